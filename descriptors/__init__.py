@@ -1,0 +1,1 @@
+"""Descriptors that ship with descodec. This package holds data only."""

@@ -1,0 +1,36 @@
+"""Compiles the hot modules with mypyc. Everything else is declared in pyproject.toml.
+
+Compiled code goes into wheels only, and from an empty build folder, so none can be stale: an
+editable install runs the source. Without a C compiler the wheel holds just the source too.
+"""
+
+import os
+import sys
+import tempfile
+
+from setuptools import setup
+
+COMPILED = [
+    "convert/plan",
+]
+
+
+def extensions(scratch):
+    if "bdist_wheel" not in sys.argv or os.environ.get("DESCODEC_COMPILE") == "0":
+        return []
+    from mypyc.build import mypycify
+
+    flags = ["--follow-imports=silent", "--ignore-missing-imports", f"--cache-dir={scratch}/mypy"]
+    modules = mypycify(
+        flags + [f"src/descodec/{name}.py" for name in COMPILED],
+        group_name="descodec.native",
+        debug_level="0",
+        target_dir=f"{scratch}/c",
+    )
+    for module in modules:
+        module.optional = True
+    return modules
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    setup(ext_modules=extensions(scratch), options={"build": {"build_base": scratch}})

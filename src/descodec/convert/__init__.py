@@ -1,0 +1,1 @@
+"""Per-type plans, and conversion between wire bytes, Python values, JSON and text."""

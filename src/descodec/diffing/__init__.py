@@ -1,0 +1,1 @@
+"""Comparing two messages, reporting the changes, and applying them."""

@@ -1,0 +1,106 @@
+"""Every failure that descodec reports, and the helpers that word them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from descodec.path import Path, printable
+
+
+class Error(Exception):
+    """The base of all failures. Each attribute that says where is None unless it applies."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        path: Path | None = None,
+        file: str | None = None,
+        record: int | None = None,
+        offset: int | None = None,
+        line: int | None = None,
+        column: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.path = path
+        self.file = file
+        self.record = record
+        self.offset = offset
+        self.line = line
+        self.column = column
+
+    def __str__(self) -> str:
+        source = [printable(self.file)] if self.file else []
+        if self.record is not None:
+            source.append(f"record {self.record}")
+        return ": ".join([*source, self._describe()])
+
+    def _describe(self) -> str:
+        return str(Problem(self.path or Path(), self.message, self.offset, self.line, self.column))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong with a message: in binary at an offset, in text at a line and column."""
+
+    path: Path
+    message: str
+    offset: int | None = None
+    line: int | None = None
+    column: int | None = None
+
+    def __str__(self) -> str:
+        parts = []
+        if self.line is not None:
+            parts.append(f"line {self.line}" + (f", column {self.column}" if self.column else ""))
+        elif self.offset is not None:
+            parts.append(f"offset {self.offset}")
+        if self.path:
+            parts.append(str(self.path))
+        return ": ".join([*parts, self.message])
+
+
+class UsageError(Error, ValueError):
+    """An argument or option is wrong."""
+
+
+class SchemaError(Error):
+    """A schema cannot be loaded, or lacks the type that was asked for."""
+
+
+class DecodeError(Error, ValueError):
+    """Input is damaged, or is not in the format that it is read as."""
+
+
+class LimitError(DecodeError):
+    """Input is larger or more deeply nested than a stated limit."""
+
+
+class ValidationError(Error, ValueError):
+    """A value does not fit its message type. The other attributes describe the first problem."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        first = problems[0]
+        super().__init__(
+            first.message,
+            path=first.path,
+            offset=first.offset,
+            line=first.line,
+            column=first.column,
+        )
+        self.problems = list(problems)
+        self.args = (self.problems,)  # Pickling calls the class with these.
+
+    def _describe(self) -> str:
+        if len(self.problems) == 1:
+            return str(self.problems[0])
+        return "\n  ".join([f"{len(self.problems)} problems:", *map(str, self.problems)])
+
+
+def suggestion(name: str, names: Iterable[str]) -> str:
+    """Returns "; did you mean X?" if `name` looks like a misspelling of one of `names`, else ""."""
+    from difflib import get_close_matches
+
+    folded = {known.lower(): known for known in reversed(list(names))}
+    close = get_close_matches(name[:200].lower(), folded, n=1)
+    return f"; did you mean {folded[close[0]]}?" if close else ""

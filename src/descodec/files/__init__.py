@@ -1,0 +1,1 @@
+"""File formats: detection, compression, record framing and safe writes."""

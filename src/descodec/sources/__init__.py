@@ -1,0 +1,1 @@
+"""Finding descriptors in whatever holds them, and linking them into a pool."""
