@@ -10,6 +10,7 @@ from descodec.errors import (
     ValidationError,
 )
 from descodec.path import Path
+from descodec.schema import Schema, load
 
 __version__ = "0.1.0"
 
@@ -19,7 +20,9 @@ __all__ = [
     "LimitError",
     "Path",
     "Problem",
+    "Schema",
     "SchemaError",
     "UsageError",
     "ValidationError",
+    "load",
 ]
