@@ -1,0 +1,100 @@
+"""gzip and zlib, as streams that hold a bounded amount in memory."""
+
+import io
+import zlib
+from typing import TYPE_CHECKING, BinaryIO, Literal
+
+from descodec.errors import DecodeError
+from descodec.files.records import is_tfrecord
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer, WriteableBuffer
+
+Compression = Literal["gzip", "zlib"]
+
+SUFFIXES: dict[str, Compression] = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
+
+_WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
+_CHUNK = 1 << 16
+
+
+def detect_compression(head: bytes, whole: bool) -> Compression | None:
+    """Tells how a file that starts with `head` (and ends there, if `whole`) is compressed."""
+    if is_tfrecord(head):  # A record's length can look like either magic number.
+        return None
+    if head.startswith(b"\x1f\x8b\x08"):
+        return "gzip"
+    # Many messages start with a valid zlib header, so it takes more than that.
+    try:
+        if is_tfrecord(zlib.decompressobj().decompress(head, 12)):
+            return "zlib"
+        inflater = zlib.decompressobj()
+        inflater.decompress(head, 16 * _CHUNK)
+    except zlib.error:
+        return None
+    return "zlib" if inflater.eof or not whole else None
+
+
+class Inflater(io.RawIOBase):
+    """Reads compressed members end to end. Gives every byte before a fault, then raises."""
+
+    def __init__(self, stream: io.BufferedReader, compression: Compression) -> None:
+        self._stream = stream
+        self._compression = compression
+        self._state = zlib.decompressobj(_WINDOW_BITS[compression])
+        self._pending = b""
+        self._stride = _CHUNK
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        while True:
+            self._pending = self._pending or self._stream.read1(_CHUNK)
+            exhausted = not self._pending
+            if self._state.eof:
+                if exhausted:
+                    return 0
+                self._pending = self._pending.lstrip(b"\0")  # Block devices and tar pad with zeros.
+                if not self._pending:
+                    continue
+                self._state = zlib.decompressobj(_WINDOW_BITS[self._compression])
+            if data := self._inflate(len(view)):
+                view[: len(data)] = data
+                return len(data)
+            if exhausted and not self._state.eof:
+                raise DecodeError(f"the {self._compression} data is cut off")
+
+    def _inflate(self, limit: int) -> bytes:
+        state = self._state.copy()
+        try:
+            data = state.decompress(self._pending[: self._stride], limit)
+        except zlib.error as error:
+            if self._stride == 1:
+                cause = str(error).rpartition(": ")[2]
+                raise DecodeError(f"the {self._compression} data is damaged: {cause}") from None
+            # A call that fails gives none of its output. Go over the same input a byte at a time.
+            self._stride = 1
+            return b""
+        unread = state.unused_data if state.eof else state.unconsumed_tail
+        self._state, self._pending = state, unread + self._pending[self._stride :]
+        return data
+
+
+class Deflater(io.RawIOBase):
+    """Compresses into `stream`. The output is complete only after `finish`."""
+
+    def __init__(self, stream: BinaryIO, compression: Compression) -> None:
+        self._stream = stream
+        self._state = zlib.compressobj(wbits=_WINDOW_BITS[compression])
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: "ReadableBuffer") -> int:
+        self._stream.write(self._state.compress(data))
+        return memoryview(data).nbytes
+
+    def finish(self) -> None:
+        self._stream.write(self._state.flush())

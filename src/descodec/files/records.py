@@ -1,0 +1,204 @@
+"""Streams of records: TFRecord, length-delimited and JSON Lines. One record is held at a time."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from io import BufferedReader
+from struct import Struct
+from typing import BinaryIO, Final
+
+from descodec.errors import DecodeError, Error, LimitError
+from descodec.files.checksums import masked_crc32c
+
+MAX_SIZE: Final = 2**31 - 1  # Of a message, in protobuf's own words.
+
+_CHUNK: Final = 1 << 20
+_HEADER: Final = Struct("<QI")  # A TFRecord's length, and the checksum of that.
+# Where a header may start: a length under 4 GiB, then a checksum that is not a run of zeros.
+_HEADER_SHAPE: Final = re.compile(rb"(?s)(?=.{4}\0{4}(?!\0{4}).{4})")
+
+OnDamage = Callable[[Error], object]
+
+
+def is_tfrecord(head: bytes) -> bool:
+    """Tells whether `head` starts with a length and the right checksum for it."""
+    return len(head) >= 12 and masked_crc32c(head[:8]) == int.from_bytes(head[8:12], "little")
+
+
+def read_up_to(stream: BufferedReader, size: int) -> bytes:
+    """Reads `size` bytes or to the end. Memory follows what is there, not what is asked for."""
+    if size <= _CHUNK:
+        return stream.read(size)
+    parts = []
+    while size and (part := stream.read(min(size, _CHUNK))):
+        parts.append(part)
+        size -= len(part)
+    return b"".join(parts)
+
+
+class Records:
+    """Iterates over a stream's payloads.
+
+    Damage raises an Error after the good records before it. Given `on_damage`, the error goes there
+    instead, and reading goes on from the next record if the framing lets it be found.
+    """
+
+    def __init__(self, stream: BufferedReader, on_damage: OnDamage | None = None) -> None:
+        self.stream = stream
+        self.on_damage = on_damage
+        self.number = -1  # Of the latest record, from 0.
+        self.offset = 0  # Of its first byte, after any decompression.
+        self._end = 0
+        self._lost = False  # No later record can be found.
+
+    def __iter__(self) -> Iterator[bytes]:
+        while not self._lost:
+            self.number += 1
+            self.offset = self._end
+            self._lost = True
+            try:
+                payload = self._read()
+            except Error as error:
+                self.reject(error)
+                continue
+            if payload is not None:
+                self._lost = False
+                yield payload
+
+    def reject(self, error: Error) -> None:
+        """Places `error` at the latest record, then raises it or hands it to `on_damage`."""
+        error.record = self.number
+        self._place(error)
+        if self.on_damage is None:
+            raise error
+        self.on_damage(error)
+
+    def _place(self, error: Error) -> None:
+        if error.offset is None:
+            error.offset = self.offset
+
+    def _read(self) -> bytes | None:
+        """Returns the next payload, or None at the end. Clears `_lost` if a fault can be passed."""
+        raise NotImplementedError
+
+    def _payload(self, size: int) -> bytes:
+        if size > MAX_SIZE:
+            raise LimitError(f"its length is {size:,} bytes, and the limit is {MAX_SIZE:,}")
+        payload = read_up_to(self.stream, size)
+        if len(payload) < size:
+            raise DecodeError(f"cut off after {len(payload):,} of its {size:,} bytes")
+        return payload
+
+
+class TFRecords(Records):
+    """Each record is a 64-bit length, its checksum, the payload, and its checksum."""
+
+    def _read(self) -> bytes | None:
+        header = self.stream.read(12)
+        if not header:
+            return None
+        if len(header) < 12:
+            raise DecodeError(f"cut off after {len(header)} of its header's 12 bytes")
+        if not is_tfrecord(header):
+            self.reject(DecodeError("the checksum of its length does not match"))
+            header = self._next_header(header)
+            if not header:
+                return None
+        size: int = _HEADER.unpack(header)[0]
+        payload = self._payload(size)
+        checksum = self.stream.read(4)
+        if len(checksum) < 4:
+            raise DecodeError("cut off in the checksum of its data")
+        self._end = self.offset + size + 16
+        if masked_crc32c(payload) != int.from_bytes(checksum, "little"):
+            self._lost = False
+            raise DecodeError("the checksum of its data does not match")
+        return payload
+
+    def _next_header(self, damaged: bytes) -> bytes:
+        """Reads up to the end of the next sound header, and returns it. Empty if there is none."""
+        self.number += 1
+        window = damaged
+        while ahead := self.stream.peek(1)[:4096]:
+            self.offset += len(window) - 11
+            window = window[-11:] + ahead
+            for match in _HEADER_SHAPE.finditer(window):
+                start = match.start()
+                if is_tfrecord(window[start : start + 12]):
+                    self.stream.read(start + 1)
+                    self.offset += start
+                    return window[start : start + 12]
+            self.stream.read(len(ahead))
+        return b""
+
+
+class DelimitedRecords(Records):
+    """Each record is a varint length, then the payload."""
+
+    def _read(self) -> bytes | None:
+        size = 0
+        for count in range(10):
+            byte = self.stream.read(1)
+            if not byte:
+                if count:
+                    raise DecodeError("cut off in its length")
+                return None
+            size |= (byte[0] & 0x7F) << (7 * count)
+            if byte[0] < 0x80:
+                self._end += count + 1 + size
+                return self._payload(size)
+        raise DecodeError("its length is not a varint")
+
+
+class Lines(Records):
+    """Each record is a line that is not blank."""
+
+    def __init__(self, stream: BufferedReader, on_damage: OnDamage | None = None) -> None:
+        super().__init__(stream, on_damage)
+        self.line = 0
+
+    def _place(self, error: Error) -> None:
+        error.line = self.line
+
+    def _read(self) -> bytes | None:
+        while True:
+            self.line += 1
+            line = self.stream.readline(MAX_SIZE + 1)
+            if len(line) > MAX_SIZE:
+                raise LimitError(f"the line is longer than the limit of {MAX_SIZE:,} bytes")
+            if not line:
+                return None
+            # Files that were joined end to end have a byte order mark at each seam.
+            if line := line.removeprefix(b"\xef\xbb\xbf").rstrip():
+                return line
+
+
+READERS: Final[dict[str, type[Records]]] = {
+    "tfrecord": TFRecords,
+    "delimited": DelimitedRecords,
+    "jsonl": Lines,
+}
+
+
+def write_records(stream: BinaryIO, payloads: Iterable[bytes], format: str) -> None:
+    """Frames each payload as `format`, one of the keys of READERS, says."""
+    frame = {"tfrecord": _tfrecord, "delimited": _delimited, "jsonl": _line}[format]
+    for payload in payloads:
+        stream.write(frame(payload))
+
+
+def _tfrecord(payload: bytes) -> bytes:
+    header = _HEADER.pack(len(payload), masked_crc32c(len(payload).to_bytes(8, "little")))
+    return b"".join([header, payload, masked_crc32c(payload).to_bytes(4, "little")])
+
+
+def _delimited(payload: bytes) -> bytes:
+    size = len(payload)
+    prefix = bytearray()
+    while size >= 0x80:
+        prefix.append(size & 0x7F | 0x80)
+        size >>= 7
+    return bytes([*prefix, size]) + payload
+
+
+def _line(payload: bytes) -> bytes:
+    return payload + b"\n"
