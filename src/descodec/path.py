@@ -1,7 +1,9 @@
 """Paths: the one syntax for a place in a message, shared by errors, diffs, patches and rules."""
 
 import json
+import re
 from dataclasses import dataclass
+from typing import NoReturn
 
 Literal = bool | int | float | str | bytes
 
@@ -22,12 +24,13 @@ def spell(value: Literal) -> str:
 
 @dataclass(frozen=True)
 class Name:
-    """`.name`: a field."""
+    """`.name`: a field. A name that no field could have, from faulty input, is quoted."""
 
     name: str
 
     def __str__(self) -> str:
-        return f".{self.name}"
+        plain = self.name.isascii() and self.name.isidentifier()
+        return f".{self.name if plain else spell(self.name)}"
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,42 @@ class Key:
         return f"[{spell(self.value)}]"
 
 
-Step = Name | Qualified | Unknown | Key
+@dataclass(frozen=True, eq=False)
+class Keyed:
+    """`[name="conv1"]` or `[id.major=1,kind="A"]`: the list element whose fields have these values.
+
+    Steps that are spelled alike are equal, so NaN equals NaN and 0.0 differs from -0.0.
+    """
+
+    fields: tuple[tuple["Path", Literal], ...]
+
+    def __str__(self) -> str:
+        return "[" + ",".join(f"{path}={spell(value)}" for path, value in self.fields) + "]"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Keyed) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+
+@dataclass(frozen=True)
+class AnyElement:
+    """`[*]`: in a pattern, each element of a list or each value of a map."""
+
+    def __str__(self) -> str:
+        return "[*]"
+
+
+@dataclass(frozen=True)
+class AnyDepth:
+    """`.**`: in a pattern, any number of steps, or none."""
+
+    def __str__(self) -> str:
+        return ".**"
+
+
+Step = Name | Qualified | Unknown | Key | Keyed | AnyElement | AnyDepth
 
 
 @dataclass(frozen=True)
@@ -69,14 +107,102 @@ class Path:
 
     steps: tuple[Step, ...] = ()
 
+    @staticmethod
+    def parse(text: "str | Path") -> "Path":
+        """The inverse of `str`. Checks the syntax only, and raises UsageError if that is wrong."""
+        return text if isinstance(text, Path) else _Parser(text).whole()
+
     def __bool__(self) -> bool:
         return bool(self.steps)
 
-    def __truediv__(self, step: Step) -> "Path":
-        return Path((*self.steps, step))
+    def __truediv__(self, rest: "Step | Path") -> "Path":
+        return Path(self.steps + (rest.steps if isinstance(rest, Path) else (rest,)))
 
     def __str__(self) -> str:
         return "".join(map(str, self.steps)).removeprefix(".")
 
     def __repr__(self) -> str:
         return f"<Path {self}>"
+
+
+_NAME = r"[A-Za-z_]\w*"
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_NUMBER = r"-?(?:Infinity|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)|NaN"
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text = text.strip()
+        self.at = 0
+
+    def whole(self) -> Path:
+        path = self.path(in_key=False) if self.text else Path()
+        if self.at < len(self.text):
+            self.fail("`.` or `[`")
+        return path
+
+    def path(self, in_key: bool) -> Path:
+        steps = [] if self.text.startswith("[", self.at) else [self.member(r"\.?")]
+        while True:
+            if self.text.startswith(".", self.at):
+                steps.append(self.member(r"\."))
+            elif self.take(r"\[\s*"):
+                steps.append(Key(self.literal()) if in_key else self.element())
+                self.need(r"\s*\]", "`]`")
+            else:
+                return Path(tuple(steps))
+
+    def member(self, dot: str) -> Step:
+        self.take(dot)
+        if self.take(r"\*\*"):
+            return AnyDepth()
+        if self.take("#"):
+            return Unknown(int(self.need(r"\d{1,10}", "a field number")))
+        if self.take(r"\("):
+            name = self.need(rf"{_NAME}(?:\.{_NAME})*", "a full name")
+            self.need(r"\)", "`)`")
+            return Qualified(name)
+        if self.text.startswith('"', self.at):
+            return Name(str(self.literal()))
+        return Name(self.need(_NAME, "a field name"))
+
+    def element(self) -> Step:
+        if self.take(r"\*(?!\*)"):
+            return AnyElement()
+        if not self.take(rf"(?=\(|{_NAME}\s*[=.\[])"):
+            return Key(self.literal())
+        fields: list[tuple[Path, Literal]] = []
+        while not fields or self.take(r"\s*,\s*"):
+            field = self.path(in_key=True)
+            self.need(r"\s*=\s*", "`=`")
+            fields.append((field, self.literal()))
+        return Keyed(tuple(fields))
+
+    def literal(self) -> Literal:
+        if digits := self.take(r'b"(?:[0-9a-fA-F]{2})*"'):
+            return bytes.fromhex(digits[0][2:-1])
+        start = self.at
+        expected = 'a number, true, false or a "string" in double quotes'
+        spelled = self.need(f"{_STRING}|{_NUMBER}|true|false", expected)
+        try:
+            value: Literal = json.loads(spelled)
+        except ValueError:
+            self.at = start
+            self.fail("a value as JSON writes it")
+        return value
+
+    def take(self, pattern: str) -> re.Match[str] | None:
+        match = re.compile(pattern, re.ASCII).match(self.text, self.at)
+        if match:
+            self.at = match.end()
+        return match
+
+    def need(self, pattern: str, what: str) -> str:
+        return (self.take(pattern) or self.fail(what))[0]
+
+    def fail(self, what: str) -> NoReturn:
+        from descodec.errors import UsageError  # Errors hold paths, so they import this module.
+
+        place = f"before `{printable(self.text[self.at :][:20])}`"
+        where = place if self.at < len(self.text) else "at the end"
+        raise UsageError(f"bad path `{printable(self.text)}`: expected {what} {where}")
