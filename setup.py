@@ -11,7 +11,24 @@ import tempfile
 from setuptools import setup
 
 COMPILED = [
+    "codec",
+    "convert/decoder",
+    "convert/encoder",
+    "convert/inspector",
+    "convert/json_text",
+    "convert/kinds",
+    "convert/limits",
+    "convert/message_writer",
+    "convert/numbers",
+    "convert/options",
     "convert/plan",
+    "convert/runtime",
+    "convert/scalar_reader",
+    "convert/scalar_writer",
+    "convert/shallow",
+    "convert/source_text",
+    "convert/well_known",
+    "convert/wire",
 ]
 
 

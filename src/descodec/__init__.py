@@ -1,5 +1,6 @@
 """Build, validate, convert, diff and patch any protobuf message from its descriptors."""
 
+from descodec.codec import Codec
 from descodec.errors import (
     DecodeError,
     Error,
@@ -11,10 +12,12 @@ from descodec.errors import (
 )
 from descodec.path import Path
 from descodec.schema import Schema, load
+from descodec.shortcuts import codec_for, to_dict, to_json
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Codec",
     "DecodeError",
     "Error",
     "LimitError",
@@ -24,5 +27,8 @@ __all__ = [
     "SchemaError",
     "UsageError",
     "ValidationError",
+    "codec_for",
     "load",
+    "to_dict",
+    "to_json",
 ]

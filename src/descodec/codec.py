@@ -1,0 +1,198 @@
+"""Codec: everything that can be done with the messages of one type."""
+
+import operator
+from typing import Any, Protocol, final
+
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import Message
+
+from descodec.convert import json_text, runtime, shallow
+from descodec.convert.decoder import Decoder
+from descodec.convert.encoder import Encoder
+from descodec.convert.limits import MAX_PROBLEMS
+from descodec.convert.options import KEEP, Enums, Names, Style, Unknown, either, is_json, policy
+from descodec.convert.plan import Plan, Plans
+from descodec.convert.rejection import Rejected
+from descodec.errors import DecodeError, Problem, ValidationError
+from descodec.path import Path
+
+
+class Source(Protocol):
+    """Where a codec came from, and where a pickled one is found again."""
+
+    def __getitem__(self, name: str, /) -> "Codec": ...
+
+
+@final
+class Codec:
+    """Builds, converts, validates, diffs and patches the messages of one type.
+
+    Get one from a Schema or from `codec_for`. Wherever a method takes a message, it also takes its
+    wire bytes, or a message of the same type from another pool.
+    """
+
+    def __init__(self, descriptor: Descriptor, schema: Source | None = None) -> None:
+        self.descriptor = descriptor
+        self.name: str = descriptor.full_name
+        self.plan: Plan = Plans(descriptor.file.pool).of(descriptor)
+        self._schema = schema
+
+    def __repr__(self) -> str:
+        return f"<Codec {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self._schema, self.name)
+
+    @property
+    def message_class(self) -> type[Message]:
+        return self.plan.message_class
+
+    def build(self, /, **fields: object) -> Any:
+        """Makes a message from Python-style values."""
+        encoder = Encoder(json=False, unknown=KEEP, partial=False, shallow=False)
+        try:
+            encoder.fields(self.plan, fields, 0)
+        except Rejected as found:
+            raise found.error() from None
+        return runtime.parse(self.plan, encoder.finish())
+
+    def decode(self, data: object) -> Any:
+        """Parses wire bytes into a message."""
+        return runtime.parse(self.plan, runtime.wire_bytes(self.plan, data))
+
+    def encode(
+        self,
+        value: object,
+        style: Style = "python",
+        *,
+        canonical: bool = False,
+        unknown: Unknown = "keep",
+        partial: bool = False,
+    ) -> bytes:
+        """Serializes a message or a dict. `canonical` sorts map keys."""
+        if not isinstance(value, dict) and isinstance(value, Message | bytes):
+            data = runtime.wire_bytes(self.plan, value)
+            message = value if isinstance(value, Message) else runtime.parse(self.plan, data)
+            if not partial:
+                runtime.require_fields(self.plan, message)
+        else:
+            data = self._in_order(self._encode_dict(value, style, unknown, partial))
+        return shallow.canonical(self.plan, data) if canonical else data
+
+    def to_dict(
+        self,
+        value: object,
+        style: Style = "python",
+        *,
+        defaults: bool = False,
+        enums: Enums = "name",
+        names: Names | None = None,
+        unknown: Unknown = "keep",
+    ) -> Any:
+        """Converts a message to a dict, or to the shape of its well-known type."""
+        json = is_json(style)
+        decoder = Decoder(
+            json=json,
+            json_names=json if names is None else either("names", names, "proto", "json"),
+            enum_names=not either("enums", enums, "name", "number"),
+            defaults=defaults,
+            unknown=policy(unknown),
+            shallow=False,
+        )
+        try:
+            return decoder.decode(self.plan, runtime.wire_bytes(self.plan, value), 0)
+        except Rejected as found:
+            raise found.error() from None
+
+    def from_dict(
+        self,
+        mapping: object,
+        style: Style = "python",
+        *,
+        unknown: Unknown = "keep",
+        partial: bool = False,
+    ) -> Any:
+        """Makes a message from a dict. `partial` lets required fields be missing."""
+        return runtime.parse(
+            self.plan, self._encode_dict(mapping, style, unknown, partial).finish()
+        )
+
+    def to_json(
+        self,
+        value: object,
+        indent: int | None = None,
+        *,
+        defaults: bool = False,
+        enums: Enums = "name",
+        names: Names = "json",
+        unknown: Unknown = "keep",
+    ) -> str:
+        """Converts a message to ProtoJSON."""
+        return self.to_json_bytes(
+            value, indent, defaults=defaults, enums=enums, names=names, unknown=unknown
+        ).decode()
+
+    def to_json_bytes(
+        self,
+        value: object,
+        indent: int | None = None,
+        *,
+        defaults: bool = False,
+        enums: Enums = "name",
+        names: Names = "json",
+        unknown: Unknown = "keep",
+    ) -> bytes:
+        """Like `to_json`, in UTF-8."""
+        tree = self.to_dict(
+            value, "json", defaults=defaults, enums=enums, names=names, unknown=unknown
+        )
+        return json_text.dump(tree, indent)
+
+    def from_json(
+        self, text: str | bytes, *, unknown: Unknown = "keep", partial: bool = False
+    ) -> Any:
+        """Makes a message from ProtoJSON."""
+        return runtime.parse(self.plan, self._encode_json(text, unknown, partial).finish())
+
+    def encode_json(
+        self, text: str | bytes, *, unknown: Unknown = "keep", partial: bool = False
+    ) -> bytes:
+        """Converts ProtoJSON straight to wire bytes."""
+        return self._in_order(self._encode_json(text, unknown, partial))
+
+    def validate(self, value: object, style: Style = "python") -> list[Problem]:
+        """Lists what is wrong with wire bytes, a message, a dict or a JSON str."""
+        try:
+            if isinstance(value, Message | bytes | bytearray | memoryview):
+                data = runtime.wire_bytes(self.plan, value)
+                return runtime.problems_in(self.plan, data)[:MAX_PROBLEMS]
+            if isinstance(value, str):
+                self.from_json(value)
+            else:
+                self.from_dict(value, style)
+        except ValidationError as error:
+            return error.problems
+        except DecodeError as error:
+            path = error.path or Path()
+            return [Problem(path, error.message, error.offset, error.line, error.column)]
+        return []
+
+    def _encode_dict(self, value: object, style: str, unknown: str, partial: bool) -> Encoder:
+        encoder = Encoder(
+            json=is_json(style), unknown=policy(unknown), partial=partial, shallow=False
+        )
+        try:
+            encoder.message(self.plan, value, 0)
+        except Rejected as found:
+            raise found.error() from None
+        return encoder
+
+    def _encode_json(self, text: object, unknown: str, partial: bool) -> Encoder:
+        try:
+            return json_text.encode(self.plan, text, policy(unknown), partial)
+        except Rejected as found:
+            raise found.error() from None
+
+    def _in_order(self, encoder: Encoder) -> bytes:
+        data = encoder.finish()
+        return data if encoder.in_order else runtime.normalize(self.plan, data)

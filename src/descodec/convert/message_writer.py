@@ -1,0 +1,59 @@
+"""What dicts and text share above the scalars: framing, and the rules on which fields appear."""
+
+from mypy_extensions import i64
+
+from descodec.convert import kinds
+from descodec.convert.inspector import missing
+from descodec.convert.plan import Field, Plan
+from descodec.convert.rejection import Rejected, describe, gather
+from descodec.convert.scalar_writer import ScalarWriter
+from descodec.errors import suggestion
+
+
+class MessageWriter(ScalarWriter):
+    """With `partial`, required fields may be missing."""
+
+    def __init__(self, json: bool, raw: bool, unknown: i64, partial: bool) -> None:
+        super().__init__(json, raw, unknown)
+        self.partial = partial
+
+    def begin(self, field: Field) -> tuple[i64, i64]:
+        """Starts a submessage, and returns what `end` needs."""
+        if field.kind == kinds.ITEM:
+            self.varint(kinds.ITEM_START)
+            self.varint(kinds.ITEM_TYPE_ID)
+            self.varint(field.number)
+            self.varint(kinds.ITEM_MESSAGE)
+        else:
+            self.varint(field.tag)
+        return (0, 0) if field.kind == kinds.GROUP else self.open()
+
+    def end(self, field: Field, mark: tuple[i64, i64]) -> None:
+        if field.kind == kinds.GROUP:
+            self.varint(field.tag + 1)
+            return
+        self.close(mark)
+        if field.kind == kinds.ITEM:
+            self.varint(kinds.ITEM_END)
+
+    def conclude(self, plan: Plan, seen: int, found: Rejected | None) -> None:
+        """Raises the problems of a message that set the fields in `seen`, if it has any."""
+        if plan.required and not self.partial:
+            absent = missing(plan, seen)
+            found = gather(found, absent) if absent else found
+        if found is not None:
+            raise found
+
+
+def clash(plan: Plan, field: Field, seen: int) -> Rejected:
+    """The problem with setting `field` after the fields in `seen`."""
+    other = plan.members(seen & field.excludes)[0]
+    oneof = field.descriptor.containing_oneof
+    if other is field or oneof is None:
+        return Rejected("this field is set twice")
+    return Rejected(f"{other.name} is set too, and oneof {oneof.name} holds only one")
+
+
+def no_such_field(plan: Plan, name: str, json: bool) -> Rejected:
+    names = [field.json_name if json else field.name for field in plan.fields]
+    return Rejected(f"{plan.name} has no field {describe(name)}{suggestion(name, names)}")

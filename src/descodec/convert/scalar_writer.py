@@ -1,0 +1,201 @@
+"""One scalar, checked against its field and written. Dicts, JSON and text all come through here."""
+
+import binascii
+import math
+from decimal import Decimal
+from typing import Any
+
+from librt.base64 import b64decode, b64encode
+from librt.strings import write_f32_le, write_f64_le, write_i32_le, write_i64_le
+from mypy_extensions import i32, i64
+
+from descodec.convert import kinds, numbers, wire
+from descodec.convert.options import DROP
+from descodec.convert.plan import Enum, Field
+from descodec.convert.rejection import Rejected, describe, mismatch
+from descodec.errors import suggestion
+
+
+def unwrapped(value: Any) -> object:
+    """A NumPy scalar or array as Python's own; anything else as it is."""
+    return value.tolist() if hasattr(value, "dtype") and hasattr(value, "tolist") else value
+
+
+class ScalarWriter(wire.Writer):
+    """With `raw`, a string may be given as bytes."""
+
+    def __init__(self, json: bool, raw: bool, unknown: i64) -> None:
+        super().__init__()
+        self.json = json
+        self.raw = raw
+        self.unknown = unknown
+        # A quick JSON parser rounds decimals and reads -0 as 0. These say when that may matter.
+        self.took_float_for_integer = False
+        self.took_zero_for_float = False
+        self.took_infinity = False
+
+    def record(self, field: Field, value: object) -> bool:
+        """Writes a tag and a scalar. Returns False, with nothing written, if it is dropped."""
+        start = len(self.out)
+        self.varint(field.tag)
+        if self.scalar(field, value):
+            return True
+        self.out.truncate(start)
+        return False
+
+    def singular(self, field: Field, value: object) -> bool:
+        """Like `record`, but leaves out a zero that has no presence."""
+        start: i64 = len(self.out)
+        if not self.record(field, value):
+            return False
+        if field.implicit and self.out[len(self.out) - 1] == 0:
+            pos = start
+            while self.out[pos] >= 0x80:
+                pos += 1
+            pos += 1
+            while pos < len(self.out) and self.out[pos] == 0:
+                pos += 1
+            if pos == len(self.out):
+                self.out.truncate(start)
+        return True
+
+    def scalar(self, field: Field, value: object) -> bool:
+        kind = field.kind
+        if kind == kinds.STRING:
+            self.delimited(self.utf8(field, value))
+        elif field.enum is not None:
+            return self.enum(field, field.enum, value)
+        elif kind == kinds.BYTES:
+            self.delimited(self.binary(value))
+        elif kind == kinds.FLOAT:
+            number = self.real(value)
+            if abs(number) >= numbers.FLOAT32_OVERFLOW and not math.isinf(number):
+                raise Rejected(f"{describe(value)} is out of range for float")
+            write_f32_le(self.out, number)
+        elif kind == kinds.DOUBLE:
+            write_f64_le(self.out, self.real(value))
+        elif kind == kinds.BOOL:
+            truth = value if isinstance(value, bool) else unwrapped(value)
+            if not isinstance(truth, bool):
+                raise mismatch("true or false", value)
+            self.out.append(1 if truth else 0)
+        else:
+            self.integer(field, self.whole(value))
+        return True
+
+    def utf8(self, field: Field, value: object) -> bytes:
+        if isinstance(value, str):
+            try:
+                return value.encode()
+            except UnicodeEncodeError:
+                raise Rejected(
+                    "the string has a lone surrogate, so it is not valid UTF-8"
+                ) from None
+        if not (self.raw and isinstance(value, bytes)):
+            raise mismatch("a string", value)
+        try:
+            value.decode()
+        except UnicodeDecodeError:
+            if not field.takes_bad_utf8():
+                raise Rejected("the string is not valid UTF-8") from None
+        return value
+
+    def binary(self, value: object) -> bytes:
+        if self.json:
+            if not isinstance(value, str):
+                raise mismatch("a base64 string", value)
+            return _from_base64(value)
+        if isinstance(value, bytes):
+            return value
+        if isinstance(value, bytearray | memoryview):
+            return bytes(value)
+        if isinstance(value, str):
+            raise Rejected('expected bytes, got a str: encode it, or use style="json" for base64')
+        raise mismatch("bytes", value)
+
+    def real(self, value: object) -> float:
+        if isinstance(value, float):
+            if math.isinf(value):
+                self.took_infinity = True
+            return value
+        if isinstance(value, str) and self.json:
+            return numbers.parse_float(value)
+        if isinstance(value, int | Decimal) and not isinstance(value, bool):
+            if not value:
+                self.took_zero_for_float = True
+            return numbers.finite_float(value)
+        plain = unwrapped(value)
+        if type(plain) is type(value):
+            raise mismatch("a number", value)
+        return self.real(plain)
+
+    def whole(self, value: object) -> int:
+        if isinstance(value, int) and not isinstance(value, bool):
+            return value
+        if isinstance(value, str) and self.json:
+            return numbers.parse_integer(value)
+        if isinstance(value, float):
+            self.took_float_for_integer = True
+            if value.is_integer():
+                return int(value)
+        if isinstance(value, Decimal):
+            return numbers.exact_integer(value)
+        plain = unwrapped(value)
+        if type(plain) is type(value):
+            raise mismatch("an integer", value)
+        return self.whole(plain)
+
+    def integer(self, field: Field, number: int) -> None:
+        if not field.lowest <= number <= field.highest:
+            raise Rejected(f"{describe(number)} is out of range for {field.type_name}")
+        bits = wire.signed(number)
+        if field.kind == kinds.SINT32 or field.kind == kinds.SINT64:
+            self.varint((bits << 1) ^ (bits >> 63))
+        elif field.tag & 7 == wire.VARINT:
+            self.varint(bits)
+        elif field.tag & 7 == wire.I64:
+            write_i64_le(self.out, bits)
+        else:
+            write_i32_le(self.out, i32(wire.int32(bits)))
+
+    def enum(self, field: Field, enum: Enum, value: object) -> bool:
+        if isinstance(value, str):
+            number = enum.numbers.get(value)
+            if number is not None:
+                self.varint(number)
+                return True
+            if value.removeprefix("-").isdigit() and self.json:
+                return self.enum(field, enum, numbers.parse_integer(value))
+        else:
+            try:
+                number = 0 if value is None and enum.is_null else self.whole(value)
+            except Rejected:
+                raise mismatch(f"a name or number of {enum.name}", value) from None
+            if not enum.closed or number in enum.names:
+                self.integer(field, number)
+                return True
+        if self.unknown == DROP:
+            return False
+        raise _not_in_enum(enum, value)
+
+
+def _not_in_enum(enum: Enum, value: object) -> Rejected:
+    names = list(enum.numbers)
+    listed = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+    hint = suggestion(value, names) if isinstance(value, str) else ""
+    return Rejected(f"{describe(value)} is not a value of {enum.name} ({listed}){hint}")
+
+
+def _from_base64(text: str) -> bytes:
+    """Takes either alphabet, with or without padding, and nothing else."""
+    try:
+        data = b64decode(text)  # Quick, but it skips junk.
+        if b64encode(data).decode("ascii") == text:
+            return data
+    except ValueError:
+        pass
+    standard = text.replace("-", "+").replace("_", "/")
+    try:
+        return binascii.a2b_base64(standard + "=" * (-len(text) % 4), strict_mode=True)
+    except ValueError:
+        raise Rejected(f"{describe(text)} is not valid base64") from None

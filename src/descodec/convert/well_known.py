@@ -1,0 +1,124 @@
+"""The string forms of Timestamp, Duration and FieldMask."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+from typing import Final
+
+from librt.strings import StringWriter
+from mypy_extensions import i64
+
+from descodec.convert.rejection import Rejected, describe, mismatch
+
+_EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH_DAY: Final = 719_163
+_DAY: Final = 86_400
+_NANOS: Final = 10**9
+_FIRST_SECOND: Final = -62_135_596_800  # 0001-01-01T00:00:00Z
+_LAST_SECOND: Final = 253_402_300_799  # 9999-12-31T23:59:59Z
+_LONGEST: Final = 315_576_000_000  # 10,000 years
+
+_TIMESTAMP: Final = re.compile(
+    r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[-+]\d\d:[0-5]\d)", re.ASCII
+)
+_DURATION: Final = re.compile(r"(-?)(\d{1,20})(?:\.(\d{1,9}))?s", re.ASCII)
+
+
+def format_timestamp(seconds: i64, nanos: i64) -> str:
+    if not (_FIRST_SECOND <= seconds <= _LAST_SECOND and 0 <= nanos < _NANOS):
+        raise Rejected(f"seconds={seconds} nanos={nanos} is out of range for a Timestamp")
+    out = StringWriter()
+    out.write(date.fromordinal(seconds // _DAY + _EPOCH_DAY).isoformat())
+    time = seconds % _DAY
+    _write_digits(out, "T", time // 3600, 100)
+    _write_digits(out, ":", time // 60 % 60, 100)
+    _write_digits(out, ":", time % 60, 100)
+    _write_fraction(out, nanos)
+    out.write("Z")
+    return out.getvalue()
+
+
+def format_duration(seconds: i64, nanos: i64) -> str:
+    in_range = -_LONGEST <= seconds <= _LONGEST and -_NANOS < nanos < _NANOS
+    if not in_range or seconds < 0 < nanos or nanos < 0 < seconds:
+        raise Rejected(f"seconds={seconds} nanos={nanos} is not a valid Duration")
+    out = StringWriter()
+    out.write(f"-{-seconds}" if seconds < 0 or nanos < 0 else str(seconds))
+    _write_fraction(out, abs(nanos))
+    out.write("s")
+    return out.getvalue()
+
+
+def _write_fraction(out: StringWriter, nanos: i64) -> None:
+    """Writes 0, 3, 6 or 9 digits."""
+    scale: i64 = _NANOS
+    while nanos and nanos % 1000 == 0:
+        nanos //= 1000
+        scale //= 1000
+    if nanos:
+        _write_digits(out, ".", nanos, scale)
+
+
+def _write_digits(out: StringWriter, before: str, value: i64, scale: i64) -> None:
+    """Writes as many digits as `scale` has zeros."""
+    out.write(before)
+    while scale > 1:
+        scale //= 10
+        out.append(ord("0") + value // scale % 10)
+
+
+def parse_timestamp(value: object) -> tuple[int, int]:
+    """Returns the seconds and nanos of an RFC 3339 string or a datetime."""
+    if isinstance(value, datetime):
+        if value.utcoffset() is None:
+            raise Rejected("a datetime without a time zone is ambiguous; give it a tzinfo")
+        moment = value
+        nanos = value.microsecond * 1000 + getattr(value, "nanosecond", 0)  # pandas has more.
+    else:
+        match = _TIMESTAMP.fullmatch(value) if isinstance(value, str) else None
+        if match is None:
+            raise mismatch('a timestamp such as "1972-01-01T10:00:20.021Z"', value)
+        whole, fraction, zone = match.groups()
+        try:
+            moment = datetime.fromisoformat(whole + zone)
+        except ValueError as error:
+            raise Rejected(f"{describe(value)} is not a valid timestamp: {error}") from None
+        nanos = _parse_nanos(fraction)
+    elapsed = moment - _EPOCH
+    seconds = elapsed.days * _DAY + elapsed.seconds
+    if not _FIRST_SECOND <= seconds <= _LAST_SECOND:
+        raise Rejected("a Timestamp must lie in the years 1 to 9999")
+    return seconds, nanos
+
+
+def parse_duration(value: object) -> tuple[int, int]:
+    """Returns the seconds and nanos of a string such as "1.5s", or a timedelta."""
+    if isinstance(value, timedelta):
+        negative, length = value.days < 0, abs(value)
+        seconds = length.days * _DAY + length.seconds
+        nanos = length.microseconds * 1000 + getattr(length, "nanoseconds", 0)
+    else:
+        match = _DURATION.fullmatch(value) if isinstance(value, str) else None
+        if match is None:
+            raise mismatch('a duration such as "1.5s"', value)
+        sign, whole, fraction = match.groups()
+        negative, seconds, nanos = bool(sign), int(whole), _parse_nanos(fraction)
+    if seconds > _LONGEST:
+        raise Rejected("a Duration must not be longer than 10,000 years")
+    return (-seconds, -nanos) if negative else (seconds, nanos)
+
+
+def _parse_nanos(fraction: str | None) -> int:
+    return int(fraction.ljust(9, "0")) if fraction else 0
+
+
+def format_field_mask(paths: list[str]) -> str:
+    text = re.sub("_([a-z])", lambda match: match[1].upper(), ",".join(paths))
+    if parse_field_mask(text) != paths:
+        raise Rejected("a FieldMask's paths must be in snake_case")
+    return text
+
+
+def parse_field_mask(value: object) -> list[str]:
+    if not isinstance(value, str) or "_" in value:
+        raise mismatch('camelCase paths such as "user.displayName,photo"', value)
+    return re.sub("[A-Z]", lambda match: "_" + match[0].lower(), value).split(",") if value else []

@@ -1,0 +1,231 @@
+"""The wire format's primitives, with no schema.
+
+Integers are signed 64-bit throughout, and the arithmetic gives the same results whether it wraps
+(compiled) or not (interpreted).
+"""
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from librt.strings import BytesWriter, read_i32_le, read_i64_le
+from mypy_extensions import i64, u8
+
+from descodec.convert.limits import MAX_DEPTH, check_size, too_deep
+from descodec.errors import DecodeError
+
+VARINT: Final = 0
+I64: Final = 1
+LEN: Final = 2
+START_GROUP: Final = 3
+END_GROUP: Final = 4
+I32: Final = 5
+
+MAX_NUMBER: Final = 2**29 - 1
+_SIGN_BIT: Final = -(2**63)
+
+
+class CutOff(DecodeError):
+    """The data ends inside a value."""
+
+
+class Reader:
+    """A position in some bytes. Each method that takes `end` refuses to read past it."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.pos: i64 = 0
+
+    def varint(self, end: i64) -> i64:
+        pos = self.pos
+        if pos < end:
+            byte: i64 = self.data[pos]
+            if byte < 0x80:
+                self.pos = pos + 1
+                return byte
+        return self._long_varint(end)
+
+    def _long_varint(self, end: i64) -> i64:
+        pos = self.pos
+        value: i64 = 0
+        shift: i64 = 0
+        while pos < end:
+            byte: i64 = self.data[pos]
+            pos += 1
+            if shift < 63:
+                value |= (byte & 0x7F) << shift
+            elif byte >= 0x80:
+                raise DecodeError("a varint is longer than 10 bytes", offset=self.pos)
+            elif byte & 1:
+                value |= _SIGN_BIT
+            if byte < 0x80:
+                self.pos = pos
+                return value
+            shift += 7
+        raise CutOff("the data ends inside a varint", offset=self.pos)
+
+    def tag(self, end: i64) -> i64:
+        start = self.pos
+        tag = self.varint(end)
+        if tag < 8 or tag >> 3 > MAX_NUMBER:
+            raise DecodeError(f"{tag >> 3} is not a valid field number", offset=start)
+        if self.pos - start > 5:
+            raise DecodeError("a tag is longer than 5 bytes", offset=start)
+        return tag
+
+    def extent(self, end: i64) -> i64:
+        """Reads a length, and returns where the value that follows it stops."""
+        start = self.pos
+        size = self.varint(end)
+        if size < 0 or self.pos - start > 5:
+            raise DecodeError("a length is longer than 5 bytes", offset=start)
+        if size > end - self.pos:
+            raise self._cut_off(size, end)
+        return self.pos + size
+
+    def advance(self, size: i64, end: i64) -> i64:
+        """Steps over a value of fixed size, and returns where it starts."""
+        start = self.pos
+        if size > end - start:
+            raise self._cut_off(size, end)
+        self.pos = start + size
+        return start
+
+    def _cut_off(self, size: i64, end: i64) -> CutOff:
+        message = f"the value needs {size} bytes, but the data ends after {end - self.pos}"
+        return CutOff(message, offset=self.pos)
+
+    def skip(self, tag: i64, end: i64, depth: i64) -> None:
+        """Steps over the value after `tag`, in a message that is `depth` below the root."""
+        wire_type = tag & 7
+        if wire_type == LEN:
+            self.pos = self.extent(end)
+        elif wire_type == VARINT:
+            self.varint(end)
+        elif wire_type == I32:
+            self.advance(4, end)
+        elif wire_type == I64:
+            self.advance(8, end)
+        elif wire_type == START_GROUP:
+            self.skip_group(tag, end, depth)
+        elif wire_type == END_GROUP:
+            raise DecodeError(f"group {tag >> 3} is closed but not open", offset=self.pos - 1)
+        else:
+            raise DecodeError(f"{wire_type} is not a valid wire type", offset=self.pos - 1)
+
+    def skip_group(self, tag: i64, end: i64, depth: i64) -> i64:
+        """Steps over the rest of a group, and returns where its contents stop."""
+        if depth >= MAX_DEPTH:
+            raise too_deep(self.pos)
+        while self.pos < end:
+            stop = self.pos
+            inner = self.tag(end)
+            if inner == tag + 1:
+                return stop
+            self.skip(inner, end, depth + 1)
+        raise CutOff(f"the data ends inside group {tag >> 3}", offset=end)
+
+
+def write_varint(out: BytesWriter, value: i64) -> None:
+    while value & ~0x7F:
+        out.append(value & 0x7F | 0x80)
+        value = (value >> 7) & 0x01FF_FFFF_FFFF_FFFF
+    out.append(value)
+
+
+class Writer:
+    """Wire bytes, written front to back in one pass.
+
+    A length precedes what it measures, so `open` leaves one byte for it. The few lengths that need
+    more are spliced in by `finish`, which keeps the work linear at any depth.
+    """
+
+    def __init__(self) -> None:
+        self.out = BytesWriter()
+        self.splices: list[tuple[int, int]] = []
+        self.spliced: i64 = 0  # How many bytes the splices will add.
+
+    def varint(self, value: i64) -> None:
+        write_varint(self.out, value)
+
+    def delimited(self, data: bytes) -> None:
+        write_varint(self.out, len(data))
+        self.out.write(data)
+
+    def open(self) -> tuple[i64, i64]:
+        self.out.append(0)
+        return len(self.out), self.spliced
+
+    def close(self, mark: tuple[i64, i64]) -> None:
+        start, spliced = mark
+        size = len(self.out) - start + self.spliced - spliced
+        if size < 0x80:
+            self.out[start - 1] = u8(size)
+            return
+        self.splices.append((start, size))
+        while size >= 0x80:
+            self.spliced += 1
+            size >>= 7
+
+    def finish(self) -> bytes:
+        check_size(len(self.out) + self.spliced)
+        draft = self.out.getvalue()
+        if not self.splices:
+            return draft
+        self.splices.sort()
+        self.out.truncate(0)
+        done = 0
+        for start, size in self.splices:
+            self.out.write(draft[done : start - 1])
+            self.varint(size)
+            done = start
+        self.out.write(draft[done:])
+        return self.out.getvalue()
+
+
+class Record(NamedTuple):
+    """One field on the wire. `value` is unsigned, or the contents of a string or a group."""
+
+    number: int
+    wire_type: int
+    value: int | bytes
+    start: int
+    end: int
+
+
+def records(data: bytes) -> Iterator[Record]:
+    """Yields the top-level fields of a message, and raises DecodeError where it is damaged."""
+    reader = Reader(data)
+    while reader.pos < len(data):
+        start = reader.pos
+        tag = reader.tag(len(data))
+        value = _raw_value(reader, tag)
+        yield Record(tag >> 3, tag & 7, value, start, reader.pos)
+
+
+def _raw_value(reader: Reader, tag: i64) -> int | bytes:
+    data, start, wire_type = reader.data, reader.pos, tag & 7
+    if wire_type == VARINT:
+        return unsigned(reader.varint(len(data)))
+    if wire_type == START_GROUP:
+        return data[start : reader.skip_group(tag, len(data), 0)]
+    if wire_type == LEN:
+        stop = reader.extent(len(data))
+        start, reader.pos = reader.pos, stop
+        return data[start:stop]
+    reader.skip(tag, len(data), 0)
+    if wire_type == I64:
+        return unsigned(read_i64_le(data, start))
+    return int(read_i32_le(data, start)) & 0xFFFF_FFFF
+
+
+def unsigned(value: i64) -> int:
+    return int(value) + 2**64 if value < 0 else int(value)
+
+
+def signed(value: int) -> i64:
+    return value - 2**64 if value >= 2**63 else value
+
+
+def int32(value: i64) -> i64:
+    """The low 32 bits, as a signed number."""
+    return ((value & 0xFFFF_FFFF) ^ 0x8000_0000) - 0x8000_0000
