@@ -27,6 +27,11 @@ COMPILED = [
     "convert/scalar_writer",
     "convert/shallow",
     "convert/source_text",
+    "convert/text_output",
+    "convert/text_parser",
+    "convert/text_printer",
+    "convert/text_scanner",
+    "convert/text_unknown",
     "convert/well_known",
     "convert/wire",
 ]

@@ -13,6 +13,8 @@ from descodec.convert.limits import MAX_PROBLEMS
 from descodec.convert.options import KEEP, Enums, Names, Style, Unknown, either, is_json, policy
 from descodec.convert.plan import Plan, Plans
 from descodec.convert.rejection import Rejected
+from descodec.convert.text_parser import parse_text
+from descodec.convert.text_printer import print_text
 from descodec.errors import DecodeError, Problem, ValidationError
 from descodec.path import Path
 
@@ -159,6 +161,29 @@ class Codec:
     ) -> bytes:
         """Converts ProtoJSON straight to wire bytes."""
         return self._in_order(self._encode_json(text, unknown, partial))
+
+    def to_text(self, value: object, *, unknown: Unknown = "keep") -> str:
+        """Converts a message to the text format."""
+        return self.to_text_bytes(value, unknown=unknown).decode()
+
+    def to_text_bytes(self, value: object, *, unknown: Unknown = "keep") -> bytes:
+        """Like `to_text`, in UTF-8."""
+        try:
+            return print_text(self.plan, runtime.wire_bytes(self.plan, value), policy(unknown))
+        except Rejected as found:
+            raise found.error() from None
+
+    def from_text(
+        self, text: str | bytes, *, unknown: Unknown = "keep", partial: bool = False
+    ) -> Any:
+        """Makes a message from the text format."""
+        return runtime.parse(self.plan, parse_text(self.plan, text, policy(unknown), partial))
+
+    def encode_text(
+        self, text: str | bytes, *, unknown: Unknown = "keep", partial: bool = False
+    ) -> bytes:
+        """Converts the text format straight to wire bytes."""
+        return runtime.serialize(self.from_text(text, unknown=unknown, partial=partial))
 
     def validate(self, value: object, style: Style = "python") -> list[Problem]:
         """Lists what is wrong with wire bytes, a message, a dict or a JSON str."""

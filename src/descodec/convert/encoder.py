@@ -8,15 +8,14 @@ from typing import Any, Final, final
 from google.protobuf.message import Message
 from mypy_extensions import i64
 
-from descodec.convert import kinds, runtime, well_known, wire
+from descodec.convert import kinds, runtime, well_known
 from descodec.convert.limits import MAX_DEPTH, too_deep
 from descodec.convert.message_writer import MessageWriter, clash, no_such_field
-from descodec.convert.options import DROP, ERROR
+from descodec.convert.options import DROP
 from descodec.convert.plan import Field, Plan
-from descodec.convert.rejection import Rejected, describe, gather, mismatch
+from descodec.convert.rejection import Rejected, describe, gather, mismatch, step_for
 from descodec.convert.scalar_writer import unwrapped
-from descodec.errors import DecodeError
-from descodec.path import Key, Name, Qualified
+from descodec.path import Key, Qualified
 
 _INTEGER_KEY: Final = re.compile(r"0|-?[1-9][0-9]{0,30}")  # One spelling, so no two keys collide.
 
@@ -60,8 +59,9 @@ class Encoder(MessageWriter):
                     kept = True
                 elif self.unknown != DROP:
                     text = str(name)
-                    step = Name(text) if text.isascii() and text.isidentifier() else Key(text)
-                    found = gather(found, no_such_field(plan, text, self.json).under(step))
+                    found = gather(
+                        found, no_such_field(plan, text, self.json).under(step_for(text))
+                    )
                 continue
             if value is None and (field.repeated or not field.takes_null()):
                 continue
@@ -169,23 +169,6 @@ class Encoder(MessageWriter):
         if not (isinstance(value, dict) and len(value) == 1 and kinds.VALUE_KEY in value):
             return False
         return plan.shape < kinds.STRUCT or isinstance(value[kinds.VALUE_KEY], bytes)
-
-    def verbatim(self, plan: Plan, value: object) -> int:
-        """Writes wire bytes that a dict kept, and returns the known fields among them."""
-        if self.unknown == ERROR:
-            raise Rejected("the value holds wire bytes that the schema does not account for")
-        data = self.binary(value)
-        try:
-            runtime.parse(plan, data)
-        except DecodeError as error:
-            raise Rejected(f"the kept bytes are damaged: {error}") from None
-        self.out.write(data)
-        seen = 0
-        if plan.required:
-            for record in wire.records(data):
-                field = plan.field_for(record.number << 3 | record.wire_type)
-                seen |= field.bit if field else 0
-        return seen
 
     # Well-known types.
 

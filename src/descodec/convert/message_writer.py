@@ -2,12 +2,13 @@
 
 from mypy_extensions import i64
 
-from descodec.convert import kinds
+from descodec.convert import kinds, runtime, wire
 from descodec.convert.inspector import missing
+from descodec.convert.options import ERROR
 from descodec.convert.plan import Field, Plan
 from descodec.convert.rejection import Rejected, describe, gather
 from descodec.convert.scalar_writer import ScalarWriter
-from descodec.errors import suggestion
+from descodec.errors import DecodeError, suggestion
 
 
 class MessageWriter(ScalarWriter):
@@ -35,6 +36,23 @@ class MessageWriter(ScalarWriter):
         self.close(mark)
         if field.kind == kinds.ITEM:
             self.varint(kinds.ITEM_END)
+
+    def verbatim(self, plan: Plan, value: object) -> int:
+        """Writes wire bytes that were kept as they are, and returns the known fields among them."""
+        if self.unknown == ERROR:
+            raise Rejected("the value holds wire bytes that the schema does not account for")
+        data = self.binary(value)
+        try:
+            runtime.parse(plan, data)
+        except DecodeError as error:
+            raise Rejected(f"the kept bytes are damaged: {error}") from None
+        self.out.write(data)
+        seen = 0
+        if plan.required:
+            for record in wire.records(data):
+                field = plan.field_for(record.number << 3 | record.wire_type)
+                seen |= field.bit if field else 0
+        return seen
 
     def conclude(self, plan: Plan, seen: int, found: Rejected | None) -> None:
         """Raises the problems of a message that set the fields in `seen`, if it has any."""

@@ -5,6 +5,7 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Final
 
+from librt.strings import BytesWriter, read_i32_le, write_f32_le
 from mypy_extensions import i64
 
 from descodec.convert.rejection import Rejected, describe, mismatch
@@ -37,6 +38,12 @@ def shortest_float32(value: float, bits: i64) -> float:
         if low < near < high or (bits & 1 == 0 and low <= near <= high):
             return math.copysign(near, value)
         places += 1
+
+
+def float32_bits(value: float) -> i64:
+    out = BytesWriter()
+    write_f32_le(out, value)
+    return i64(read_i32_le(out.getvalue(), 0))
 
 
 def _round_to(size: float, places: i64) -> float:

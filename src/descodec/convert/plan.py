@@ -43,6 +43,7 @@ class Field:
         name = f"[{descriptor.full_name}]" if descriptor.is_extension else descriptor.name
         self.name: str = sys.intern(name)
         self.json_name: str = sys.intern(name if descriptor.is_extension else descriptor.json_name)
+        self.text_name: bytes = (_group_name(descriptor) or name).encode()
         self.kind: i64 = _kind(descriptor)
         self.styled = True  # False where a well-known type reads the value for itself.
 
@@ -128,6 +129,9 @@ class Plan:
         json_names = {field.json_name: field for field in fields}
         self.by_name: dict[str, Field] = json_names | names
         self.by_json_name: dict[str, Field] = names | json_names
+        self.by_text_name: dict[bytes, Field] = {
+            name: field for field in fields for name in (field.name.encode(), field.text_name)
+        }
         self._by_number: dict[int, Field] = {field.number: field for field in fields}
         size = min(declared[-1].number + 1, _TABLE_SIZE) if declared else 0
         self._table: list[Field | None] = [self._by_number.get(number) for number in range(size)]
@@ -237,6 +241,15 @@ def _kind(field: FieldDescriptor) -> int:
     return (
         kinds.ITEM if field.is_extension and _is_message_set(field.containing_type) else field.type
     )
+
+
+def _group_name(field: FieldDescriptor) -> str | None:
+    """The text format names a field by its type if the two were declared together, as a group."""
+    message = field.message_type
+    if field.type != kinds.GROUP or field.is_extension or message is None:
+        return None
+    together = message.containing_type is field.containing_type
+    return message.name if together and message.name.lower() == field.name else None
 
 
 def _is_entry(message: Descriptor | None) -> bool:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from descodec.convert.limits import MAX_PROBLEMS
 from descodec.errors import Problem, ValidationError
-from descodec.path import Path, Step, spell
+from descodec.path import Key, Name, Path, Step, spell
 
 
 class Rejected(Exception):
@@ -39,6 +39,11 @@ def gather(found: Rejected | None, more: Rejected) -> Rejected:
     if len(found.problems) == MAX_PROBLEMS:
         raise found
     return found
+
+
+def step_for(name: str) -> Step:
+    """The step to a name that the schema lacks, in a form that parses back."""
+    return Name(name) if name.isascii() and name.isidentifier() else Key(name)
 
 
 class Flaw:

@@ -19,12 +19,21 @@ from descodec.convert.rejection import Rejected
 from descodec.errors import DecodeError
 
 
+def splitter(unknown: i64) -> Decoder:
+    """A decoder whose results are levels. It may be used again and again."""
+    return Decoder(
+        json=False,
+        json_names=False,
+        enum_names=False,
+        defaults=False,
+        unknown=unknown,
+        shallow=True,
+    )
+
+
 def split(plan: Plan, data: bytes, depth: i64 = 0) -> dict[str, Any]:
     """The top level of a message that lies `depth` below the root."""
-    decoder = Decoder(
-        json=False, json_names=False, enum_names=False, defaults=False, unknown=KEEP, shallow=True
-    )
-    return cast(dict[str, Any], decoder.decode(plan, data, depth))
+    return cast(dict[str, Any], splitter(KEEP).decode(plan, data, depth))
 
 
 def join(plan: Plan, level: dict[str, Any]) -> bytes:

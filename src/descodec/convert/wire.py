@@ -151,6 +151,20 @@ class Writer:
         write_varint(self.out, len(data))
         self.out.write(data)
 
+    def raw_record(self, number: i64, wire_type: i64, value: int | bytes) -> None:
+        """Writes a field as `records` gives it."""
+        self.varint(number << 3 | wire_type)
+        if isinstance(value, int):
+            if wire_type == VARINT:
+                self.varint(signed(value))
+            else:
+                self.out.write(value.to_bytes(8 if wire_type == I64 else 4, "little"))
+        elif wire_type == LEN:
+            self.delimited(value)
+        else:
+            self.out.write(value)
+            self.varint(number << 3 | END_GROUP)
+
     def open(self) -> tuple[i64, i64]:
         self.out.append(0)
         return len(self.out), self.spliced

@@ -1,0 +1,130 @@
+"""Wire bytes to the text format, with map keys sorted so that equal messages print alike."""
+
+import math
+import re
+from typing import Any, Final, final
+
+from librt.strings import BytesWriter
+from mypy_extensions import i64
+
+from descodec.convert import kinds, runtime, text_unknown
+from descodec.convert.decoder import Decoder
+from descodec.convert.limits import MAX_DEPTH, too_deep
+from descodec.convert.numbers import float32_bits, shortest_float32
+from descodec.convert.plan import Field, Plan
+from descodec.convert.rejection import Rejected
+from descodec.convert.shallow import sorted_keys, splitter
+from descodec.convert.text_output import indent, quote
+from descodec.errors import DecodeError
+from descodec.path import Key, Qualified
+
+_PLAIN_URL: Final = re.compile(r"\w[-\w./]*/[\w.]+", re.ASCII)
+
+
+def print_text(plan: Plan, data: bytes, unknown: i64) -> bytes:
+    printer = _Printer(splitter(unknown))
+    try:
+        printer.fields(plan, data, 0)
+    except DecodeError:
+        runtime.parse(plan, data)  # Raises the same, but located from the root.
+        raise
+    return printer.out.getvalue()
+
+
+@final
+class _Printer:
+    def __init__(self, decoder: Decoder) -> None:
+        self.decoder = decoder
+        self.out = BytesWriter()
+
+    def fields(self, plan: Plan, data: bytes, depth: i64) -> None:
+        level: Any = self.decoder.decode(plan, data, depth)
+        parts: dict[str, Any] = level
+        if plan.shape == kinds.ANY and self.expanded(plan, parts, depth):
+            return
+        for name, value in parts.items():
+            field = plan.by_name.get(name)
+            if field is None:
+                text_unknown.write(self.out, value, depth)
+                continue
+            try:
+                if field.is_map:
+                    self.entries(field, value, depth)
+                elif field.repeated:
+                    self.elements(field, value, depth)
+                else:
+                    self.field(field, value, depth)
+            except Rejected as found:
+                raise found.under(field.step) from None
+
+    def elements(self, field: Field, values: list[Any], depth: i64) -> None:
+        for index, value in enumerate(values):
+            try:
+                self.field(field, value, depth)
+            except Rejected as found:
+                raise found.under(Key(index)) from None
+
+    def entries(self, field: Field, entries: dict[Any, Any], depth: i64) -> None:
+        for key in sorted_keys(entries):
+            self.begin(field.text_name, depth)
+            self.field(field.message.fields[0], key, depth + 1)
+            try:
+                self.field(field.message.fields[1], entries[key], depth + 1)
+            except Rejected as found:
+                raise found.under(Key(key)) from None
+            self.end(depth)
+
+    def field(self, field: Field, value: Any, depth: i64) -> None:
+        if field.is_message:
+            self.begin(field.text_name, depth)
+            self.fields(field.message, value, depth + 1)
+            self.end(depth)
+            return
+        out = self.out
+        indent(out, depth)
+        out.write(field.text_name)
+        out.write(b": ")
+        if field.kind == kinds.STRING or field.kind == kinds.BYTES:
+            quote(out, value)
+        else:
+            out.write(_spell(field, value).encode())
+        out.append(ord("\n"))
+
+    def begin(self, name: bytes, depth: i64) -> None:
+        if depth >= MAX_DEPTH:
+            raise too_deep()
+        indent(self.out, depth)
+        self.out.write(name)
+        self.out.write(b" {\n")
+
+    def end(self, depth: i64) -> None:
+        indent(self.out, depth)
+        self.out.write(b"}\n")
+
+    def expanded(self, any_plan: Plan, parts: dict[str, Any], depth: i64) -> bool:
+        """Writes an Any as `[url] { ... }`, if that would load back."""
+        url = parts.get("type_url", "")
+        plan = any_plan.plans.find(url) if _PLAIN_URL.fullmatch(url) else None
+        if plan is None or kinds.UNKNOWN_KEY in parts:
+            return False
+        start = len(self.out)
+        try:
+            self.begin(f"[{url}]".encode(), depth)
+            self.fields(plan, parts.get("value", b""), depth + 1)
+        except DecodeError:
+            self.out.truncate(start)
+            return False
+        except Rejected as found:
+            raise found.under(Qualified(plan.name)) from None
+        self.end(depth)
+        return True
+
+
+def _spell(field: Field, value: Any) -> str:
+    if field.enum is not None:
+        return field.enum.names.get(value) or str(value)
+    if field.kind == kinds.BOOL:
+        return "true" if value else "false"
+    if field.kind == kinds.FLOAT and math.isfinite(value):
+        return str(shortest_float32(value, float32_bits(value)))
+    return str(value)
