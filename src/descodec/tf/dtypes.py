@@ -30,7 +30,8 @@ class DType(NamedTuple):
         if name not in np.sctypeDict:
             import ml_dtypes
 
-            return np.dtype(getattr(ml_dtypes, name))
+            scalar: type[np.generic] = getattr(ml_dtypes, name)
+            return np.dtype(scalar)
         return np.dtype(name)
 
 

@@ -59,7 +59,7 @@ def padded(values: Array, count: int) -> Array:
 
 def listed_values(tensor: Any, dtype: DType) -> Array:
     """Returns what a TensorProto lists in the field for `dtype`."""
-    listed = getattr(tensor, dtype.field, b"")
+    listed: Any = getattr(tensor, dtype.field, b"")
     if dtype.field == "float8_val":
         return np.frombuffer(listed, dtype.numpy)
     if dtype.field == "half_val":
