@@ -97,6 +97,15 @@ class ValidationError(Error, ValueError):
         return "\n  ".join([f"{len(self.problems)} problems:", *map(str, self.problems)])
 
 
+def as_error(failure: BaseException) -> Error:
+    """Words a failure of the system, such as a missing file, like one of descodec's own."""
+    if isinstance(failure, Error):
+        return failure
+    if isinstance(failure, OSError) and failure.strerror:
+        return Error(failure.strerror, file=failure.filename and str(failure.filename))
+    return Error("out of memory" if isinstance(failure, MemoryError) else printable(str(failure)))
+
+
 def suggestion(name: str, names: Iterable[str]) -> str:
     """Returns "; did you mean X?" if `name` looks like a misspelling of one of `names`, else ""."""
     from difflib import get_close_matches

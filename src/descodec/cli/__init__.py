@@ -1,10 +1,15 @@
 """The command line. Each command is the function `command` of the module that has its name."""
 
+import os
+import signal
+import sys
 from importlib import import_module
+from typing import NoReturn
 
 import click
 
 import descodec
+from descodec.errors import as_error
 
 COMMANDS = ["show", "convert", "validate", "diff", "patch", "types", "describe", "extract", "guess"]
 
@@ -27,11 +32,61 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            return super().invoke(ctx)
-        except (descodec.Error, OSError) as error:
-            raise _Trouble(str(error)) from error
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
+            # Python flushes once more as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(141)  # What a shell reports for SIGPIPE.
+        except (descodec.Error, OSError, MemoryError) as error:
+            raise _Trouble(str(as_error(error))) from error
+
+
+def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        from importlib.machinery import EXTENSION_SUFFIXES
+
+        file = import_module("descodec.codec").__file__ or ""
+        build = "compiled" if file.endswith(tuple(EXTENSION_SUFFIXES)) else "interpreted"
+        click.echo(f"descodec {descodec.__version__} ({build})")
+        ctx.exit()
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version, and whether it is compiled.",
+)
 def main() -> None:
-    """Look inside, convert, validate, diff and patch protobuf and TensorFlow files."""
+    """Look inside, convert, validate, diff and patch protobuf and TensorFlow files.
+
+    \b
+    Examples:
+      descodec show saved_model/
+      descodec convert graph.pb graph.json
+      descodec diff -s api.binpb -t Order old.pb new.pb
+
+    The exit status is 0 for fine or equal, 1 for different or invalid, and 2 for trouble.
+    """
+
+
+def run() -> NoReturn:
+    """The program's entry point: `main`, in a process of its own."""
+    unwind_when_terminated()
+    main(prog_name="descodec")
+
+
+def unwind_when_terminated() -> None:
+    """Makes `kill` and a closed terminal end the process as an exception does, which tidies up."""
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # `nohup` keeps its effect.
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
