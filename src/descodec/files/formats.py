@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError as ParseFailure
 
 from descodec.errors import DecodeError
 from descodec.files.compression import SUFFIXES
+from descodec.files.opening import File
 from descodec.files.records import DelimitedRecords, is_tfrecord
 
 STREAM_FORMATS = ("jsonl", "delimited", "tfrecord")
@@ -27,9 +28,10 @@ FORMAT_SUFFIXES = {
 }
 
 _JSON = r'\s*(\{\s*["}]|\[\s*\{)'
-_JSON_LINES = r"\s*\{.*\}[ \t\r]*\n[\s\ufeff]*\{"
+_JSON_LINES = r"\s*+\{[^\r\n]*\}[ \t]*+[\r\n][\s\ufeff]*+\{"
 _TEXT = r"(?:\s|#.*+)*+(\Z|(\w+|\[[\w./ ]+\])\s*[:{<])"
 _CONTROL = r"[\0-\x08\x0e-\x1f]"
+_LONGEST_FIRST_LINE = 1 << 24  # By which JSON Lines is told from JSON.
 
 
 def split_name(location: str) -> tuple[str, str | None]:
@@ -70,8 +72,9 @@ def refuse_foreign(head: bytes) -> None:
     raise DecodeError(f"this is {what}")
 
 
-def detect_format(location: str, head: bytes, whole: bool) -> str:
-    """Returns the format of a file that starts with `head`, and ends there if `whole`."""
+def detect_format(location: str, file: File) -> str:
+    """Returns one of FORMATS."""
+    head, whole = file.head, file.whole
     if is_tfrecord(head):
         return "tfrecord"
     refuse_foreign(head)
@@ -82,6 +85,9 @@ def detect_format(location: str, head: bytes, whole: bool) -> str:
     if named in ("json", "text"):
         # A comment may open either, so only JSON's own start outranks the name.
         return written if written in ("json", "jsonl") else named
+    if written == "json" and not whole and head.count(b"\n") < 2:
+        file.look_ahead(_LONGEST_FIRST_LINE)
+        return _written_format(file.head) or written
     if written and not (whole and named == "binary" and _is_message(head)):
         return written
     if not (whole and _is_message(head)) and _is_delimited(head, whole):

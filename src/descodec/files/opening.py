@@ -6,11 +6,10 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from descodec.errors import DecodeError, Error, LimitError
-from descodec.files.compression import Compression, Inflater, detect_compression
+from descodec.files.compression import Inflater, detect_compression
 from descodec.files.locations import STANDARD, Location, display_name, filesystem, is_url
 from descodec.files.records import MAX_SIZE, read_up_to
 
@@ -20,14 +19,29 @@ if TYPE_CHECKING:
 HEAD_SIZE = 1 << 16
 
 
-@dataclass
 class File:
-    """An open file's contents after any decompression. They can be read once."""
+    """Contents that can be read once, from `stream`, and whose `head` can be looked at before."""
 
-    stream: io.BufferedReader
-    head: bytes  # The first HEAD_SIZE bytes, which `stream` has yet to give.
-    compression: Compression | None
-    size: int | None  # If it is known without reading.
+    def __init__(self, stream: io.BufferedReader, size: int | None = None) -> None:
+        self.stream = stream
+        self.size = size  # Known only for a plain file on disk.
+        self.head = b""
+        self.whole = False  # Whether `head` is all that there is.
+        self.look_ahead(HEAD_SIZE)
+
+    def look_ahead(self, size: int) -> None:
+        """Makes `head` the first `size` bytes. Call it before reading."""
+        parts = []
+        with suppress(DecodeError):  # It comes up again, after the sound bytes before it.
+            while size and (part := self.stream.read1(min(size, HEAD_SIZE))):
+                parts.append(part)
+                size -= len(part)
+        self.head = b"".join(parts)
+        self.whole = size > 0
+        if self.size:
+            self.stream.seek(0)
+        else:
+            self.stream = _buffered(_Replay(self.head, self.stream))
 
     def read(self) -> bytes:
         """Returns all of the contents, which must be small enough to be one message."""
@@ -44,33 +58,20 @@ def open_file(location: Location) -> Iterator[File]:
     """Opens a path, an fsspec URL or "-", and undoes gzip or zlib whatever the name says."""
     location = os.fspath(location)
     with ExitStack() as stack:
-        size = None
         if location == STANDARD:
-            source = cast(io.BufferedReader, sys.stdin.buffer)
+            file = File(cast(io.BufferedReader, sys.stdin.buffer))
         elif is_url(location):
-            source = io.BufferedReader(stack.enter_context(_Download(location)), HEAD_SIZE)
+            file = File(_buffered(stack.enter_context(_Download(location))))
         else:
-            source = stack.enter_context(open(location, "rb", HEAD_SIZE))
-            status = os.fstat(source.fileno())
-            size = status.st_size if stat.S_ISREG(status.st_mode) else None
-        head, stream = _look_ahead(source, rewind=bool(size))
-        compression = detect_compression(head, whole=len(head) < HEAD_SIZE)
-        if compression:
-            inflated = io.BufferedReader(Inflater(stream, compression), HEAD_SIZE)
-            head, stream = _look_ahead(inflated, rewind=False)
-        yield File(stream, head, compression, None if compression else size)
+            stream = stack.enter_context(_buffered(io.FileIO(location)))
+            status = os.fstat(stream.fileno())
+            file = File(stream, status.st_size if stat.S_ISREG(status.st_mode) else None)
+        compression = detect_compression(file.head, file.whole)
+        yield File(_buffered(Inflater(file.stream, compression))) if compression else file
 
 
-def _look_ahead(stream: io.BufferedReader, rewind: bool) -> tuple[bytes, io.BufferedReader]:
-    """Returns a stream's head, and a stream that starts over."""
-    head = bytearray()
-    with suppress(DecodeError):  # It comes up again, after the sound bytes before it.
-        while len(head) < HEAD_SIZE and (part := stream.read1(HEAD_SIZE - len(head))):
-            head += part
-    if rewind:
-        stream.seek(0)
-        return bytes(head), stream
-    return bytes(head), io.BufferedReader(_Replay(bytes(head), stream), HEAD_SIZE)
+def _buffered(raw: io.RawIOBase) -> io.BufferedReader:
+    return io.BufferedReader(cast(Any, raw), HEAD_SIZE)
 
 
 class _Replay(io.RawIOBase):
@@ -82,7 +83,10 @@ class _Replay(io.RawIOBase):
         return True
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
-        return self._head.readinto(buffer) or self._rest.readinto1(buffer)
+        if count := self._head.readinto(buffer):
+            return count
+        # Unlike readinto1, read1 never drops buffered bytes for a fault that lies after them.
+        return io.BytesIO(self._rest.read1(memoryview(buffer).nbytes)).readinto(buffer)
 
 
 class _Download(io.RawIOBase):

@@ -1,8 +1,9 @@
 """Streams of records: TFRecord, length-delimited and JSON Lines. One record is held at a time."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from io import BufferedReader
+from io import BufferedReader, BytesIO, TextIOWrapper
 from struct import Struct
 from typing import BinaryIO, Final
 
@@ -28,11 +29,10 @@ def read_up_to(stream: BufferedReader, size: int) -> bytes:
     """Reads `size` bytes or to the end. Memory follows what is there, not what is asked for."""
     if size <= _CHUNK:
         return stream.read(size)
-    parts = []
+    data = BytesIO()
     while size and (part := stream.read(min(size, _CHUNK))):
-        parts.append(part)
-        size -= len(part)
-    return b"".join(parts)
+        size -= data.write(part)
+    return data.getvalue()
 
 
 class Records:
@@ -150,19 +150,26 @@ class DelimitedRecords(Records):
 
 
 class Lines(Records):
-    """Each record is a line that is not blank."""
+    """Each record is a line that is not blank, as UTF-8."""
 
     def __init__(self, stream: BufferedReader, on_damage: OnDamage | None = None) -> None:
         super().__init__(stream, on_damage)
         self.line = 0
+        self._text: TextIOWrapper | None = None
 
     def _place(self, error: Error) -> None:
         error.line = self.line
 
     def _read(self) -> bytes | None:
+        if self._text is None:
+            encoding = json.detect_encoding(self.stream.peek(4))
+            self._text = TextIOWrapper(self.stream, encoding, "surrogateescape")
         while True:
             self.line += 1
-            line = self.stream.readline(MAX_SIZE + 1)
+            try:
+                line = self._text.readline(MAX_SIZE + 1).encode("utf-8", "surrogateescape")
+            except UnicodeError:
+                raise DecodeError(f"the text is not valid {self._text.encoding}") from None
             if len(line) > MAX_SIZE:
                 raise LimitError(f"the line is longer than the limit of {MAX_SIZE:,} bytes")
             if not line:
