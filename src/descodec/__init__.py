@@ -7,10 +7,13 @@ from descodec.errors import (
     LimitError,
     Problem,
     SchemaError,
+    UnclearTypeError,
     UsageError,
     ValidationError,
+    WrongTypeError,
 )
 from descodec.path import Path
+from descodec.reading import read, read_records
 from descodec.schema import Schema, load
 from descodec.shortcuts import codec_for, to_dict, to_json
 
@@ -25,10 +28,14 @@ __all__ = [
     "Problem",
     "Schema",
     "SchemaError",
+    "UnclearTypeError",
     "UsageError",
     "ValidationError",
+    "WrongTypeError",
     "codec_for",
     "load",
+    "read",
+    "read_records",
     "to_dict",
     "to_json",
 ]

@@ -76,6 +76,14 @@ class LimitError(DecodeError):
     """Input is larger or more deeply nested than a stated limit."""
 
 
+class UnclearTypeError(UsageError):
+    """A file does not make its message type plain, and none was given."""
+
+
+class WrongTypeError(DecodeError):
+    """A file's bytes contradict the message type that was given."""
+
+
 class ValidationError(Error, ValueError):
     """A value does not fit its message type. The other attributes describe the first problem."""
 

@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
 
 import click
 
@@ -78,7 +77,7 @@ def main() -> None:
     """
 
 
-def run() -> NoReturn:
+def run() -> None:
     """The program's entry point: `main`, in a process of its own."""
     unwind_when_terminated()
     main(prog_name="descodec")

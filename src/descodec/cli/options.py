@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 import click
 
+from descodec.errors import Error
+from descodec.files.formats import FORMATS
 from descodec.schema import Schema, load
+from descodec.tf import bundled
 
 schema_option = click.option(
     "-s",
@@ -22,10 +25,37 @@ type_option = click.option(
     "--type",
     "type_name",
     metavar="NAME",
+    shell_complete=lambda ctx, _, start: _type_names(ctx.params.get("sources") or (), start),
     help="The message type, when the file does not make it plain.",
+)
+
+format_option = click.option(
+    "--from",
+    "format",
+    type=click.Choice(FORMATS),
+    metavar="FORMAT",
+    help=f"The input's format, when the file does not make it plain: {', '.join(FORMATS)}.",
+)
+
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=0),
+    default=1,
+    metavar="N",
+    help="Work on this many files at once. 0 means one for each core.",
 )
 
 
 def load_schema(sources: Sequence[str]) -> Schema:
     """Loads what `schema_option` collected."""
-    return load(*(sources or ["tensorflow"]))
+    return load(*sources) if sources else bundled.schema()
+
+
+def _type_names(sources: Sequence[str], start: str) -> list[str]:
+    try:
+        names = list(load_schema(sources))
+    except (Error, OSError):
+        return []
+    short_names = [name.rpartition(".")[2] for name in names] if start else []
+    return sorted({name for name in names + short_names if name.startswith(start)})

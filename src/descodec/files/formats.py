@@ -1,6 +1,5 @@
 """Telling a file's format from its name and its first bytes. Plain content outranks the name."""
 
-import io
 import json
 import os
 import re
@@ -11,7 +10,7 @@ from google.protobuf.message import DecodeError as ParseFailure
 from descodec.errors import DecodeError
 from descodec.files.compression import SUFFIXES
 from descodec.files.opening import File
-from descodec.files.records import DelimitedRecords, is_tfrecord
+from descodec.files.records import DelimitedRecords, is_damaged_tfrecord, is_tfrecord
 
 STREAM_FORMATS = ("jsonl", "delimited", "tfrecord")
 FORMATS = ("binary", "json", "text", *STREAM_FORMATS)
@@ -75,7 +74,7 @@ def refuse_foreign(head: bytes) -> None:
 def detect_format(location: str, file: File) -> str:
     """Returns one of FORMATS."""
     head, whole = file.head, file.whole
-    if is_tfrecord(head):
+    if is_tfrecord(head) or is_damaged_tfrecord(head):
         return "tfrecord"
     refuse_foreign(head)
     named = split_name(location)[1]
@@ -90,7 +89,7 @@ def detect_format(location: str, file: File) -> str:
         return _written_format(file.head) or written
     if written and not (whole and named == "binary" and _is_message(head)):
         return written
-    if not (whole and _is_message(head)) and _is_delimited(head, whole):
+    if not (whole and _is_message(head)) and _is_delimited(file):
         return "delimited"
     return "binary"
 
@@ -112,14 +111,14 @@ def _is_message(data: bytes) -> bool:
     return True
 
 
-def _is_delimited(head: bytes, whole: bool) -> bool:
-    """Tells whether `head` is a run of messages with their lengths. The last may be cut off."""
+def _is_delimited(file: File) -> bool:
+    """Tells whether the head is a run of messages with their lengths. The last may be cut off."""
     count = 0
     try:
-        for record in DelimitedRecords(io.BufferedReader(io.BytesIO(head))):
+        for record in DelimitedRecords(file.head_stream()):
             if not _is_message(record):
                 return False
             count += bool(record)
     except DecodeError:
         return count >= 3
-    return count >= (1 if whole else 3)
+    return count >= (1 if file.whole else 3)

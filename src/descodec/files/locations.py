@@ -1,12 +1,14 @@
 """Where a file is: at a path, at an fsspec URL, or on a standard stream."""
 
+import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from descodec.errors import Error, UsageError
+from descodec.path import printable
 
 Location = str | os.PathLike[str]
 
@@ -46,3 +48,56 @@ def blame(name: str) -> Iterator[None]:
     except Error as error:
         error.file = error.file or name
         raise
+
+
+def expand(patterns: Location | Iterable[Location]) -> list[str]:
+    """Replaces each glob by its sorted matches, and drops repeats."""
+    if isinstance(patterns, str | os.PathLike):
+        patterns = [patterns]
+    found = []
+    for pattern in [os.fspath(each) for each in patterns]:
+        matches = _matches(pattern)
+        if not matches:
+            raise UsageError("no file matches", file=display_name(pattern))
+        found += sorted(matches)
+    return list(dict.fromkeys(found))
+
+
+def _matches(pattern: str) -> list[str]:
+    if not is_url(pattern):
+        literal = os.path.lexists(pattern) or not glob.has_magic(pattern)
+        return [pattern] if literal else glob.glob(pattern, recursive=True)
+    if "*" not in pattern.partition("?")[0]:  # In a URL, "?" starts a query.
+        return [pattern]
+    system, path = filesystem(pattern)
+    with remote_failures(pattern):
+        matches = system.glob(path)
+    # A match lacks the part of the URL that says where the file system is, and who may use it.
+    prefix = pattern.removesuffix(path)
+    return [
+        system.unstrip_protocol(match) if prefix == pattern else prefix + match for match in matches
+    ]
+
+
+def make_parent(location: str) -> None:
+    """Makes the folder that `location` is in, if it is missing."""
+    if is_url(location):
+        system, path = filesystem(location)
+        with remote_failures(location):
+            system.makedirs(os.path.dirname(path), exist_ok=True)
+    else:
+        os.makedirs(os.path.dirname(location) or os.curdir, exist_ok=True)
+
+
+@contextmanager
+def remote_failures(url: str) -> Iterator[None]:
+    """Words whatever fsspec raises: each of its back ends has exceptions of its own."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:
+        cause = error.__cause__ or error
+        reason = re.sub(r"\w+://[^\s'\"]+", lambda found: display_name(found[0]), str(cause))
+        message = printable(f"{type(cause).__name__}: {reason}")
+        raise Error(message, file=display_name(url)) from error

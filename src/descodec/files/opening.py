@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, cast
 
-from descodec.errors import DecodeError, Error, LimitError
+from descodec.convert.limits import MAX_SIZE, check_size
+from descodec.errors import DecodeError, LimitError
 from descodec.files.compression import Inflater, detect_compression
-from descodec.files.locations import STANDARD, Location, display_name, filesystem, is_url
-from descodec.files.records import MAX_SIZE, read_up_to
+from descodec.files.locations import STANDARD, Location, filesystem, is_url, remote_failures
+from descodec.files.records import read_up_to
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -43,13 +44,15 @@ class File:
         else:
             self.stream = _buffered(_Replay(self.head, self.stream))
 
+    def head_stream(self) -> io.BufferedReader:
+        return _buffered(io.BytesIO(self.head))
+
     def read(self) -> bytes:
         """Returns all of the contents, which must be small enough to be one message."""
-        if self.size is not None and self.size > MAX_SIZE:
-            raise LimitError(f"it has {self.size:,} bytes, and a message's limit is {MAX_SIZE:,}")
+        check_size(self.size or 0)
         data = self.stream.read() if self.size else read_up_to(self.stream, MAX_SIZE + 1)
         if len(data) > MAX_SIZE:
-            raise LimitError(f"it has more than a message's limit of {MAX_SIZE:,} bytes")
+            raise LimitError(f"the message is over protobuf's limit of {MAX_SIZE:,} bytes")
         return data
 
 
@@ -70,7 +73,7 @@ def open_file(location: Location) -> Iterator[File]:
         yield File(_buffered(Inflater(file.stream, compression))) if compression else file
 
 
-def _buffered(raw: io.RawIOBase) -> io.BufferedReader:
+def _buffered(raw: io.RawIOBase | io.BytesIO) -> io.BufferedReader:
     return io.BufferedReader(cast(Any, raw), HEAD_SIZE)
 
 
@@ -90,14 +93,12 @@ class _Replay(io.RawIOBase):
 
 
 class _Download(io.RawIOBase):
-    """Reads a URL. Each of fsspec's back ends has exceptions of its own, so all are caught."""
-
     _file = None
 
     def __init__(self, url: str) -> None:
         self._url = url
         system, path = filesystem(url)
-        with self._failures():
+        with remote_failures(self._url):
             # Without a block size, HTTP is one request, which needs no support for ranges.
             options = {"block_size": 0} if url.startswith(("http:", "https:")) else {}
             self._file = system.open(path, "rb", **options)
@@ -108,7 +109,7 @@ class _Download(io.RawIOBase):
     def readinto(self, buffer: "WriteableBuffer") -> int:
         assert self._file is not None
         view = memoryview(buffer)
-        with self._failures():
+        with remote_failures(self._url):
             data = self._file.read(len(view))
         view[: len(data)] = data
         return len(data)
@@ -117,13 +118,3 @@ class _Download(io.RawIOBase):
         if self._file is not None:
             self._file.close()
         super().close()
-
-    @contextmanager
-    def _failures(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            name = display_name(self._url)
-            cause = error.__cause__ or error
-            reason = f"{type(cause).__name__}: {cause}".replace(self._url, name)
-            raise Error(f"cannot be read ({reason})", file=name) from error

@@ -3,14 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from io import BufferedReader, BytesIO, TextIOWrapper
 from struct import Struct
 from typing import BinaryIO, Final
 
-from descodec.errors import DecodeError, Error, LimitError
+from descodec.convert.limits import MAX_SIZE, check_size
+from descodec.convert.wire import Writer
+from descodec.errors import DecodeError, Error, LimitError, ValidationError
 from descodec.files.checksums import masked_crc32c
-
-MAX_SIZE: Final = 2**31 - 1  # Of a message, in protobuf's own words.
 
 _CHUNK: Final = 1 << 20
 _HEADER: Final = Struct("<QI")  # A TFRecord's length, and the checksum of that.
@@ -23,6 +24,16 @@ OnDamage = Callable[[Error], object]
 def is_tfrecord(head: bytes) -> bool:
     """Tells whether `head` starts with a length and the right checksum for it."""
     return len(head) >= 12 and masked_crc32c(head[:8]) == int.from_bytes(head[8:12], "little")
+
+
+def is_damaged_tfrecord(head: bytes) -> bool:
+    """Tells whether `head` is a bad header, then a payload with the right checksum for it."""
+    if head[4:8].count(0) < 3:
+        return False
+    headers = (match.start() for match in _HEADER_SHAPE.finditer(head, 16))
+    end = next((at for at in headers if is_tfrecord(head[at : at + 12])), len(head))
+    checksum = int.from_bytes(head[end - 4 : end], "little")
+    return end >= 16 and masked_crc32c(head[12 : end - 4]) == checksum
 
 
 def read_up_to(stream: BufferedReader, size: int) -> bytes:
@@ -42,11 +53,15 @@ class Records:
     instead, and reading goes on from the next record if the framing lets it be found.
     """
 
-    def __init__(self, stream: BufferedReader, on_damage: OnDamage | None = None) -> None:
+    def __init__(
+        self, stream: BufferedReader, on_damage: OnDamage | None = None, name: str | None = None
+    ) -> None:
         self.stream = stream
+        self.name = name
         self.on_damage = on_damage
         self.number = -1  # Of the latest record, from 0.
         self.offset = 0  # Of its first byte, after any decompression.
+        self._start = 0  # Of its payload.
         self._end = 0
         self._lost = False  # No later record can be found.
 
@@ -58,31 +73,40 @@ class Records:
             try:
                 payload = self._read()
             except Error as error:
-                self.reject(error)
+                self._reject(error)
                 continue
             if payload is not None:
                 self._lost = False
                 yield payload
 
-    def reject(self, error: Error) -> None:
-        """Places `error` at the latest record, then raises it or hands it to `on_damage`."""
-        error.record = self.number
-        self._place(error)
+    def reject_payload(self, error: Error) -> None:
+        """Treats a fault inside the latest payload as damage, at its place in the stream."""
+        if isinstance(error, ValidationError):
+            error.problems[:] = [
+                replace(each, offset=self._offset_of(each.offset), line=self._line())
+                for each in error.problems
+            ]
+        self._reject(error)
+
+    def _reject(self, error: Error) -> None:
+        error.file, error.record = self.name, self.number
+        error.offset, error.line = self._offset_of(error.offset), self._line()
         if self.on_damage is None:
             raise error
         self.on_damage(error)
 
-    def _place(self, error: Error) -> None:
-        if error.offset is None:
-            error.offset = self.offset
+    def _offset_of(self, in_payload: int | None) -> int | None:
+        return self.offset if in_payload is None else self._start + in_payload
+
+    def _line(self) -> int | None:
+        return None
 
     def _read(self) -> bytes | None:
         """Returns the next payload, or None at the end. Clears `_lost` if a fault can be passed."""
         raise NotImplementedError
 
     def _payload(self, size: int) -> bytes:
-        if size > MAX_SIZE:
-            raise LimitError(f"its length is {size:,} bytes, and the limit is {MAX_SIZE:,}")
+        check_size(size)
         payload = read_up_to(self.stream, size)
         if len(payload) < size:
             raise DecodeError(f"cut off after {len(payload):,} of its {size:,} bytes")
@@ -99,7 +123,7 @@ class TFRecords(Records):
         if len(header) < 12:
             raise DecodeError(f"cut off after {len(header)} of its header's 12 bytes")
         if not is_tfrecord(header):
-            self.reject(DecodeError("the checksum of its length does not match"))
+            self._reject(DecodeError("the checksum of its length does not match"))
             header = self._next_header(header)
             if not header:
                 return None
@@ -108,7 +132,8 @@ class TFRecords(Records):
         checksum = self.stream.read(4)
         if len(checksum) < 4:
             raise DecodeError("cut off in the checksum of its data")
-        self._end = self.offset + size + 16
+        self._start = self.offset + 12
+        self._end = self._start + size + 4
         if masked_crc32c(payload) != int.from_bytes(checksum, "little"):
             self._lost = False
             raise DecodeError("the checksum of its data does not match")
@@ -144,7 +169,8 @@ class DelimitedRecords(Records):
                 return None
             size |= (byte[0] & 0x7F) << (7 * count)
             if byte[0] < 0x80:
-                self._end += count + 1 + size
+                self._start = self.offset + count + 1
+                self._end = self._start + size
                 return self._payload(size)
         raise DecodeError("its length is not a varint")
 
@@ -152,13 +178,18 @@ class DelimitedRecords(Records):
 class Lines(Records):
     """Each record is a line that is not blank, as UTF-8."""
 
-    def __init__(self, stream: BufferedReader, on_damage: OnDamage | None = None) -> None:
-        super().__init__(stream, on_damage)
+    def __init__(
+        self, stream: BufferedReader, on_damage: OnDamage | None = None, name: str | None = None
+    ) -> None:
+        super().__init__(stream, on_damage, name)
         self.line = 0
         self._text: TextIOWrapper | None = None
 
-    def _place(self, error: Error) -> None:
-        error.line = self.line
+    def _offset_of(self, in_payload: int | None) -> int | None:
+        return None
+
+    def _line(self) -> int | None:
+        return self.line
 
     def _read(self) -> bytes | None:
         if self._text is None:
@@ -199,12 +230,9 @@ def _tfrecord(payload: bytes) -> bytes:
 
 
 def _delimited(payload: bytes) -> bytes:
-    size = len(payload)
-    prefix = bytearray()
-    while size >= 0x80:
-        prefix.append(size & 0x7F | 0x80)
-        size >>= 7
-    return bytes([*prefix, size]) + payload
+    writer = Writer()
+    writer.delimited(payload)
+    return writer.out.getvalue()
 
 
 def _line(payload: bytes) -> bytes:

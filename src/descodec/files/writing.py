@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import BinaryIO, cast
 
 from descodec.files.compression import SUFFIXES, Deflater
-from descodec.files.locations import STANDARD, Location, filesystem, is_url
+from descodec.files.locations import STANDARD, Location, filesystem, is_url, remote_failures
 
 _BUFFER = 1 << 18
 
@@ -52,7 +52,7 @@ def _standard_output() -> Iterator[BinaryIO]:
 @contextmanager
 def _upload(url: str) -> Iterator[BinaryIO]:
     system, path = filesystem(url)
-    with system.transaction, system.open(path, "wb") as stream:
+    with remote_failures(url), system.transaction, system.open(path, "wb") as stream:
         yield stream
 
 

@@ -1,0 +1,196 @@
+"""Converting or validating many files, in this process or on any `concurrent.futures.Executor`."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from descodec.convert.limits import MAX_PROBLEMS
+from descodec.converting import Options, convert_file, target_format
+from descodec.errors import Error, UsageError, as_error
+from descodec.files.formats import FORMAT_SUFFIXES, split_name
+from descodec.files.locations import STANDARD, Location, display_name, expand, make_parent
+from descodec.path import printable
+from descodec.reading import open_input, state_format
+from descodec.schema import Schema
+from descodec.validating import one_by_one, validate_file
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+__all__ = ["Outcome", "convert", "validate"]
+
+
+@dataclass
+class Outcome:
+    """What became of one input."""
+
+    source: str
+    target: str | None = None  # The file that was written.
+    checked_as: str | None = None
+    error: Error | None = None  # Why it could not be converted or checked.
+    problems: list[Error] = field(default_factory=list)  # The first MAX_PROBLEMS.
+    problem_count: int = 0
+    skipped: int = 0  # Damaged records that were left out.
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+    @property
+    def status(self) -> int:
+        """As the command line's: 0 fine, 1 invalid, 2 trouble."""
+        return 2 if self.error else 1 if self.problem_count else 0
+
+    @property
+    def name(self) -> str:
+        return printable(display_name(self.source))
+
+    def note(self, error: Error) -> None:
+        problems = one_by_one(error)
+        self.problem_count += len(problems)
+        for problem in problems[: MAX_PROBLEMS - len(self.problems)]:
+            problem.file = problem.file or display_name(self.source)
+            self.problems.append(problem.with_traceback(None))  # Frames hold on to payloads.
+
+    def skip(self, error: Error) -> None:
+        self.skipped += 1
+        self.note(error)
+
+
+OnDone = Callable[[Outcome], object]
+_Task = Callable[[Outcome], None]
+
+
+def convert(
+    inputs: Location | Iterable[Location],
+    folder: Location,
+    to: str | None = None,
+    *,
+    schema: Schema | None = None,
+    type: str | None = None,
+    format: str | None = None,
+    compress: bool = False,
+    skip_damaged: bool = False,
+    executor: "Executor | None" = None,
+    on_done: OnDone | None = None,
+    **options: Any,
+) -> list[Outcome]:
+    """Converts paths, URLs or globs into `folder`, and returns their outcomes in order.
+
+    One input's failure is its outcome's `error`, and does not stop the others. `options` are
+    `indent`, `defaults`, `enums`, `names`, `unknown` and `canonical`.
+    """
+    sources = expand(inputs)
+    spelling = Options(**options)
+    tasks = [
+        partial(_convert, stem, to, compress, skip_damaged, spelling, (schema, type, format))
+        for stem in _target_stems(sources, os.fspath(folder))
+    ]
+    return _run(sources, tasks, executor, on_done)
+
+
+def validate(
+    inputs: Location | Iterable[Location],
+    *,
+    schema: Schema | None = None,
+    type: str | None = None,
+    format: str | None = None,
+    executor: "Executor | None" = None,
+    on_done: OnDone | None = None,
+) -> list[Outcome]:
+    """Checks paths, URLs or globs, and returns their outcomes in order."""
+    sources = expand(inputs)
+    return _run(
+        sources, [partial(_validate, schema, type, format)] * len(sources), executor, on_done
+    )
+
+
+def _convert(
+    stem: str,
+    to: str | None,
+    compress: bool,
+    skip_damaged: bool,
+    options: Options,
+    read_as: tuple[Schema | None, str | None, str | None],
+    outcome: Outcome,
+) -> None:
+    with open_input(outcome.source, *read_as) as source:
+        format = target_format(source, to)
+        target = stem + FORMAT_SUFFIXES[format][0] + (".gz" if compress else "")
+        with suppress(OSError):
+            if os.path.samefile(source.location, target):
+                raise UsageError("its output would replace it; choose another folder")
+        make_parent(target)
+        convert_file(source, target, format, options, outcome.skip if skip_damaged else None)
+    outcome.target = target
+
+
+def _validate(
+    schema: Schema | None, type: str | None, format: str | None, outcome: Outcome
+) -> None:
+    format = format or state_format(outcome.source)
+    with open_input(outcome.source, schema, type, format) as source:
+        outcome.checked_as = validate_file(source, outcome.note)
+
+
+def _target_stems(sources: Sequence[str], folder: str) -> list[str]:
+    """Gives each input a name in `folder`, keeping the subfolders that tell the inputs apart."""
+    if STANDARD in sources:
+        raise UsageError("standard input has no name to give to a file in the output folder")
+    paths = [os.path.abspath(display_name(source)) for source in sources]
+    root = os.path.commonpath([os.path.dirname(path) for path in paths] or [os.curdir])
+    owners: dict[str, str] = {}
+    for source, path in zip(sources, paths, strict=True):
+        stem = os.path.relpath(os.path.join(os.path.dirname(path), split_name(path)[0]), root)
+        if owners.setdefault(stem, source) != source:
+            both = f"{display_name(owners[stem])} and {display_name(source)}"
+            raise UsageError(f"{both} would be written to the same file")
+    return [os.path.join(folder, stem) for stem in owners]
+
+
+def _run(
+    sources: Sequence[str],
+    tasks: Sequence[_Task],
+    executor: "Executor | None",
+    on_done: OnDone | None,
+) -> list[Outcome]:
+    jobs = zip(tasks, sources, strict=True)
+    finished = (_attempt(*job) for job in jobs) if executor is None else _spread(executor, jobs)
+    outcomes = {}
+    for outcome in finished:
+        outcomes[outcome.source] = outcome
+        if on_done:
+            on_done(outcome)
+    return [outcomes[source] for source in sources]
+
+
+def _spread(executor: "Executor", jobs: Iterable[tuple[_Task, str]]) -> Iterable[Outcome]:
+    from concurrent.futures import as_completed
+
+    futures = {}
+    try:
+        for task, source in jobs:
+            futures[executor.submit(_attempt, task, source)] = source
+        for future in as_completed(futures):
+            try:
+                outcome = future.result()
+            except Exception as failure:  # The worker was lost, or the task never reached it.
+                error = Error(f"its worker failed: {failure!r}", file=display_name(futures[future]))
+                outcome = Outcome(futures[future], error=error)
+            yield outcome
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _attempt(task: _Task, source: str) -> Outcome:
+    outcome = Outcome(source)
+    try:
+        task(outcome)
+    except (Error, OSError, MemoryError) as failure:
+        outcome.error = as_error(failure).with_traceback(None)
+        outcome.error.file = outcome.error.file or display_name(source)
+    return outcome

@@ -1,0 +1,161 @@
+"""descodec convert"""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from descodec import batch
+from descodec.cli.options import format_option, jobs_option, load_schema, schema_option, type_option
+from descodec.converting import TARGETS, Options, convert_file, target_format
+from descodec.errors import UsageError
+from descodec.files.formats import detect_format, split_name
+from descodec.files.locations import STANDARD, display_name, expand
+from descodec.files.opening import open_file
+from descodec.reading import open_input, state_format
+
+
+@click.command("convert", short_help="Convert between binary, JSON, text and record files.")
+@click.argument("paths", metavar="IN [OUT]", nargs=-1, required=True, type=click.Path())
+@schema_option
+@type_option
+@format_option
+@click.option(
+    "--to",
+    type=click.Choice(TARGETS),
+    metavar="FORMAT",
+    help="The output's format, if OUT's name does not say: any of --from's, or npz.",
+)
+@click.option("-o", "--output", metavar="OUT", type=click.Path(), help="Another way to give OUT.")
+@click.option(
+    "-d",
+    "--out-dir",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False),
+    help="Take every argument as an input or a glob, and write into this folder.",
+)
+@click.option("--gzip", "compress", is_flag=True, help="Compress the files in --out-dir.")
+@jobs_option
+@click.option("--skip-damaged", is_flag=True, help="Leave out damaged records, and exit with 1.")
+@click.option(
+    "--indent",
+    type=click.IntRange(0, 100),
+    metavar="N",
+    help="Indent JSON. The default is 2 on a terminal, and one line elsewhere.",
+)
+@click.option("--defaults", is_flag=True, help="In JSON, print fields at their default value too.")
+@click.option(
+    "--enums", type=click.Choice(["name", "number"]), default="name", help="Enum values in JSON."
+)
+@click.option(
+    "--names", type=click.Choice(["json", "proto"]), default="json", help="Field names in JSON."
+)
+@click.option(
+    "--unknown",
+    type=click.Choice(["keep", "drop", "error"]),
+    default="keep",
+    help="What to do with fields that the schema lacks.",
+)
+@click.option("--canonical", is_flag=True, help="In binary, sort map keys.")
+def command(
+    paths: Sequence[str],
+    sources: Sequence[str],
+    type_name: str | None,
+    format: str | None,
+    to: str | None,
+    output: str | None,
+    out_dir: str | None,
+    compress: bool,
+    jobs: int,
+    skip_damaged: bool,
+    **options: Any,
+) -> None:
+    """Convert a message, a stream of records or a checkpoint.
+
+    The output is JSON (JSON Lines for a stream) on standard output, unless OUT or --to says
+    otherwise. A name that ends in .gz is compressed. - is standard input or output.
+
+    \b
+    Examples:
+      descodec convert graph.pb graph.pbtxt
+      descodec convert -s api.binpb -t Order order.json order.pb
+      descodec convert model.ckpt weights.npz
+      descodec convert 'train-*.tfrecord' --out-dir json --jobs 8
+    """
+    schema = load_schema(sources)
+    if out_dir is None:
+        if compress:
+            raise click.UsageError("--gzip goes with --out-dir; for one file, end OUT with .gz")
+        location, target = _one_to_one(paths, output, to)
+        to = to or _format_named_by(target)
+        outcome = batch.Outcome(location)
+        format = format or (state_format(location) if to != "npz" else None)
+        with open_input(location, schema, type_name, format) as source:
+            to = target_format(source, to)
+            if target == STANDARD and sys.stdout.isatty():
+                _suit_terminal(to, options)
+            on_damage = outcome.skip if skip_damaged else None
+            convert_file(source, target, to, Options(**options), on_damage)
+        _finish([outcome])
+    elif output is not None:
+        raise click.UsageError("give --output or --out-dir, not both")
+    else:
+        from descodec.cli.workers import workers
+
+        inputs = expand(paths)
+        options.update(schema=schema, type=type_name and schema[type_name].name, format=format)
+        options.update(compress=compress, skip_damaged=skip_damaged)
+        with workers(jobs, len(inputs)) as (pool, on_done):
+            outcomes = batch.convert(inputs, out_dir, to, executor=pool, on_done=on_done, **options)
+        _finish(outcomes)
+
+
+def _one_to_one(paths: Sequence[str], output: str | None, to: str | None) -> tuple[str, str]:
+    if output is None and len(paths) == 2:
+        _refuse_second_input(paths[0], paths[1], to)
+        paths, output = paths[:1], paths[1]
+    inputs = expand(paths)
+    if len(inputs) > 1:
+        raise click.UsageError(f"{len(inputs)} inputs need a folder to go to: add --out-dir FOLDER")
+    return inputs[0], output or STANDARD
+
+
+def _refuse_second_input(first: str, second: str, to: str | None) -> None:
+    """The shell turns `convert *.pb` into IN and OUT when it matches two files."""
+    first_kind, second_kind = (
+        (os.path.dirname(p), os.path.splitext(p)[1]) for p in (first, second)
+    )
+    if first_kind != second_kind or first in (second, STANDARD) or not os.path.isfile(second):
+        return
+    with open_file(second) as file:
+        if file.head and (to is None or to != detect_format(second, file)):
+            message = "it looks like a second input; use --out-dir for many, or -o to replace it"
+            raise UsageError(message, file=second)
+
+
+def _format_named_by(target: str) -> str | None:
+    stem, format = split_name(target)
+    if format is None and (suffix := os.path.splitext(stem)[1]):
+        raise UsageError(f"{suffix} names no format; give one with --to", file=display_name(target))
+    return format
+
+
+def _suit_terminal(to: str, options: dict[str, Any]) -> None:
+    if to not in ("json", "jsonl", "text"):
+        raise UsageError(f"{to} output is not for a terminal; name a file, or redirect it")
+    if options["indent"] is None:
+        options["indent"] = 2
+
+
+def _finish(outcomes: Sequence[batch.Outcome]) -> None:
+    for outcome in outcomes:
+        for problem in outcome.problems:
+            click.echo(problem, err=True)
+        if outcome.error:
+            click.echo(f"Error: {outcome.error}", err=True)
+        elif outcome.skipped:
+            records = "record" if outcome.skipped == 1 else "records"
+            click.echo(f"{outcome.name}: skipped {outcome.skipped:,} damaged {records}", err=True)
+    sys.exit(max(outcome.status for outcome in outcomes))

@@ -1,0 +1,160 @@
+"""Which message type a file holds, and whether the type that the user gave can be right.
+
+The evidence is a list of payloads in one syntax ("binary", "json" or "text"): a file's one message,
+or a stream's first records.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from descodec.codec import Codec
+from descodec.convert import wire
+from descodec.convert.limits import too_deep
+from descodec.errors import DecodeError, Error, UnclearTypeError, WrongTypeError
+from descodec.schema import Schema
+from descodec.tf import recognition
+
+_REPEATS = 20  # Of one field, that are enough to judge a message by.
+_LISTED = 5
+_FIRST_FIELD = r'(?:[\s{"]|#.*+)*+(\w*)'
+
+
+def identify(schema: Schema, location: str, syntax: str, payloads: Sequence[bytes]) -> Codec:
+    """Returns the type that the content or the name makes plain, or raises UnclearTypeError."""
+    usual = _usual_type(syntax, _evidence(syntax, payloads))
+    if usual and usual in schema:
+        return schema[usual]
+    expected = next(iter(schema)) if len(schema) == 1 else recognition.type_by_name(location)
+    if expected and expected in schema:
+        confirm(schema[expected], schema, syntax, payloads)
+        return schema[expected]
+    names, sure = _candidates(schema, syntax, payloads)
+    if sure:
+        return schema[names[0]]
+    raise UnclearTypeError("its message type is unclear; " + _advice(names))
+
+
+def confirm(codec: Codec, schema: Schema, syntax: str, payloads: Sequence[bytes]) -> None:
+    """Raises WrongTypeError if the payloads are plainly of another type.
+
+    Fields that the type lacks are no proof, for the schema may just be older than the file.
+    """
+    evidence = [payload for payload in _evidence(syntax, payloads) if payload]
+    usual = _usual_type(syntax, evidence)
+    if usual == codec.name or not evidence:
+        return
+    if syntax != "binary":
+        if usual and not codec.plan.named(_first_field(evidence[0])):
+            raise _wrong_type(codec, usual, schema)
+    elif usual and not all(_fits_fully(codec, payload) for payload in evidence):
+        raise _wrong_type(codec, usual, schema)
+    elif all(_clashes(codec, payload) for payload in evidence):
+        names, _ = _candidates(schema, syntax, evidence)
+        problem = codec.validate(evidence[0])[0]
+        raise WrongTypeError(f"this is not a {codec.name} ({problem}); {_advice(names)}")
+
+
+def _wrong_type(codec: Codec, usual: str, schema: Schema) -> WrongTypeError:
+    options = f"-t {usual}" if usual in schema else f"-s tensorflow -t {usual}"
+    return WrongTypeError(f"this is a {usual}, not a {codec.name}; use {options}")
+
+
+def _advice(names: Sequence[str]) -> str:
+    if not names:
+        return "no type in the schema fits, so give its schema with -s and its type with -t"
+    more = [f"and {len(names) - _LISTED} more"] if len(names) > _LISTED else []
+    return "\n  ".join(["give it with -t. These fit:", *names[:_LISTED], *more])
+
+
+def _usual_type(syntax: str, evidence: Sequence[bytes]) -> str | None:
+    if syntax == "binary":
+        return recognition.type_of_records(evidence)
+    fields = [field for field in map(_first_field, evidence) if field]
+    return recognition.type_of_fields(fields) if fields else None
+
+
+def _candidates(schema: Schema, syntax: str, payloads: Sequence[bytes]) -> tuple[list[str], bool]:
+    """Returns the types that fit, best first, and whether the first is beyond doubt."""
+    if syntax == "binary":
+        return [], False
+    fields = {field for payload in payloads for field in _fields(syntax, payload)}
+    names = [
+        name
+        for name, codec in schema.items()
+        if fields and all(map(codec.plan.named, fields)) and not name.startswith("google.protobuf.")
+    ]
+    # With a mistake in the file no type reads it, and the field names alone must decide.
+    names = [name for name in names if _reads(schema[name], syntax, payloads)] or names
+    return names, len(names) == 1
+
+
+def _evidence(syntax: str, payloads: Sequence[bytes]) -> Sequence[bytes]:
+    return [_abridged(data) for data in payloads] if syntax == "binary" else payloads
+
+
+def _abridged(data: bytes) -> bytes:
+    """Keeps the first few values of each top-level field, up to any damage."""
+    reader, end = wire.Reader(data), len(data)
+    counts: dict[int, int] = {}
+    kept = []
+    with suppress(DecodeError):
+        while (start := reader.pos) < end:
+            tag = reader.tag(end)
+            reader.skip(tag, end, 0)
+            count = counts[tag] = counts.get(tag, 0) + 1
+            if count <= _REPEATS:
+                kept.append(data[start : reader.pos])
+    return b"".join(kept)
+
+
+def _fits_fully(codec: Codec, data: bytes) -> bool:
+    try:
+        message = codec.decode(data)
+    except Error:
+        return False
+    size = len(message.SerializePartialToString())
+    message.DiscardUnknownFields()
+    return len(message.SerializePartialToString()) == size
+
+
+def _clashes(codec: Codec, data: bytes) -> bool:
+    """Tells whether most of the declared top-level fields that are there have another wire type."""
+    tags = {record.number << 3 | record.wire_type for record in wire.records(data)}
+    declared = [tag for tag in tags if codec.plan.numbered(tag >> 3)]
+    fitting = [tag for tag in declared if codec.plan.field_for(tag)]
+    return 2 * len(fitting) < len(declared) and not codec.plan.is_message_set
+
+
+def _reads(codec: Codec, syntax: str, payloads: Sequence[bytes]) -> bool:
+    encode = codec.encode_text if syntax == "text" else codec.encode_json
+    try:
+        for payload in payloads:
+            encode(payload, partial=True)
+    except Error:
+        return False
+    return True
+
+
+def _first_field(payload: bytes) -> str:
+    head = payload[: 1 << 16].decode(json.detect_encoding(payload), "replace")
+    match = re.match(_FIRST_FIELD, head)
+    return match[1] if match else ""
+
+
+def _fields(syntax: str, payload: bytes) -> list[str]:
+    """Returns the top-level field names that can be found without a schema."""
+    if syntax == "text":
+        return [name] if (name := _first_field(payload)) else []
+    try:
+        document = json.loads(payload)
+    except json.JSONDecodeError as error:
+        raise DecodeError(
+            f"invalid JSON: {error.msg}", line=error.lineno, column=error.colno
+        ) from None
+    except ValueError as error:
+        raise DecodeError(f"invalid JSON: {error}") from None
+    except RecursionError:
+        raise too_deep() from None
+    return [key for key in document if key != "@unknown"] if isinstance(document, dict) else []
