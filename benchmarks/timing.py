@@ -1,0 +1,40 @@
+"""How the benchmarks time a call."""
+
+import gc
+import time
+
+ROUNDS = 7
+ROUND_SECONDS = 0.03
+BUDGET_SECONDS = 3
+
+
+def race(contenders):
+    """Returns each call's best CPU time, in seconds, from rounds in which all take turns.
+
+    The garbage collector is on, and freeing the result counts.
+    """
+    calls, best = {}, {}
+    for name, call in contenders.items():
+        best[name] = _time(call, 1)
+        calls[name] = max(1, min(20_000, int(ROUND_SECONDS / max(best[name], 1e-7))))
+    for done in range(1, ROUNDS + 1):
+        for name, call in contenders.items():
+            if best[name] * done < BUDGET_SECONDS:
+                best[name] = min(best[name], _time(call, calls[name]))
+    return best
+
+
+def _time(call, times):
+    gc.collect()
+    start = time.process_time()
+    for _ in range(times):
+        call()
+    gc.collect(0)  # A collection that the calls made due is their cost.
+    return (time.process_time() - start) / times
+
+
+def human(seconds):
+    for unit, scale in [("s", 1), ("ms", 1e-3)]:
+        if seconds >= scale:
+            return f"{seconds / scale:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} µs"

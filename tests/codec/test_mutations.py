@@ -1,0 +1,98 @@
+"""Seeded mutations of real messages, compared with upb."""
+
+import random
+
+import pytest
+from differential import check_binary, check_text
+from kitchen import proto2, proto3
+from support import ROOT
+
+import descodec
+
+PROTO3 = """
+a: -1 id: 7 size: 0.95 real: 1e300 b: "\\377" foo_bar: "é" e: ONE flag: true big: -5 floats: [1, 2]
+children { a: 1 } children { left: "x" } named { key: "k" value { right: 2 } } maybe: 0
+numbered { key: -3 value: ONE } flagged { key: true value: "t" } fixed: -2 es: [ONE, 5]
+any { [x/p.M] { at { seconds: 1 nanos: 1000 } } } span { seconds: -1 } mask { paths: "a_b" }
+struct { fields { key: "n" value { list_value { values { null_value: 0 } } } } }
+value { number_value: 1.5 } wrapped { value: 3 } 111: 1 112 < 1: 0x00000001 > 113 { 1: "s" }
+"""
+PROTO2 = """
+a: 0 s: "x" e: ONE es: [ONE, ZERO] packed: [ONE, ZERO] named { key: "k" value: ONE }
+strings: ["a", "b"] Part { x: 1 inner { a: 2 } } needy { id: 1 name: "n" } wide: [1, 2]
+set { [q.Item] { x: 1 } } nested { key: 1 value { e: ZERO } }
+[q.one]: 1 [q.many]: "m" [q.more] { s: "t" }
+"""
+
+
+def samples():
+    for codec, text in [(proto3(), PROTO3), (proto2(), PROTO2)]:
+        yield codec, codec.encode_text(text)
+    for name, file in [("NodeDef", "node_def.pb"), ("GraphDef", "graph.pb")]:
+        yield descodec.load("tensorflow")[name], (ROOT / "examples/data" / file).read_bytes()
+
+
+def mutations(data, count):
+    chance = random.Random(len(data))
+    for _ in range(count):
+        mutant = bytearray(data)
+        for _ in range(chance.randint(1, 2)):
+            at, other = chance.randrange(len(mutant)), chance.randrange(len(data))
+            match chance.randrange(6):
+                case 0:
+                    mutant[at] ^= 1 << chance.randrange(8)
+                case 1:
+                    mutant[at] = chance.choice([0, 1, 0x80, 0xFF, data[other]])
+                case 2:
+                    mutant[at:at] = data[other : other + chance.randint(1, 12)]
+                case 3:
+                    del mutant[at + 1 : at + chance.choice([2, 9, 10_000])]
+                case 4:
+                    mutant += data[other:]
+                case 5:
+                    mutant[:0] = data
+        yield bytes(mutant)
+
+
+@pytest.mark.parametrize("index", range(4))
+def test_binary_is_accepted_and_read_as_upb_does(index):
+    codec, data = list(samples())[index]
+    verdicts = [check_binary(codec, mutant) for mutant in mutations(data, 400_000 // len(data))]
+    assert 0.05 < sum(verdicts) / len(verdicts) < 0.95
+
+
+@pytest.mark.parametrize("index", range(2))
+@pytest.mark.parametrize("form", ["json", "text"])
+def test_text_is_read_or_refused_cleanly(index, form):
+    codec, data = list(samples())[index]
+    text = getattr(codec, f"to_{form}_bytes")(data)
+    parse = getattr(codec, f"from_{form}")
+    verdicts = [check_text(codec, parse, mutant) for mutant in mutations(text, 600)]
+    assert any(verdicts) and not all(verdicts)
+
+
+@pytest.mark.parametrize(
+    ("codec", "wire", "expected"),
+    [
+        (proto3, "08 01 08 02", {"a": 2}),
+        (proto3, "08 01 08 00", {}),
+        (proto3, "62 02 08 01 62 02 10 02", {"child": {"a": 1, "id": 2}}),
+        (proto3, "82 01 01 78 88 01 00", {"right": 0}),
+        (proto3, "e8 01 01 ea 01 02 00 01 ea 01 00", {"es": ["ONE", "ZERO", "ONE"]}),
+        (proto3, "88 80 00 81 80 80 00", {"a": 1}),
+        (proto3, "08 80 00 32 80 00", {}),
+        (proto3, "08 80 80 80 80 10 38 80 80 80 80 10", {}),
+        (proto3, "10 80 80 80 80 80 80 80 80 80 02", {}),
+        (proto3, "72 00 7a 03 12 01 78", {"numbered": {0: "ZERO"}, "flagged": {False: "x"}}),
+        (proto3, "72 04 10 01 08 02 72 04 08 02 10 00", {"numbered": {1: "ZERO"}}),
+        (proto3, "0d 01 00 00 00", {"@unknown": bytes.fromhex("0d 01 00 00 00")}),
+        (proto2, "18 05 08 01", {"a": 1, "@unknown": b"\x18\x05"}),
+        (proto2, "20 01 20 05 20 00", {"es": ["ONE", "ZERO"], "@unknown": b"\x20\x05"}),
+        (proto2, "2a 02 05 01", {"packed": ["ONE"], "@unknown": b"\x28\x05"}),
+        (proto2, "32 04 0a 00 10 05", {"@unknown": bytes.fromhex("32 04 0a 00 10 05")}),
+        (proto2, "3a 01 61 3a 01 ff", {"@unknown": bytes.fromhex("3a 01 61 3a 01 ff")}),
+    ],
+)
+def test_irregular_bytes(codec, wire, expected):
+    assert codec().to_dict(bytes.fromhex(wire)) == expected
+    assert check_binary(codec(), bytes.fromhex(wire))
