@@ -234,8 +234,7 @@ def test_other_byte_orders_and_versions_are_refused(tmp_path):
             read_checkpoint(tmp_path)
 
 
-def test_validation_names_each_damaged_tensor(tmp_path):
-    model = shutil.copytree(MODEL, tmp_path / "model")
+def test_validation_names_each_damaged_tensor(model):
     assert validate(model) == []
     shard = model / "variables/variables.data-00000-of-00001"
     data = bytearray(shard.read_bytes())

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from descodec.errors import DecodeError
 from descodec.files.checksums import crc32c, mask
+from descodec.files.formats import refuse_foreign
 from descodec.files.locations import blame
 from descodec.tf.bundled import parse
 from descodec.tf.dtypes import DType, dtype_of, shape_of
-from descodec.tf.recognition import refuse_foreign
 from descodec.tf.slices import Box, slice_key
 from descodec.tf.stored import StoredTensor, Take, blame_tensor, take_from, tensor_name
 from descodec.tf.table import Cursor, Table
@@ -95,7 +95,7 @@ class _Extent:
 
     def fault(self, message: str) -> DecodeError:
         with blame(self.path), open(self.path, "rb") as file:
-            refuse_foreign(file.read(64))
+            refuse_foreign(file.read(512))
         return DecodeError(message, file=self.path, offset=self.entry.offset)
 
     def read_numbers(self, dtype: DType, count: int) -> "Array":

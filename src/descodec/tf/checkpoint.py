@@ -5,15 +5,14 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from descodec.errors import UsageError, suggestion
+from descodec.files.formats import refuse_foreign
 from descodec.files.locations import Location, blame
 from descodec.tf import bundle, legacy
-from descodec.tf.recognition import legacy_files, locate, refuse_foreign
+from descodec.tf.recognition import legacy_files, locate
 from descodec.tf.stored import StoredTensor
 
 if TYPE_CHECKING:
     from descodec.tf.tensors import Array
-
-OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
 
 class MissingTensorError(UsageError, KeyError):
@@ -59,7 +58,7 @@ def read_checkpoint(path: Location) -> Checkpoint:
     if not os.path.isfile(found):
         raise UsageError("no checkpoint has this prefix", file=found)
     with blame(found), open(found, "rb") as file:
-        refuse_foreign(file.read(64))
+        refuse_foreign(file.read(512))
     raise UsageError("this is not a checkpoint, or its end is cut off", file=found)
 
 

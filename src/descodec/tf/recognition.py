@@ -77,7 +77,7 @@ def _in_folder(folder: str) -> Found:
     choices += matches("*/saved_model.pb*", "*/checkpoint", "*/*tfevents*")
     if not choices:
         raise UsageError("this folder holds no SavedModel, checkpoint or event file", file=folder)
-    names = [printable(path.removesuffix("/saved_model.pb")) for path in choices[:10]]
+    names = [printable(re.sub(r"/saved_model\.pb(txt)?$", "", path)) for path in choices[:10]]
     more = [f"and {len(choices) - 10} more"] if len(choices) > 10 else []
     raise UsageError("\n  ".join(["say which to open:", *names, *more]), file=folder)
 
@@ -112,27 +112,6 @@ def _is_table(path: str) -> bool:
     with open(path, "rb") as file:
         file.seek(-len(TABLE_MAGIC), os.SEEK_END)
         return file.read() == TABLE_MAGIC
-
-
-_FOREIGN = {
-    rb"(\xef\xbb\xbf)?version https://git-lfs\.": (
-        "a Git LFS pointer, not the file itself; `git lfs pull` fetches that"
-    ),
-    rb"\x89HDF\r\n\x1a\n": (
-        "an HDF5 file, such as a Keras .h5 model; Keras can export that as a SavedModel"
-    ),
-    rb"PK\x03\x04.{26}(metadata|config)\.json": (
-        "a Keras .keras archive; Keras can export that as a SavedModel"
-    ),
-    rb".\0\0\0TFL3": "a TensorFlow Lite model, which is a FlatBuffer and not a protobuf message",
-}
-
-
-def refuse_foreign(head: bytes) -> None:
-    """Raises if a file that starts with `head` is one that people mistake for TensorFlow's own."""
-    for pattern, description in _FOREIGN.items():
-        if re.match(pattern, head, re.DOTALL):
-            raise DecodeError(f"this is {description}")
 
 
 _NAMES = {

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from descodec.errors import DecodeError
+from descodec.files.formats import refuse_foreign
 from descodec.files.locations import blame
 from descodec.files.opening import open_file
 from descodec.tf.bundled import parse, schema
-from descodec.tf.recognition import refuse_foreign, type_of_bytes
+from descodec.tf.recognition import type_of_bytes
 
 
 def read_model(model_file: str) -> Any:

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 
 from descodec.errors import DecodeError
 from descodec.files.checksums import masked_crc32c
+from descodec.files.formats import refuse_foreign
 from descodec.files.locations import blame
-from descodec.tf.recognition import TABLE_MAGIC, refuse_foreign
+from descodec.tf.recognition import TABLE_MAGIC
 
 _FOOTER = 48
 _TRAILER = 5  # After each block: how it is compressed, and a checksum.
@@ -85,7 +86,7 @@ class Table:
     def _read_footer(self) -> tuple[int, int]:
         """Returns the offset and size of the block that lists the others."""
         with open(self.path, "rb") as file:
-            head = file.read(64)
+            head = file.read(512)
             file.seek(max(0, os.path.getsize(self.path) - _FOOTER))
             footer = file.read()
         if len(footer) < _FOOTER or not footer.endswith(TABLE_MAGIC):
