@@ -50,8 +50,17 @@ def confirm(codec: Codec, schema: Schema, syntax: str, payloads: Sequence[bytes]
             raise _wrong_type(codec, usual, schema)
     elif usual and not all(_fits_fully(codec, payload) for payload in evidence):
         raise _wrong_type(codec, usual, schema)
-    elif all(_clashes(codec, payload) for payload in evidence):
-        names, _ = _candidates(schema, syntax, evidence)
+    elif all(map(codec.validate, evidence)):
+        _consider_others(codec, schema, evidence)
+
+
+def _consider_others(codec: Codec, schema: Schema, evidence: Sequence[bytes]) -> None:
+    """Tells the wrong type from the right one with faults, which are reported where they are."""
+    names, sure = _candidates(schema, "binary", evidence)
+    best = schema[names[0]] if sure else codec
+    if best.name != codec.name and all(_fits_fully(best, payload) for payload in evidence):
+        raise _wrong_type(codec, best.name, schema)
+    if all(_clashes(codec, payload) for payload in evidence):
         problem = codec.validate(evidence[0])[0]
         raise WrongTypeError(f"this is not a {codec.name} ({problem}); {_advice(names)}")
 
@@ -78,7 +87,10 @@ def _usual_type(syntax: str, evidence: Sequence[bytes]) -> str | None:
 def _candidates(schema: Schema, syntax: str, payloads: Sequence[bytes]) -> tuple[list[str], bool]:
     """Returns the types that fit, best first, and whether the first is beyond doubt."""
     if syntax == "binary":
-        return [], False
+        from descodec import guessing
+
+        guesses = guessing.rank(schema, payloads)
+        return [guess.name for guess in guesses], guessing.winner(guesses) is not None
     fields = {field for payload in payloads for field in _fields(syntax, payload)}
     names = [
         name

@@ -5,13 +5,13 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
 from descodec.convert.limits import MAX_SIZE, check_size
 from descodec.errors import DecodeError, LimitError
 from descodec.files.compression import Inflater, detect_compression
-from descodec.files.locations import STANDARD, Location, filesystem, is_url, remote_failures
+from descodec.files.locations import STANDARD, Location, blame, display_name, filesystem, is_url, remote_failures
 from descodec.files.records import read_up_to
 
 if TYPE_CHECKING:
@@ -33,10 +33,14 @@ class File:
     def look_ahead(self, size: int) -> None:
         """Makes `head` the first `size` bytes. Call it before reading."""
         parts = []
-        with suppress(DecodeError):  # It comes up again, after the sound bytes before it.
+        try:
             while size and (part := self.stream.read1(min(size, HEAD_SIZE))):
                 parts.append(part)
                 size -= len(part)
+        except DecodeError:
+            if not parts:
+                raise
+            # It comes up again, after the sound bytes before it.
         self.head = b"".join(parts)
         self.whole = size > 0
         if self.size:
@@ -70,7 +74,10 @@ def open_file(location: Location) -> Iterator[File]:
             status = os.fstat(stream.fileno())
             file = File(stream, status.st_size if stat.S_ISREG(status.st_mode) else None)
         compression = detect_compression(file.head, file.whole)
-        yield File(_buffered(Inflater(file.stream, compression))) if compression else file
+        if compression:
+            with blame(display_name(location)):
+                file = File(_buffered(Inflater(file.stream, compression)))
+        yield file
 
 
 def _buffered(raw: io.RawIOBase | io.BytesIO) -> io.BufferedReader:

@@ -1,0 +1,66 @@
+"""The answers that TensorFlow recorded, through the command line."""
+
+import hashlib
+import json
+
+import pytest
+from support import expected, run
+
+import descodec
+
+
+def entries(*kinds):
+    files = expected()["files"].items()
+    return [pytest.param(name, entry, id=name) for name, entry in files if entry["kind"] in kinds]
+
+
+def schema_options(shared, entry):
+    is_onnx = (entry.get("message_type") or "").startswith("onnx.")
+    return ["-s", next((shared / "schemas").glob("onnx*"))] if is_onnx else []
+
+
+def respelled(text):
+    """As the answers spell JSON, which gives the smallest float32 more digits."""
+    return json.dumps(json.loads(text), sort_keys=True).replace("1e-45", "1.4013e-45").encode()
+
+
+def digest(lines):
+    return hashlib.sha256(b"".join(line + b"\n" for line in lines)).hexdigest()
+
+
+@pytest.mark.parametrize(("name", "entry"), entries("binary", "text"))
+def test_messages(shared, name, entry):
+    file, options = shared / "corpus" / name, schema_options(shared, entry)
+    if file.name.endswith("context_def.pb") or file.name == "allocation_description.pb":
+        options += ["-t", entry["message_type"]]
+    result = run("convert", file, *options)
+    assert (result.exit_code, result.stderr) == (0, "")
+    if entry["sha256"]:
+        assert hashlib.sha256(respelled(result.stdout)).hexdigest() == entry["sha256"]
+    else:
+        assert '"@value"' in result.stdout
+    checked = run("validate", file, *options)
+    assert checked.exit_code == 0
+    assert checked.stdout.endswith(f"{entry['message_type']})\n")
+
+
+@pytest.mark.parametrize(("name", "entry"), entries("tfrecord", "tfevents"))
+def test_records(shared, name, entry):
+    file = shared / "corpus" / name
+    records = list(descodec.read_records(file))
+    assert (len(records), digest(records)) == (entry["count"], entry["raw_sha256"])
+    assert run("validate", file).exit_code == 0
+    result = run("convert", file)
+    if entry.get("sha256"):
+        assert digest(map(respelled, result.stdout_bytes.splitlines())) == entry["sha256"]
+    else:
+        assert (result.exit_code, result.stdout) == (2, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"), entries("checkpoint_index", "checkpoint_data", "checkpoint_legacy")
+)
+def test_checkpoints_validate(shared, name, entry):
+    result = run("validate", shared / "corpus" / name)
+    assert result.exit_code == 0
+    assert result.stdout.endswith(": ok (checkpoint)\n")
