@@ -1,19 +1,18 @@
 """Converting or validating many files, in this process or on any `concurrent.futures.Executor`."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from descodec.convert.limits import MAX_PROBLEMS
-from descodec.converting import Options, convert_file, target_format
-from descodec.errors import Error, UsageError, as_error
+from descodec.converting import TARGETS, Options, convert_file, target_format
+from descodec.errors import DecodeError, Error, UsageError, ValidationError, as_error
 from descodec.files.formats import FORMAT_SUFFIXES, split_name
 from descodec.files.locations import STANDARD, Location, display_name, expand, make_parent
 from descodec.path import printable
-from descodec.reading import open_input, state_format
+from descodec.reading import open_input
 from descodec.schema import Schema
 from descodec.validating import one_by_one, validate_file
 
@@ -84,11 +83,13 @@ def convert(
     `indent`, `defaults`, `enums`, `names`, `unknown` and `canonical`.
     """
     sources = expand(inputs)
-    spelling = Options(**options)
-    tasks = [
-        partial(_convert, stem, to, compress, skip_damaged, spelling, (schema, type, format))
-        for stem in _target_stems(sources, os.fspath(folder))
-    ]
+    how = _Conversion(schema, type, format, to, compress, skip_damaged, Options(**options))
+    real_sources = set(map(os.path.realpath, sources))
+    tasks = []
+    for stem in _target_stems(sources, os.fspath(folder)):
+        targets = [how.target(stem, each) for each in TARGETS]
+        taken = [path for path in targets if os.path.realpath(path) in real_sources]
+        tasks.append(partial(how.run, stem, taken))
     return _run(sources, tasks, executor, on_done)
 
 
@@ -108,32 +109,41 @@ def validate(
     )
 
 
-def _convert(
-    stem: str,
-    to: str | None,
-    compress: bool,
-    skip_damaged: bool,
-    options: Options,
-    read_as: tuple[Schema | None, str | None, str | None],
-    outcome: Outcome,
-) -> None:
-    with open_input(outcome.source, *read_as) as source:
-        format = target_format(source, to)
-        target = stem + FORMAT_SUFFIXES[format][0] + (".gz" if compress else "")
-        with suppress(OSError):
-            if os.path.samefile(source.location, target):
-                raise UsageError("its output would replace it; choose another folder")
-        make_parent(target)
-        convert_file(source, target, format, options, outcome.skip if skip_damaged else None)
-    outcome.target = target
+@dataclass(frozen=True)
+class _Conversion:
+    schema: Schema | None
+    type: str | None
+    format: str | None
+    to: str | None
+    compress: bool
+    skip_damaged: bool
+    options: Options
+
+    def target(self, stem: str, format: str) -> str:
+        return stem + FORMAT_SUFFIXES[format][0] + (".gz" if self.compress else "")
+
+    def run(self, stem: str, taken: Collection[str], outcome: Outcome) -> None:
+        """Converts one input. The target's suffix follows from its content, and may be `taken`."""
+        read_as = (self.schema, self.type, self.format)
+        with open_input(outcome.source, *read_as, follow_state=self.to == "npz") as source:
+            format = target_format(source, self.to)
+            target = self.target(stem, format)
+            if target in taken:
+                raise UsageError(f"its output would replace an input, {printable(target)}")
+            make_parent(target)
+            on_damage = outcome.skip if self.skip_damaged else None
+            convert_file(source, target, format, self.options, on_damage)
+        outcome.target = target
 
 
 def _validate(
     schema: Schema | None, type: str | None, format: str | None, outcome: Outcome
 ) -> None:
-    format = format or state_format(outcome.source)
-    with open_input(outcome.source, schema, type, format) as source:
-        outcome.checked_as = validate_file(source, outcome.note)
+    try:
+        with open_input(outcome.source, schema, type, format) as source:
+            outcome.checked_as = validate_file(source, outcome.note)
+    except (DecodeError, ValidationError) as error:
+        outcome.note(error)
 
 
 def _target_stems(sources: Sequence[str], folder: str) -> list[str]:

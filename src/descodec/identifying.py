@@ -11,7 +11,6 @@ from contextlib import suppress
 
 from descodec.codec import Codec
 from descodec.convert import wire
-from descodec.convert.limits import too_deep
 from descodec.errors import DecodeError, Error, UnclearTypeError, WrongTypeError
 from descodec.schema import Schema
 from descodec.tf import recognition
@@ -51,18 +50,23 @@ def confirm(codec: Codec, schema: Schema, syntax: str, payloads: Sequence[bytes]
     elif usual and not all(_fits_fully(codec, payload) for payload in evidence):
         raise _wrong_type(codec, usual, schema)
     elif all(map(codec.validate, evidence)):
-        _consider_others(codec, schema, evidence)
+        _consider_others(codec, schema, evidence, next(filter(None, payloads)))
 
 
-def _consider_others(codec: Codec, schema: Schema, evidence: Sequence[bytes]) -> None:
+def _consider_others(codec: Codec, schema: Schema, evidence: Sequence[bytes], first: bytes) -> None:
     """Tells the wrong type from the right one with faults, which are reported where they are."""
     names, sure = _candidates(schema, "binary", evidence)
-    best = schema[names[0]] if sure else codec
-    if best.name != codec.name and all(_fits_fully(best, payload) for payload in evidence):
-        raise _wrong_type(codec, best.name, schema)
-    if all(_clashes(codec, payload) for payload in evidence):
-        problem = codec.validate(evidence[0])[0]
-        raise WrongTypeError(f"this is not a {codec.name} ({problem}); {_advice(names)}")
+    if codec.name in names[:_LISTED]:
+        return
+    best = names[:1] if sure else []
+    names = [name for name in names if all(_fits_fully(schema[name], each) for each in evidence)]
+    if best and best == names[:1]:
+        raise _wrong_type(codec, names[0], schema)
+    unreadable = names and not any(_reads(codec, "binary", [each]) for each in evidence)
+    if unreadable or all(_clashes(codec, each) for each in evidence):
+        for problem in codec.validate(first):
+            message = f"{problem.message}\nIf this is not a {codec.name}, {_advice(names)}"
+            raise WrongTypeError(message, path=problem.path, offset=problem.offset)
 
 
 def _wrong_type(codec: Codec, usual: str, schema: Schema) -> WrongTypeError:
@@ -72,9 +76,9 @@ def _wrong_type(codec: Codec, usual: str, schema: Schema) -> WrongTypeError:
 
 def _advice(names: Sequence[str]) -> str:
     if not names:
-        return "no type in the schema fits, so give its schema with -s and its type with -t"
+        return "give its schema with -s and its type with -t. No type here fits."
     more = [f"and {len(names) - _LISTED} more"] if len(names) > _LISTED else []
-    return "\n  ".join(["give it with -t. These fit:", *names[:_LISTED], *more])
+    return "\n  ".join(["give its type with -t. These fit:", *names[:_LISTED], *more])
 
 
 def _usual_type(syntax: str, evidence: Sequence[bytes]) -> str | None:
@@ -91,7 +95,7 @@ def _candidates(schema: Schema, syntax: str, payloads: Sequence[bytes]) -> tuple
 
         guesses = guessing.rank(schema, payloads)
         return [guess.name for guess in guesses], guessing.winner(guesses) is not None
-    fields = {field for payload in payloads for field in _fields(syntax, payload)}
+    fields = _fields(syntax, payloads)
     names = [
         name
         for name, codec in schema.items()
@@ -140,10 +144,14 @@ def _clashes(codec: Codec, data: bytes) -> bool:
 
 
 def _reads(codec: Codec, syntax: str, payloads: Sequence[bytes]) -> bool:
-    encode = codec.encode_text if syntax == "text" else codec.encode_json
     try:
         for payload in payloads:
-            encode(payload, partial=True)
+            if syntax == "binary":
+                codec.decode(payload)
+            else:
+                (codec.encode_text if syntax == "text" else codec.encode_json)(
+                    payload, partial=True
+                )
     except Error:
         return False
     return True
@@ -155,18 +163,11 @@ def _first_field(payload: bytes) -> str:
     return match[1] if match else ""
 
 
-def _fields(syntax: str, payload: bytes) -> list[str]:
+def _fields(syntax: str, payloads: Sequence[bytes]) -> set[str]:
     """Returns the top-level field names that can be found without a schema."""
-    if syntax == "text":
-        return [name] if (name := _first_field(payload)) else []
-    try:
-        document = json.loads(payload)
-    except json.JSONDecodeError as error:
-        raise DecodeError(
-            f"invalid JSON: {error.msg}", line=error.lineno, column=error.colno
-        ) from None
-    except ValueError as error:
-        raise DecodeError(f"invalid JSON: {error}") from None
-    except RecursionError:
-        raise too_deep() from None
-    return [key for key in document if key != "@unknown"] if isinstance(document, dict) else []
+    fields = set(map(_first_field, payloads))
+    for payload in payloads if syntax == "json" else []:
+        with suppress(ValueError, RecursionError):  # The codec says what is wrong.
+            if isinstance(document := json.loads(payload), dict):
+                fields.update(document)
+    return fields - {"", "@unknown"}

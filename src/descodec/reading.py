@@ -166,10 +166,13 @@ def open_input(
     schema: Schema | None = None,
     type: Codec | str | None = None,
     format: str | None = None,
+    *,
+    follow_state: bool = True,
 ) -> Iterator[Input]:
     """Opens a path, a URL or "-". What is left as None comes from the file; the schema is bundled.
 
-    TensorFlow's `checkpoint` state file stands for its checkpoint, unless a type is given.
+    TensorFlow's `checkpoint` state file stands for its checkpoint. Given a type, a format or
+    `follow_state=False`, it is the text message that it holds.
     """
     location = os.fspath(location)
     if format not in (None, *FORMATS):
@@ -178,7 +181,7 @@ def open_input(
         type = (bundled.schema() if schema is None else schema)[type]
     kind: Literal["file", "saved_model", "checkpoint"] = "file"
     if location != STANDARD and not is_url(location):
-        as_message = (type or format) and recognition.is_state_file(location)
+        as_message = (type or format or not follow_state) and recognition.is_state_file(location)
         kind, location = ("file", location) if as_message else recognition.locate(location)
     if kind == "checkpoint":
         yield Input(location, kind, None, "checkpoint", schema, type)
@@ -189,14 +192,9 @@ def open_input(
         yield Input(location, kind, file, format, schema, type)
 
 
-def state_format(location: Location) -> str | None:
-    """The format to pass so that a `checkpoint` state file opens as the message that it holds."""
-    return "text" if recognition.is_state_file(os.fspath(location)) else None
-
-
 def read(path: Location, codec: Codec | str | None = None, *, format: str | None = None) -> Any:
     """Reads one message, in binary, JSON or text. `codec` may name a TensorFlow type."""
-    with open_input(path, None, codec, format or state_format(path)) as source:
+    with open_input(path, None, codec, format, follow_state=False) as source:
         return source.message()
 
 

@@ -53,14 +53,16 @@ def test_a_lost_worker_is_an_outcome(data):
 def test_subfolders_keep_inputs_apart(data):
     outcomes = batch.convert("**/saved_model.pb", "out", "text")
     assert [each.target for each in outcomes] == [f"out/model_v{n}/saved_model.pbtxt" for n in "12"]
-    assert [each.target for each in batch.convert(["model_v1/"], "out", "npz")] == ["out/model_v1.npz"]
+    assert [each.target for each in batch.convert(["model_v1/"], "out", "npz")] == [
+        "out/model_v1.npz"
+    ]
 
 
 def test_no_output_replaces_another_or_an_input(data):
     with pytest.raises(descodec.UsageError, match="same file"):
         batch.convert("graph.*", "out")
     [outcome] = batch.convert("graph.pb", ".", "binary")
-    assert "would replace it" in outcome.error.message
+    assert "would replace an input" in outcome.error.message
     (data / "shop/graph.pb").write_bytes((data / "graph.pb").read_bytes())
     (data / "shop/shop").mkdir()
     (data / "shop/shop/graph.pb").write_bytes((data / "node_def.pb").read_bytes())

@@ -31,7 +31,7 @@ def digest(lines):
 @pytest.mark.parametrize(("name", "entry"), entries("binary", "text"))
 def test_messages(shared, name, entry):
     file, options = shared / "corpus" / name, schema_options(shared, entry)
-    if file.name.endswith("context_def.pb") or file.name == "allocation_description.pb":
+    if file.parent.name == "messages" and file.name != "run_metadata.pb":
         options += ["-t", entry["message_type"]]
     result = run("convert", file, *options)
     assert (result.exit_code, result.stderr) == (0, "")
@@ -41,7 +41,8 @@ def test_messages(shared, name, entry):
         assert '"@value"' in result.stdout
     checked = run("validate", file, *options)
     assert checked.exit_code == 0
-    assert checked.stdout.endswith(f"{entry['message_type']})\n")
+    checked_as = "checkpoint" if file.name == "checkpoint" else entry["message_type"]
+    assert checked.stdout.endswith(f"{checked_as})\n")
 
 
 @pytest.mark.parametrize(("name", "entry"), entries("tfrecord", "tfevents"))

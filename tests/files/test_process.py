@@ -52,7 +52,7 @@ def test_shell_completion(data, words, completion):
 
 
 def test_a_small_conversion_imports_nothing_heavy(data):
-    command = [sys.executable, "-Ximporttime", *DESCODEC[1:], "convert", "node_def.pb"]
+    command = [sys.executable, "-Ximporttime", *DESCODEC[1:], "convert", "graph.pb"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "click" in imported

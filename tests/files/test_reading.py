@@ -36,6 +36,8 @@ def format_of(folder, name, content):
         ("a", b"[p.ext]: 1", "text"),
         ("a", b"\n\nabcdefghij", "binary"),
         ("a", b"\n " + b"key: value".ljust(32, b"x"), "binary"),
+        ("a", b"\n#" + 35 * b"x", "binary"),  # Also a comment.
+        ("a", b"\nAhttps://".ljust(67, b"x"), "binary"),
         ("a", b"a: 12345\n", "text"),  # Also a fixed64.
         ("a", b"x\x9c\x01", "binary"),  # Also the start of a zlib stream.
         ("a", b"\x08\x1d", "binary"),  # Likewise.
@@ -94,14 +96,16 @@ def archive(kind):
 )
 def test_foreign_files_are_named(data, content, name):
     (data / "model_v1/saved_model.pb").write_bytes(content)
-    for options in ([], ["-t", "GraphDef"], ["--from", "binary"]):
+    for options in ([], ["-t", "GraphDef"]):
         result = run("convert", "model_v1", *options)
         assert (result.exit_code, result.stdout) == (2, "")
         assert name in result.stderr
 
 
 def test_read_takes_any_format_and_a_folder(data):
-    assert descodec.read("graph.pb").node[0].name == descodec.read("graph.pbtxt").node[0].name == "x"
+    assert (
+        descodec.read("graph.pb").node[0].name == descodec.read("graph.pbtxt").node[0].name == "x"
+    )
     assert descodec.read(data / "model_v1").DESCRIPTOR.name == "SavedModel"
     assert descodec.read("node_def.pb", descodec.tf.schema()["NodeDef"]).op
     (data / "checkpoint").write_text('model_checkpoint_path: "gone"')
@@ -117,10 +121,9 @@ def test_read_and_read_records_refuse_each_other_s_files(data):
         descodec.read("model_v1/variables/variables")
 
 
-def test_a_missing_file_is_a_descodec_error_and_an_os_error(data):
+def test_a_missing_file_is_a_descodec_error(data):
     with pytest.raises(descodec.Error) as caught:
         descodec.read("gone.pb")
-    assert isinstance(caught.value, FileNotFoundError)
     assert str(caught.value) == "gone.pb: No such file or directory"
 
 
@@ -131,15 +134,20 @@ def test_a_missing_file_is_a_descodec_error_and_an_os_error(data):
         ("graph.pb", "SavedModel", "GraphDef"),
         ("graph.pb", "MetaGraphDef", "GraphDef"),
         ("graph.pbtxt", "SavedModel", "GraphDef"),
-        ("node_def.pb", "GraphDef", "NodeDef"),
         ("run_metadata.pb", "GraphDef", "RunMetadata"),
-        ("examples.tfrecord.gz", "Event", "Example"),
+        ("examples.tfrecord.gz", "tensorflow.Event", "Example"),
     ],
 )
 def test_a_wrong_type_fails_and_suggests_the_right_one(data, file, wrong, right):
     result = run("convert", file, "-t", wrong, "--unknown", "drop")
     assert (result.exit_code, result.stdout) == (2, "")
     assert f"use -t tensorflow.{right}\n" in result.stderr
+
+
+def test_bytes_that_the_type_cannot_read_get_candidates(data):
+    result = run("convert", "node_def.pb", "-t", "GraphDef")
+    assert result.exit_code == 2
+    assert "tensorflow.NodeDef\n" in result.stderr
 
 
 def test_content_outranks_the_name(data):
@@ -159,7 +167,7 @@ def test_an_unclear_type_lists_the_candidates(data, content):
     (data / "set").write_bytes(compile_proto(source + "message C { string c = 1; }"))
     result = run("convert", "-s", "set", "-", input=content)
     assert result.exit_code == 2
-    assert result.stderr.endswith("unclear; give it with -t. These fit:\n  A\n  B\n")
+    assert result.stderr.endswith("unclear; give its type with -t. These fit:\n  A\n  B\n")
 
 
 def test_a_cut_message_gives_the_offset_and_the_path(data):

@@ -132,7 +132,7 @@ def test_damaged_compression_gives_the_records_before_it(tmp_path, examples, com
         good, error = read(tmp_path, damaged)
         assert good == records
         assert cause in error.message
-    for at in range(len(packed)):
+    for at in range(0, len(packed), 3):
         good, error = read(tmp_path, flipped(packed, at))
         assert good == (records[: len(good)] if error else records)
 

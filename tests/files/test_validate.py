@@ -40,7 +40,7 @@ def test_a_damaged_tensor_is_named(data):
         file.write(b"oops")
     result = run("validate", "model_v1")
     assert result.exit_code == 1
-    assert result.stdout.startswith('model_v1: tensors["')
+    assert result.stdout.startswith('model_v1: offset 0: tensors["hidden1/kernel')
 
 
 def test_the_list_is_capped_and_the_rest_counted(data):
@@ -52,6 +52,7 @@ def test_the_list_is_capped_and_the_rest_counted(data):
 def test_a_state_file_stands_for_its_checkpoint(data):
     (data / "checkpoint").write_text('model_checkpoint_path: "model_v1/variables/variables"')
     assert run("validate", "checkpoint").stdout == "checkpoint: ok (checkpoint)\n"
+    assert "modelCheckpointPath" in run("convert", "checkpoint").stdout
     (data / "model_v1/variables/variables.index").unlink()
     assert "is missing" in run("validate", "checkpoint").stdout
 

@@ -36,7 +36,9 @@ def test_a_pipe_is_written_and_not_replaced(tmp_path):
         assert reader.read() == b"through"
 
 
-@pytest.mark.parametrize(("name", "expand"), [("a.gz", gzip.decompress), ("a.zlib", zlib.decompress)])
+@pytest.mark.parametrize(
+    ("name", "expand"), [("a.gz", gzip.decompress), ("a.zlib", zlib.decompress)]
+)
 def test_the_name_chooses_compression(tmp_path, name, expand):
     with atomic_write(tmp_path / name) as stream:
         stream.write(b"data")

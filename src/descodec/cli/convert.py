@@ -14,7 +14,7 @@ from descodec.errors import UsageError
 from descodec.files.formats import detect_format, split_name
 from descodec.files.locations import STANDARD, display_name, expand
 from descodec.files.opening import open_file
-from descodec.reading import open_input, state_format
+from descodec.reading import open_input
 
 
 @click.command("convert", short_help="Convert between binary, JSON, text and record files.")
@@ -91,8 +91,7 @@ def command(
         location, target = _one_to_one(paths, output, to)
         to = to or _format_named_by(target)
         outcome = batch.Outcome(location)
-        format = format or (state_format(location) if to != "npz" else None)
-        with open_input(location, schema, type_name, format) as source:
+        with open_input(location, schema, type_name, format, follow_state=to == "npz") as source:
             to = target_format(source, to)
             if target == STANDARD and sys.stdout.isatty():
                 _suit_terminal(to, options)

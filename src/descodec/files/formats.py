@@ -28,7 +28,7 @@ FORMAT_SUFFIXES = {
 
 _JSON = r'\s*(\{\s*["}]|\[\s*\{)'
 _JSON_LINES = r"\s*+\{[^\r\n]*\}[ \t]*+[\r\n][\s\ufeff]*+\{"
-_TEXT = r"(?:\s|#.*+)*+(\Z|(\w+|\[[\w./ ]+\])\s*[:{<])"
+_TEXT = r"(?:\s|#.*+)*+(\Z|([a-zA-Z_]\w*+|\[[\w./ ]+\])\s*[:{<])"
 _CONTROL = r"[\0-\x08\x0e-\x1f]"
 _LONGEST_FIRST_LINE = 1 << 24  # By which JSON Lines is told from JSON.
 
@@ -78,29 +78,38 @@ def detect_format(location: str, file: File) -> str:
         return "tfrecord"
     refuse_foreign(head)
     named = split_name(location)[1]
-    written = _written_format(head)
-    if named in STREAM_FORMATS and (named == "jsonl" or written != "jsonl"):
+    if named in ("tfrecord", "delimited") and _written_format(file) != "jsonl":
         return named
-    if named in ("json", "text"):
-        # A comment may open either, so only JSON's own start outranks the name.
-        return written if written in ("json", "jsonl") else named
-    if written == "json" and not whole and head.count(b"\n") < 2:
-        file.look_ahead(_LONGEST_FIRST_LINE)
-        return _written_format(file.head) or written
-    if written and not (whole and named == "binary" and _is_message(head)):
+    is_message = whole and _is_message(head)
+    # A message of short strings can be all printable, and its first tag is then mostly a newline.
+    if is_message and (named == "binary" or (named is None and head.startswith(b"\n"))):
+        return "binary"
+    if written := _written_format(file, named):
         return written
-    if not (whole and _is_message(head)) and _is_delimited(file):
-        return "delimited"
-    return "binary"
+    return "delimited" if not is_message and _is_delimited(file) else "binary"
 
 
-def _written_format(head: bytes) -> str | None:
-    text = head.decode(json.detect_encoding(head), "replace")
-    if not text.strip() or re.search(_CONTROL, text):
+def _written_format(file: File, named: str | None = None) -> str | None:
+    """Returns "json", "jsonl" or "text", or None for content that is none of them."""
+    text = _head_text(file)
+    named = named if named in ("json", "jsonl", "text") else None
+    # Where the name promises text, a control character further on is a mistake in that text.
+    if re.search(_CONTROL, text[:16] if named else text):
         return None
-    if re.match(_JSON, text):
-        return "jsonl" if re.match(_JSON_LINES, text) else "json"
-    return "text" if re.match(_TEXT, text) else None
+    if not text.strip():
+        return named
+    if not re.match(_JSON, text):
+        return named or ("text" if re.match(_TEXT, text) else None)
+    if named == "jsonl":
+        return named
+    if named != "json" and not file.whole and text.count("\n") < 2:
+        file.look_ahead(_LONGEST_FIRST_LINE)
+        text = _head_text(file)
+    return "jsonl" if re.match(_JSON_LINES, text) else "json"
+
+
+def _head_text(file: File) -> str:
+    return file.head.decode(json.detect_encoding(file.head), "replace")
 
 
 def _is_message(data: bytes) -> bool:

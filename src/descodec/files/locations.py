@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from descodec.errors import Error, UsageError
+from descodec.errors import Error, UsageError, as_error
 from descodec.path import printable
 
 Location = str | os.PathLike[str]
@@ -42,12 +42,18 @@ def filesystem(url: str) -> tuple[Any, str]:
 
 @contextmanager
 def blame(name: str) -> Iterator[None]:
-    """Puts a file's name on each failure that lacks one."""
+    """Puts a file's name on each failure that lacks one, and makes an OSError an Error."""
     try:
         yield
     except Error as error:
         error.file = error.file or name
         raise
+    except BrokenPipeError:  # Whoever read the output has left, which is no failure of a file.
+        raise
+    except OSError as failure:
+        worded = as_error(failure)
+        worded.file = worded.file or name
+        raise worded from failure
 
 
 def expand(patterns: Location | Iterable[Location]) -> list[str]:

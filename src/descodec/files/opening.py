@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Any, cast
 from descodec.convert.limits import MAX_SIZE, check_size
 from descodec.errors import DecodeError, LimitError
 from descodec.files.compression import Inflater, detect_compression
-from descodec.files.locations import STANDARD, Location, blame, display_name, filesystem, is_url, remote_failures
+from descodec.files.locations import (
+    STANDARD,
+    Location,
+    blame,
+    display_name,
+    filesystem,
+    is_url,
+    remote_failures,
+)
 from descodec.files.records import read_up_to
 
 if TYPE_CHECKING:
@@ -65,19 +73,21 @@ def open_file(location: Location) -> Iterator[File]:
     """Opens a path, an fsspec URL or "-", and undoes gzip or zlib whatever the name says."""
     location = os.fspath(location)
     with ExitStack() as stack:
-        if location == STANDARD:
-            file = File(cast(io.BufferedReader, sys.stdin.buffer))
-        elif is_url(location):
-            file = File(_buffered(stack.enter_context(_Download(location))))
-        else:
-            stream = stack.enter_context(_buffered(io.FileIO(location)))
-            status = os.fstat(stream.fileno())
-            file = File(stream, status.st_size if stat.S_ISREG(status.st_mode) else None)
-        compression = detect_compression(file.head, file.whole)
-        if compression:
-            with blame(display_name(location)):
+        with blame(display_name(location)):
+            file = _open(location, stack)
+            if compression := detect_compression(file.head, file.whole):
                 file = File(_buffered(Inflater(file.stream, compression)))
         yield file
+
+
+def _open(location: str, stack: ExitStack) -> File:
+    if location == STANDARD:
+        return File(cast(io.BufferedReader, sys.stdin.buffer))
+    if is_url(location):
+        return File(_buffered(stack.enter_context(_Download(location))))
+    stream = stack.enter_context(_buffered(io.FileIO(location)))
+    status = os.fstat(stream.fileno())
+    return File(stream, status.st_size if stat.S_ISREG(status.st_mode) else None)
 
 
 def _buffered(raw: io.RawIOBase | io.BytesIO) -> io.BufferedReader:

@@ -116,17 +116,17 @@ class Records:
 class TFRecords(Records):
     """Each record is a 64-bit length, its checksum, the payload, and its checksum."""
 
+    _damaged_header = b""
+
     def _read(self) -> bytes | None:
-        header = self.stream.read(12)
+        header = self._next_header() if self._damaged_header else self.stream.read(12)
         if not header:
             return None
         if len(header) < 12:
             raise DecodeError(f"cut off after {len(header)} of its header's 12 bytes")
         if not is_tfrecord(header):
-            self._reject(DecodeError("the checksum of its length does not match"))
-            header = self._next_header(header)
-            if not header:
-                return None
+            self._damaged_header, self._lost = header, False
+            raise DecodeError("the checksum of its length does not match")
         size: int = _HEADER.unpack(header)[0]
         payload = self._payload(size)
         checksum = self.stream.read(4)
@@ -139,10 +139,9 @@ class TFRecords(Records):
             raise DecodeError("the checksum of its data does not match")
         return payload
 
-    def _next_header(self, damaged: bytes) -> bytes:
+    def _next_header(self) -> bytes:
         """Reads up to the end of the next sound header, and returns it. Empty if there is none."""
-        self.number += 1
-        window = damaged
+        window, self._damaged_header = self._damaged_header, b""
         while ahead := self.stream.peek(1)[:4096]:
             self.offset += len(window) - 11
             window = window[-11:] + ahead
