@@ -84,6 +84,10 @@ class WrongTypeError(DecodeError):
     """A file's bytes contradict the message type that was given."""
 
 
+class ConflictError(Error):
+    """A patch does not fit the message that it is applied to."""
+
+
 class ValidationError(Error, ValueError):
     """A value does not fit its message type. The other attributes describe the first problem."""
 

@@ -7,6 +7,11 @@ from typing import NoReturn
 
 Literal = bool | int | float | str | bytes
 
+_BYTE_SPELLINGS = [
+    chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\x{byte:02x}"
+    for byte in range(256)
+]
+
 
 def printable(text: str) -> str:
     """Escapes each character that could move the cursor, restyle a terminal or hide from view."""
@@ -18,7 +23,7 @@ def printable(text: str) -> str:
 def spell(value: Literal) -> str:
     """Writes a value as it appears between a path's brackets."""
     if isinstance(value, bytes):
-        return f'b"{value.hex()}"'
+        return f'b"{"".join([_BYTE_SPELLINGS[byte] for byte in value])}"'
     return printable(json.dumps(value, ensure_ascii=False))
 
 
@@ -127,6 +132,7 @@ class Path:
 
 _NAME = r"[A-Za-z_]\w*"
 _STRING = r'"(?:[^"\\]|\\.)*"'
+_BYTES = r'b"((?:[ !#-\[\]-~]|\\x[0-9a-fA-F]{2})*)"'
 _NUMBER = r"-?(?:Infinity|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)|NaN"
 
 
@@ -179,8 +185,8 @@ class _Parser:
         return Keyed(tuple(fields))
 
     def literal(self) -> Literal:
-        if digits := self.take(r'b"(?:[0-9a-fA-F]{2})*"'):
-            return bytes.fromhex(digits[0][2:-1])
+        if quoted := self.take(_BYTES):
+            return quoted[1].encode().decode("unicode_escape").encode("latin-1")
         start = self.at
         expected = 'a number, true, false or a "string" in double quotes'
         spelled = self.need(f"{_STRING}|{_NUMBER}|true|false", expected)

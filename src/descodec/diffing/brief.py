@@ -1,0 +1,116 @@
+"""Values cut down to part of a line."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from descodec.convert import kinds, wire
+from descodec.convert.shallow import sorted_keys, split
+from descodec.diffing.likeness import shared_ends
+from descodec.diffing.values import Held
+from descodec.path import Path, Unknown, printable, spell
+
+_CONTEXT = 20  # Characters shown before the place where two strings part.
+_LEAST_ROOM = 12  # With less, a message or a list is folded to nothing.
+
+
+def brief(value: Any, room: int, path: Path | None = None, omit: Collection[str] = ()) -> str:
+    """A held or a plain value in at most `room` characters, unless it is a number.
+
+    The value's `path` tells an unknown field from bytes. A message leaves out the fields in `omit`.
+    """
+    if path and isinstance(path.steps[-1], Unknown):
+        values = [record.value for record in wire.records(value)]
+        value = values[0] if len(values) == 1 else values
+    if isinstance(value, Held):
+        if value.field.is_message:
+            return _message(value, room, omit)
+        if value.field.enum is not None:
+            return str(value.literal())
+        value = value.literal()
+    if isinstance(value, str | bytes):
+        return _excerpt(value, 0, room)
+    if isinstance(value, dict):
+        return _folded("{}", ((printable(f"{key}: "), item) for key, item in value.items()), room)
+    if isinstance(value, _Map):
+        entries = value.entries
+        pairs = ((f"{brief(key, 40)}: ", entries[key]) for key in sorted_keys(entries))
+        return _folded("{}", pairs, room)
+    if isinstance(value, list | tuple):
+        return _folded("[]", (("", item) for item in value), room)
+    if isinstance(value, bool | int | float):
+        return spell(value)
+    return "null" if value is None else printable(str(value))
+
+
+def around_difference(old: Any, new: Any, room: int, path: Path | None = None) -> list[str]:
+    """Two values, with long strings cut to where they differ, and a remark on where that is."""
+    a, b = (value.raw if _is_scalar(value) else value for value in (old, new))
+    is_unknown = path and isinstance(path.steps[-1], Unknown)
+    if is_unknown or not (isinstance(a, str | bytes) and type(a) is type(b)):
+        return [brief(old, room, path), brief(new, room, path)]
+    if all(len(text) < room and len(spell(text)) <= room for text in (a, b)):
+        return [spell(a), spell(b)]
+    start = parted = shared_ends(a, b)[0]
+    while start and len(spell(a[start - 1 : parted])) <= min(_CONTEXT + 2, room // 2):
+        start -= 1
+    start = 0 if start <= 3 and len(spell(a[:parted])) <= room // 2 else start
+    unit = "character" if isinstance(a, str) else "byte"
+    sizes = f"{len(a):,}" if len(a) == len(b) else f"{len(a):,} -> {len(b):,}"
+    remark = f"({sizes} {unit}s; first difference at {parted:,})"
+    return [_excerpt(a, start, room), _excerpt(b, start, room), remark]
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, Held) and not value.field.is_message
+
+
+def _excerpt(text: str | bytes, start: int, room: int) -> str:
+    """Dots go outside the quotes, where they cannot be taken for data."""
+    before = "..." if start else ""
+    stop = min(len(text), start + room)
+    while True:
+        shown = before + spell(text[start:stop]) + ("..." if stop < len(text) else "")
+        if len(shown) <= room or stop == start:
+            return shown
+        stop -= min(stop - start, max(1, (len(shown) - room) // 12))
+
+
+class _Map:
+    """A map field's entries, whose keys are data and not names."""
+
+    def __init__(self, entries: dict[Any, Held]) -> None:
+        self.entries = entries
+
+
+def _message(value: Held, room: int, omit: Collection[str]) -> str:
+    plan = value.field.message
+    if plan.shape != kinds.PLAIN:
+        return brief(value.styled(False), room)
+    parts: dict[str, Any] = {}
+    for name, raw in split(plan, value.raw).items():
+        field = plan.by_name.get(name)
+        if field is None:
+            parts |= {f"#{record.number}": record.value for record in wire.records(raw)}
+        elif field.is_map:
+            parts[name] = _Map({key: Held(field.message.fields[1], raw[key]) for key in raw})
+        elif name not in omit:
+            parts[name] = (
+                [Held(field, x) for x in raw[:room]] if field.repeated else Held(field, raw)
+            )
+    return brief(parts, room)
+
+
+def _folded(brackets: str, parts: Iterable[tuple[str, Any]], room: int) -> str:
+    """As many labelled parts as fit, and dots for the rest."""
+    listed = [part for part, _ in zip(parts, range(max(room, 1)), strict=False)]
+    shown: list[str] = []
+    left = room - 2
+    for place, (label, value) in enumerate(listed):
+        space = left - len(label) - (len(", ...") if place < len(listed) - 1 else 0)
+        text = brief(value, space) if space > 0 else "..."
+        if len(text) > space or (space < _LEAST_ROOM and "..." in text):
+            shown.append("...")
+            break
+        shown.append(label + text)
+        left -= len(shown[-1]) + 2
+    return brackets[0] + ", ".join(shown) + brackets[1]

@@ -1,0 +1,105 @@
+"""The elements of one list field in A and in B, paired as the options say."""
+
+from typing import Any, final
+
+from descodec.convert.plan import Field
+from descodec.diffing.align import Lists, align
+from descodec.diffing.meaning import Meaning
+from descodec.diffing.scan import only_reordered
+from descodec.diffing.scope import Scope
+from descodec.diffing.unordered import pair_by_key, pair_unordered
+from descodec.diffing.values import is_float
+from descodec.path import Key, Step
+
+
+@final
+class Elements(Lists):
+    """Pairing takes no notice of rules about single elements, so they hide just what they name."""
+
+    def __init__(
+        self, meaning: Meaning, field: Field, a: list[Any], b: list[Any], scope: Scope
+    ) -> None:
+        options = meaning.options
+        plain = not field.is_message and meaning.embedded_type(field) is None
+        if plain:
+            loose = options.tolerant and is_float(field)
+        else:
+            special = bool(options.rules.comparers) and not meaning.faithful
+            loose = options.tolerant or options.partial or options.selective or special
+        super().__init__(len(a), len(b), plain, loose)
+        self.meaning = meaning
+        self.field = field
+        self.a = a
+        self.b = b
+        self.scope = scope
+        self.each = scope.any_element()
+        self.key = meaning.key_of(field, scope)
+        self.ordered = self.key is None and not scope.unordered
+        self.first_a = 0  # The indices of `a[0]` and `b[0]`, where they are part of a stream.
+        self.first_b = 0
+        self._shared_keys: set[object] | None = None
+        self._forms: dict[bytes, object] = {}
+        self._verdicts: dict[int, bool] = {}
+
+    def pair_up(self) -> None:
+        key = self.key
+        if key is not None:
+            keys_a, keys_b = [key.identity(x) for x in self.a], [key.identity(x) for x in self.b]
+            self._shared_keys = pair_by_key(self, keys_a, keys_b)
+        elif self.ordered:
+            align(self)
+        else:
+            pair_unordered(self, list(range(len(self.a))), list(range(len(self.b))))
+
+    def equal(self, i: int, j: int) -> bool:
+        a, b = self.a[i], self.b[j]
+        if self.scalars:
+            return self.meaning.same_scalar(a, b)
+        if self.is_known_equal(i, j):
+            return True
+        place = i * len(self.b) + j
+        if place not in self._verdicts:
+            self._verdicts[place] = self.meaning.equal(self.field, a, b, self.each)
+        return self._verdicts[place]
+
+    def is_known_equal(self, i: int, j: int) -> bool:
+        """Like `equal`, but False where the answer would take a walk."""
+        if self.scalars:
+            return self.meaning.same_scalar(self.a[i], self.b[j])
+        a: bytes = self.a[i]
+        b: bytes = self.b[j]
+        if a == b or (self.field.is_message and only_reordered(self.field.message, a, b)):
+            return True
+        return self._verdicts.get(i * len(self.b) + j, False)
+
+    def form_a(self, i: int) -> object:
+        return self._form(self.a[i])
+
+    def form_b(self, j: int) -> object:
+        return self._form(self.b[j])
+
+    def _form(self, value: Any) -> object:
+        if self.scalars:
+            return self.meaning.form(self.field, value, self.each)
+        form = self._forms.get(value)
+        if form is None:
+            form = self._forms[value] = self.meaning.form(self.field, value, self.each)
+        return form
+
+    def name(self, index: int, value: Any) -> Step:
+        """An element goes by its key if it has one to itself, and otherwise by its index."""
+        key = self.key
+        if key is None or (self._shared_keys and key.identity(value) in self._shared_keys):
+            return Key(index)
+        return key.step(value)
+
+    def scope_of(self, index: int, values: list[Any]) -> Scope:
+        """The scope of an element. A rule may name it by the fields that it has on either side."""
+        if not self.scope.selective:
+            return self.each
+        names: list[Step] = [Key(index)]
+        for fields in self.scope.selectors if self.field.is_message else ():
+            reader = self.meaning.reader(self.field, fields)
+            if reader is not None:
+                names += [reader.step(value) for value in values]
+        return self.scope.element(names)

@@ -1,0 +1,118 @@
+"""What a comparison is told: a user's options, and the rules that come with a schema."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Final, final
+
+from descodec.diffing.changes import Change
+from descodec.diffing.scope import IGNORE, KEY, UNORDERED, Rule, Scope
+from descodec.errors import UsageError
+from descodec.path import AnyElement, Key, Keyed, Path
+
+Paths = str | Path | Iterable[str | Path]
+Comparer = Callable[[Any, Any, "Options"], Sequence[Change] | None]
+
+
+@final
+class Rules:
+    """How to compare the messages of one schema. Fields and types go by their full names.
+
+    `keys` gives lists their key, unless the user gives another: `{"pkg.Graph.node": "name"}`.
+
+    `comparers` compare a type in its own way. Each is called with two messages whose bytes differ,
+    and the Options. It returns their changes, with paths that start at those messages, or None to
+    have them compared as usual. A change to the whole message that has no `old` and `new` gets the
+    two messages.
+
+    `embedded` gives the type of the message that a bytes field holds, or a mapping to that type
+    from the key of the nearest enclosing map entry, with None for any other key. Bytes that do not
+    parse stay bytes.
+    """
+
+    def __init__(
+        self,
+        *,
+        keys: Mapping[str, Paths] | None = None,
+        comparers: Mapping[str, Comparer] | None = None,
+        embedded: Mapping[str, str | Mapping[Any, str]] | None = None,
+    ) -> None:
+        self.keys = {field: _key(key) for field, key in (keys or {}).items()}
+        self.comparers = dict(comparers or {})
+        self.embedded: dict[str, dict[Any, str]] = {
+            field: {None: types} if isinstance(types, str) else dict(types)
+            for field, types in (embedded or {}).items()
+        }
+
+
+@final
+class Options:
+    """The options of `Codec.diff`, parsed. `checking.check` tests their paths against a type."""
+
+    def __init__(
+        self,
+        *,
+        ignore: Paths | None = None,
+        keys: Mapping[Any, Paths] | None = None,
+        unordered: Paths | None = None,
+        partial: bool = False,
+        equivalent: bool = False,
+        rtol: float | None = None,
+        atol: float | None = None,
+        rules: Rules | None = None,
+    ) -> None:
+        self.given = [Rule(IGNORE, path) for path in _paths(ignore)]
+        self.given += [Rule(UNORDERED, _whole_list(path)) for path in _paths(unordered)]
+        for path, key in (keys or {}).items():
+            self.given.append(Rule(KEY, _whole_list(_paths(path)[0]), _key(key)))
+        self.partial = partial
+        self.equivalent = equivalent
+        self.rtol = _tolerance("rtol", rtol)
+        self.atol = _tolerance("atol", atol)
+        self.rules = rules or _NO_RULES
+        self.scope = Scope(list(zip(self.given, [0] * len(self.given), strict=True)), False, False)
+        self.tolerant = self.rtol > 0 or self.atol > 0
+        ignoring = any(rule.option == IGNORE for rule in self.given)
+        self.lenient = ignoring or partial or equivalent or self.tolerant
+        self.selective = any(
+            isinstance(step, (Key, Keyed)) for rule in self.given for step in rule.pattern.steps
+        )
+
+    def ignores(self, path: str | Path) -> bool:
+        """Whether `ignore` covers a path."""
+        return self.scope.at(Path.parse(path)).ignored
+
+    def close(self, a: float, b: float) -> bool:
+        """Whether two floats are within the tolerances, as `numpy.isclose` defines them."""
+        return math.isfinite(a - b) and abs(a - b) <= self.atol + self.rtol * abs(b)
+
+
+def _paths(paths: Any) -> list[Path]:
+    if paths is None:
+        return []
+    listed = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    for path in listed:
+        if not isinstance(path, (str, Path)):
+            raise UsageError(f"expected a path, got {type(path).__name__}")
+    return [Path.parse(path) for path in listed]
+
+
+def _whole_list(path: Path) -> Path:
+    """Reads `items[*]` as `items`."""
+    return Path(path.steps[:-1]) if path and isinstance(path.steps[-1], AnyElement) else path
+
+
+def _key(fields: Paths) -> tuple[Path, ...]:
+    key = tuple(_paths(fields))
+    if not key or not all(key):
+        raise UsageError("a key needs the name of at least one field")
+    return key
+
+
+def _tolerance(name: str, value: float | None) -> float:
+    if value is not None and not 0 <= value < math.inf:
+        raise UsageError(f"{name} must be zero or more, and finite, but is {value}")
+    return value or 0.0
+
+
+_NO_RULES: Final = Rules()
+DEFAULTS: Final = Options()

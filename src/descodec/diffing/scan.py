@@ -1,0 +1,199 @@
+"""Questions about wire bytes that are answered without building any values.
+
+A comparison works on regular bytes: valid, and with each field set once. `checked` makes them.
+"""
+
+from typing import Final, final
+
+from librt.strings import read_i64_le
+from mypy_extensions import i64
+
+from descodec.convert import kinds, runtime, wire
+from descodec.convert.plan import Field, Plan
+from descodec.errors import DecodeError
+
+_COMPILED: Final = not __file__.endswith(".py")
+_SURELY_SHALLOW: Final = 90  # Nearer than this to the limit on nesting, upb decides.
+_HIGH_BITS: Final = -0x7F7F_7F7F_7F7F_7F80  # 0x80 in each of eight bytes.
+_SMALL_MAP: Final = 32
+_LONG: Final = 512
+
+
+def checked(plan: Plan, data: bytes) -> bytes:
+    """The message as regular bytes. Raises DecodeError if it is damaged."""
+    # Compiled, the check is several times as fast as upb's parser. Interpreted, it is slower.
+    return data if _COMPILED and is_regular(plan, data) else runtime.normalize(plan, data)
+
+
+def is_regular(plan: Plan, data: bytes) -> bool:
+    """True only for regular bytes. Rare ones, such as those with groups, get a False too."""
+    try:
+        return _Checker(data).message(plan, len(data), 0)
+    except DecodeError:
+        return False
+
+
+@final
+class _Checker(wire.Reader):
+    def message(self, plan: Plan, end: i64, depth: i64) -> bool:
+        last: i64 = 0
+        seen = 0
+        while self.pos < end:
+            tag = self.tag(end)
+            field = plan.field_for(tag)
+            if tag & 7 == wire.START_GROUP or depth > _SURELY_SHALLOW:
+                return False
+            if field is None:
+                self.skip(tag, end, depth)
+                continue
+            if field.number != last:
+                if field.number < last or seen & field.excludes:
+                    return False
+                last = field.number
+                seen |= field.bit
+            elif not field.repeated:
+                return False
+            if tag & 7 != wire.LEN:
+                self.skip(tag, end, depth)
+            elif not self.contents(field, self.extent(end), depth):
+                return False
+        return True
+
+    def contents(self, field: Field, end: i64, depth: i64) -> bool:
+        if field.is_message:
+            return self.message(field.message, end, depth + 1)
+        start = self.pos
+        wire_type = field.tag & 7
+        while wire_type == wire.VARINT and self.pos < end:
+            self.varint(end)
+        self.pos = end
+        if field.kind == kinds.STRING:
+            return _is_utf8(self.data, start, end)
+        spare = 3 if wire_type == wire.I32 else 7 if wire_type == wire.I64 else 0
+        return (end - start) & spare == 0
+
+
+def _is_utf8(data: bytes, start: i64, end: i64) -> bool:
+    bits: i64 = 0
+    pos = start
+    while pos + 8 <= end:
+        bits |= read_i64_le(data, pos)
+        pos += 8
+    while pos < end:
+        bits |= i64(data[pos])
+        pos += 1
+    if bits & _HIGH_BITS:
+        try:
+            data[start:end].decode()
+        except UnicodeDecodeError:
+            return False
+    return True
+
+
+def only_reordered(plan: Plan, a: bytes, b: bytes) -> bool:
+    """True only if two regular messages are the same bytes, but for the order of small maps."""
+    return len(a) == len(b) and _Twins(a, b).message(plan, len(a), 0)
+
+
+@final
+class _Twins(wire.Reader):
+    """Walks A. The bytes of B that answer to those at `pos` are `shift` further on."""
+
+    def __init__(self, a: bytes, b: bytes) -> None:
+        self.data = a
+        self.pos = 0
+        self.other = b
+
+    def message(self, plan: Plan, end: i64, shift: i64) -> bool:
+        unchecked = self.pos
+        while self.pos < end:
+            start = self.pos
+            tag = self.tag(end)
+            field = plan.field_for(tag)
+            if field is None or field.kind != kinds.MESSAGE:
+                self.skip(tag, end, 0)
+                continue
+            if field.is_map:
+                self.pos = start
+                same = self.same(unchecked, start, shift) and self.entries(field, end, shift)
+            else:
+                stop = self.extent(end)
+                same = self.same(unchecked, self.pos, shift)
+                same = same and self.message(field.message, stop, shift)
+            if not same:
+                return False
+            unchecked = self.pos
+        return self.same(unchecked, end, shift)
+
+    def entries(self, field: Field, end: i64, shift: i64) -> bool:
+        """Matches each entry with the first in B that has its key, and none in B twice."""
+        plan = field.message
+        held = plan.fields[1].enum
+        if held is not None and held.closed:
+            return False  # Entries with unknown values are unknown fields, whose order counts.
+        first = self.pos
+        taken: i64 = 0
+        reach = first
+        while self.pos < end:
+            start = self.pos
+            if self.tag(end) != field.tag:
+                self.pos = start
+                break
+            stop = self.extent(end)
+            inside = self.pos
+            key_end = self.key_end(plan, stop)
+            place, found = self.find(field, inside, key_end, first + shift, end + shift)
+            if key_end < 0 or place < 0 or taken >> place & 1:
+                return False
+            taken |= 1 << place
+            reach = max(reach, found + stop - inside - shift)
+            if found - inside + start < 0 or not self.same(start, inside, found - inside):
+                return False
+            self.pos = key_end
+            if not self.message(plan, stop, found - inside):
+                return False
+        return reach == self.pos
+
+    def key_end(self, plan: Plan, end: i64) -> i64:
+        """Where an entry's key stops, or -1 unless the entry is a key and then a value."""
+        stop: i64 = -1
+        for part in plan.fields:
+            if self.pos == end or self.tag(end) != part.tag:
+                return -1
+            self.skip(part.tag, end, 0)
+            stop = self.pos if stop < 0 else stop
+        return stop if self.pos == end else -1
+
+    def find(self, field: Field, key: i64, key_end: i64, first: i64, end: i64) -> tuple[i64, i64]:
+        """The place among B's entries, and the offset, of the first that starts with a key."""
+        mine, self.data, self.pos = self.data, self.other, first
+        place: i64 = 0
+        found: i64 = -1
+        while place < _SMALL_MAP and self.pos < end and self.tag(end) == field.tag:
+            stop = self.extent(len(self.data))
+            if stop <= end and _same(mine, key, key_end, self.other, self.pos - key):
+                found = self.pos
+                break
+            self.pos = stop
+            place += 1
+        self.data = mine
+        return (place if found >= 0 else -1), found
+
+    def same(self, start: i64, end: i64, shift: i64) -> bool:
+        return _same(self.data, start, end, self.other, shift)
+
+
+def _same(a: bytes, start: i64, end: i64, b: bytes, shift: i64) -> bool:
+    if end + shift > len(b):
+        return False
+    if not _COMPILED or end - start > _LONG:
+        return a[start:end] == b[start + shift : end + shift]
+    while start + 8 <= end:
+        if read_i64_le(a, start) != read_i64_le(b, start + shift):
+            return False
+        start += 8
+    while start < end:
+        if a[start] != b[start + shift]:
+            return False
+        start += 1
+    return True
