@@ -15,6 +15,8 @@ COMPILED = [
     "convert/decoder",
     "convert/encoder",
     "convert/inspector",
+    "convert/json_literals",
+    "convert/json_printer",
     "convert/json_text",
     "convert/kinds",
     "convert/limits",
@@ -32,6 +34,7 @@ COMPILED = [
     "convert/text_printer",
     "convert/text_scanner",
     "convert/text_unknown",
+    "convert/walker",
     "convert/well_known",
     "convert/wire",
 ]

@@ -1,6 +1,6 @@
 """Times each conversion beside its peers, after checking that their results agree.
 
-    python benchmarks/conversions.py [--only OPERATION] [INPUT ...]
+python benchmarks/conversions.py [--only OPERATION] [INPUT ...]
 """
 
 import argparse
@@ -54,7 +54,9 @@ class Bench:
             "google.protobuf": lambda: json_format.ParseDict(tree, self.new()).SerializeToString(),
             "protobuf-py": lambda: protobuf.message_from_json_value(self.py, tree).to_binary(),
             "protobuf-py + orjson": lambda: self.py.from_json(orjson.dumps(tree)).to_binary(),
-            "protoruf + orjson": lambda: self.ruf.json_to_protobuf(orjson.dumps(tree).decode(), name),
+            "protoruf + orjson": lambda: self.ruf.json_to_protobuf(
+                orjson.dumps(tree).decode(), name
+            ),
         }
 
     def bytes_to_json(self):
@@ -161,12 +163,18 @@ def main():
         bench = Bench(INPUTS[name]())
         for operation in arguments.only or OPERATIONS:
             read_back, contenders = getattr(bench, operation)()
-            for library, call in contenders.items():
-                assert read_back(call()) == bench.plain, f"{library} disagrees on {operation}"
+            wrong = [key for key, call in contenders.items() if read_back(call()) != bench.plain]
+            assert not {"descodec", "google.protobuf"} & set(wrong), f"{wrong} on {operation}"
             times = race(contenders) | bench.protoc(operation)
             ours = times.pop("descodec")
             peer = min(times, key=times.get)
-            cells = [name, operation.replace("_", " "), human(ours), f"{human(times[peer])} ({peer})"]
+            peer_name = f"{peer}, inexact" if peer in wrong else peer
+            cells = [
+                name,
+                operation.replace("_", " "),
+                human(ours),
+                f"{human(times[peer])} ({peer_name})",
+            ]
             cells += [f"{times[other] / ours:.2f}x" for other in (peer, "google.protobuf")]
             print("|", " | ".join(cells), "|", flush=True)
 

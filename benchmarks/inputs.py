@@ -29,6 +29,13 @@ def _tensorflow(type_name, file):
     return _real("tensorflow-2.21.binpb", f"tensorflow.{type_name}", file)
 
 
+def _descriptor_set():
+    schema = descriptor_pb2.FileDescriptorSet()
+    descriptor_pb2.DESCRIPTOR.CopyToProto(schema.file.add())
+    data = (SHARED / "schemas/tensorflow-2.21.binpb").read_bytes()
+    return Input(schema.SerializeToString(), "google.protobuf.FileDescriptorSet", data)
+
+
 def _log(entry):
     """A `Log` of 2,000 entries, each made by `entry(random)`."""
     files = descriptor_pb2.FileDescriptorSet()
@@ -99,9 +106,7 @@ INPUTS = {
     "onnx": lambda: _real(
         "onnx-1.24.binpb", "onnx.ModelProto", "corpus/public/onnx-onnx/light_resnet50.onnx"
     ),
-    "descriptors": lambda: _real(
-        "tensorflow-2.21.binpb", "google.protobuf.FileDescriptorSet", "schemas/onnx-1.24.binpb"
-    ),
+    "descriptors": _descriptor_set,
     "strings": lambda: _log(_prose),
     "structs": lambda: _log(_event),
     "timestamps": lambda: _log(lambda chance: {"at": _moment(chance)}),

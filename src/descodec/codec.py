@@ -1,7 +1,7 @@
 """Codec: everything that can be done with the messages of one type."""
 
 import operator
-from typing import Any, Protocol, final
+from typing import Any, Final, Protocol, final
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
@@ -9,14 +9,17 @@ from google.protobuf.message import Message
 from descodec.convert import json_text, runtime, shallow
 from descodec.convert.decoder import Decoder
 from descodec.convert.encoder import Encoder
+from descodec.convert.json_printer import JsonPrinter
 from descodec.convert.limits import MAX_PROBLEMS
 from descodec.convert.options import KEEP, Enums, Names, Style, Unknown, either, is_json, policy
 from descodec.convert.plan import Plan, Plans
 from descodec.convert.rejection import Rejected
 from descodec.convert.text_parser import parse_text
 from descodec.convert.text_printer import print_text
-from descodec.errors import DecodeError, Problem, ValidationError
+from descodec.errors import DecodeError, Problem, UsageError, ValidationError
 from descodec.path import Path
+
+COMPILED: Final = not __file__.endswith(".py")
 
 
 class Source(Protocol):
@@ -145,19 +148,31 @@ class Codec:
         unknown: Unknown = "keep",
     ) -> bytes:
         """Like `to_json`, in UTF-8."""
-        tree = self.to_dict(
-            value, "json", defaults=defaults, enums=enums, names=names, unknown=unknown
+        if indent is not None and indent < 0:
+            raise UsageError(f"indent must not be negative, but is {indent}")
+        if defaults or not COMPILED:  # Interpreted, a dict for orjson is the quicker way.
+            tree = self.to_dict(
+                value, "json", defaults=defaults, enums=enums, names=names, unknown=unknown
+            )
+            return json_text.dump(tree, indent)
+        printer = JsonPrinter(
+            either("names", names, "proto", "json"),
+            not either("enums", enums, "name", "number"),
+            policy(unknown),
+            indent,
         )
-        return json_text.dump(tree, indent)
+        try:
+            printer.decode(self.plan, runtime.wire_bytes(self.plan, value), 0)
+        except Rejected as found:
+            raise found.error() from None
+        return printer.out.getvalue()
 
-    def from_json(
-        self, text: str | bytes, *, unknown: Unknown = "keep", partial: bool = False
-    ) -> Any:
+    def from_json(self, text: object, *, unknown: Unknown = "keep", partial: bool = False) -> Any:
         """Makes a message from ProtoJSON."""
         return runtime.parse(self.plan, self._encode_json(text, unknown, partial).finish())
 
     def encode_json(
-        self, text: str | bytes, *, unknown: Unknown = "keep", partial: bool = False
+        self, text: object, *, unknown: Unknown = "keep", partial: bool = False
     ) -> bytes:
         """Converts ProtoJSON straight to wire bytes."""
         return self._in_order(self._encode_json(text, unknown, partial))
@@ -173,14 +188,12 @@ class Codec:
         except Rejected as found:
             raise found.error() from None
 
-    def from_text(
-        self, text: str | bytes, *, unknown: Unknown = "keep", partial: bool = False
-    ) -> Any:
+    def from_text(self, text: object, *, unknown: Unknown = "keep", partial: bool = False) -> Any:
         """Makes a message from the text format."""
         return runtime.parse(self.plan, parse_text(self.plan, text, policy(unknown), partial))
 
     def encode_text(
-        self, text: str | bytes, *, unknown: Unknown = "keep", partial: bool = False
+        self, text: object, *, unknown: Unknown = "keep", partial: bool = False
     ) -> bytes:
         """Converts the text format straight to wire bytes."""
         return runtime.serialize(self.from_text(text, unknown=unknown, partial=partial))

@@ -137,7 +137,12 @@ def nested(depth):
         size = len(data)
         length = bytes([size & 0x7F | 0x80, size >> 7 & 0x7F | 0x80, size >> 14])
         data, tree = b"\x5a" + length + data, {"children": [tree]}
-    return data, tree, '{"children":[' * depth + "{}" + "]}" * depth, "children{" * depth + "}" * depth
+    return (
+        data,
+        tree,
+        '{"children":[' * depth + "{}" + "]}" * depth,
+        "children{" * depth + "}" * depth,
+    )
 
 
 def test_the_deepest_message_converts_every_way():
@@ -171,9 +176,9 @@ def test_any_inside_any_is_kept_whole_at_any_depth():
     codec, data = proto3(), b""
     for _ in range(300):  # The repeated field at each level makes every walk start again.
         data = codec.encode({"any": {"@type": "/p.M", "@value": data}}) + b"\x08\x01\x08\x02"
-    text = codec.to_text(data)
-    assert codec.to_text(codec.from_json(codec.to_json(data))) == text
-    assert codec.to_text(codec.from_text(text)) == text
+    tree = codec.to_dict(data)
+    assert codec.to_dict(codec.from_json(codec.to_json(data))) == tree
+    assert codec.to_dict(codec.from_text(codec.to_text(data))) == tree
 
 
 def test_a_message_over_2_gib_is_refused_unread():

@@ -70,7 +70,11 @@ def test_a_proto2_string_may_hold_any_bytes():
 
 @pytest.mark.parametrize(
     "text",
-    ["\ufeff\r\n# note\r\na: 1\r\n", "a: 1".encode("utf-16"), "retired { x: [1] } a: 0x1; retired: 2"],
+    [
+        "\ufeff\r\n# note\r\na: 1\r\n",
+        "a: 1".encode("utf-16"),
+        "retired { x: [1] } a: 0x1; retired: 2",
+    ],
 )
 def test_text_as_people_save_it(text):
     assert proto3().encode_text(text) == b"\x08\x01"

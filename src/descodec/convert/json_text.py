@@ -14,7 +14,7 @@ from descodec.convert.numbers import parse_decimal
 from descodec.convert.plan import Plan
 from descodec.convert.rejection import Flaw, Rejected
 from descodec.convert.source_text import utf8
-from descodec.errors import DecodeError, UsageError
+from descodec.errors import DecodeError
 
 _MINUS_ZERO: Final = re.compile(rb"-0(?![0-9.eE])")
 _INDENT: Final = re.compile(rb"\n +")
@@ -23,8 +23,6 @@ _INDENT: Final = re.compile(rb"\n +")
 def dump(value: object, indent: int | None) -> bytes:
     if indent is None:
         return orjson.dumps(value)
-    if indent < 0:
-        raise UsageError(f"indent must not be negative, but is {indent}")
     text = orjson.dumps(value, option=orjson.OPT_INDENT_2)
     if indent == 2:
         return text

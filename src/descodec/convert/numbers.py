@@ -6,6 +6,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Final
 
 from librt.strings import BytesWriter, read_i32_le, write_f32_le
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from descodec.convert.rejection import Rejected, describe, mismatch
@@ -16,42 +17,52 @@ _NUMBER: Final = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _SPECIAL: Final = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 
 _EXACT_POWERS: Final = 22  # The powers of ten up to here are exact doubles.
-_POWERS: Final = [float(10**power) for power in range(50)]
+_ROUNDER: Final = 2.0**52  # Adding this and taking it away again rounds half to even.
+_POWERS: Final = vec[float]([float(10**power) for power in range(50)])
 # By a float32's exponent bits: the gap to the next float32, and the most decimal places at which
 # two decimals cannot both round to the same one.
-_GAPS: Final = [2.0 ** (max(exponent, 1) - 150) for exponent in range(255)]
-_PLACES: Final = [math.ceil(-math.log10(gap)) - 1 for gap in _GAPS]
+_GAPS: Final = vec[float]([2.0 ** (max(exponent, 1) - 150) for exponent in range(255)])
+_PLACES: Final = vec[i64]([math.ceil(-math.log10(gap)) - 1 for gap in _GAPS])
 
 
 def shortest_float32(value: float, bits: i64) -> float:
     """The double with the shortest decimal form that rounds to this finite float32."""
-    size = abs(value)
-    if size == 0.0:
-        return value
+    return math.copysign(shortest_decimal(abs(value), bits)[0], value) if value != 0.0 else value
+
+
+def shortest_decimal(size: float, bits: i64) -> tuple[float, float, i64]:
+    """For a float32's magnitude: that double, and its form as `digits` with so many `places`."""
     exponent = (bits >> 23) & 0xFF
-    above = _GAPS[exponent] / 2
-    below = above / 2 if bits & 0x7F_FFFF == 0 and exponent > 1 else above
+    above = _GAPS[exponent] * 0.5
+    below = above * 0.5 if bits & 0x7F_FFFF == 0 and exponent > 1 else above
     low, high = size - below, size + above
     places: i64 = _PLACES[exponent]
     while True:
-        near = _round_to(size, places)
+        digits = (_scale(size, places) + _ROUNDER) - _ROUNDER
+        near = _unscale(digits, places)
+        if near <= low and below < above:  # At a power of two, there is more room above.
+            digits += 1.0
+            near = _unscale(digits, places)
         if low < near < high or (bits & 1 == 0 and low <= near <= high):
-            return math.copysign(near, value)
+            return near, digits, places
         places += 1
+
+
+def _scale(number: float, places: i64) -> float:
+    return number * _POWERS[places] if places >= 0 else number / _POWERS[-places]
+
+
+def _unscale(digits: float, places: i64) -> float:
+    """The double nearest to a decimal."""
+    if -_EXACT_POWERS <= places <= _EXACT_POWERS:
+        return _scale(digits, -places)
+    return float(f"{int(digits)}e{-places}")
 
 
 def float32_bits(value: float) -> i64:
     out = BytesWriter()
     write_f32_le(out, value)
     return i64(read_i32_le(out.getvalue(), 0))
-
-
-def _round_to(size: float, places: i64) -> float:
-    power = _POWERS[abs(places)]
-    digits = round(size * power if places >= 0 else size / power)
-    if abs(places) > _EXACT_POWERS:
-        return float(f"{digits}e{-places}")
-    return digits / power if places >= 0 else digits * power
 
 
 def json_float(value: float) -> float | str:
@@ -72,12 +83,17 @@ def parse_decimal(text: str) -> Decimal:
 
 
 def parse_integer(text: str) -> int:
-    if len(text) <= 18 and text.isdigit() and text.isascii():
-        value: i64 = 0
-        for index in range(len(text)):
-            value = value * 10 + ord(text[index]) - ord("0")
-        return value
-    return -1 if text == "-1" else exact_integer(parse_decimal(text))
+    first = 1 if text.startswith("-") else 0
+    if first < len(text) <= 21:
+        value = 0
+        for index in range(first, len(text)):
+            digit = ord(text[index]) - ord("0")
+            if not 0 <= digit <= 9:
+                break
+            value = value * 10 + digit
+        else:
+            return -value if first else value
+    return exact_integer(parse_decimal(text))
 
 
 def exact_integer(number: Decimal) -> int:

@@ -7,6 +7,7 @@ import sys
 from itertools import count
 from typing import Any, Final, final
 
+import orjson
 from google.protobuf import message_factory
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 from google.protobuf.message import DecodeError, Message
@@ -29,6 +30,10 @@ class Enum:
         self.numbers: dict[str, int] = {value.name: value.number for value in descriptor.values}
         # Of several aliases, the first names the number.
         self.names: dict[int, str] = {n: name for name, n in reversed(self.numbers.items())}
+        self.quoted: dict[int, bytes] = {
+            number: orjson.dumps(None if self.is_null else name)
+            for number, name in self.names.items()
+        }
 
 
 @final
@@ -43,6 +48,8 @@ class Field:
         name = f"[{descriptor.full_name}]" if descriptor.is_extension else descriptor.name
         self.name: str = sys.intern(name)
         self.json_name: str = sys.intern(name if descriptor.is_extension else descriptor.json_name)
+        self.quoted_name: bytes = orjson.dumps(self.name)
+        self.quoted_json_name: bytes = orjson.dumps(self.json_name)
         self.text_name: bytes = (_group_name(descriptor) or name).encode()
         self.kind: i64 = _kind(descriptor)
         self.styled = True  # False where a well-known type reads the value for itself.
@@ -64,6 +71,8 @@ class Field:
         lowest, highest = kinds.RANGES.get(descriptor.type, (0, 0))
         self.lowest = lowest
         self.highest = highest
+        self.is_integer: bool = highest > 0  # An enum is one too.
+        self.is_64_bit: bool = highest >= 2**32
 
         self.bit: int = 1 << position
         self.excludes: int = 1 << position  # Itself and the rest of its oneof.
@@ -147,7 +156,7 @@ class Plan:
             field.styled = self.shape == kinds.PLAIN or self.shape == kinds.WRAPPER
             # Clashing JSON names, which proto2 allows, would overwrite one another.
             if self.shape != kinds.PLAIN or json_names[field.json_name] is not field:
-                field.json_name = field.name
+                field.json_name, field.quoted_json_name = field.name, field.quoted_name
 
     @property
     def message_class(self) -> type[Message]:

@@ -47,8 +47,9 @@ def wire_bytes(plan: Plan, value: object) -> bytes:
         view = memoryview(value)  # type: ignore[arg-type]
     except TypeError:
         raise UsageError(f"expected bytes or a {plan.name}, got {type(value).__name__}") from None
-    check_size(view.nbytes)
-    return view.tobytes()
+    with view:
+        check_size(view.nbytes)
+        return view.tobytes()
 
 
 def missing_fields(plan: Plan, message: Message) -> list[Problem]:

@@ -1,6 +1,5 @@
 """One scalar, from wire bytes to its value in either style."""
 
-import math
 from typing import Final
 
 from librt.base64 import b64encode
@@ -8,7 +7,7 @@ from librt.strings import read_f32_le, read_f64_le, read_i32_le, read_i64_le
 from mypy_extensions import i64
 
 from descodec.convert import kinds, wire
-from descodec.convert.numbers import json_float, shortest_float32
+from descodec.convert.numbers import FLOAT32_OVERFLOW, json_float, shortest_float32
 from descodec.convert.plan import Enum, Field
 from descodec.convert.rejection import Rejected
 
@@ -32,25 +31,20 @@ class ScalarReader(wire.Reader):
         kind = field.kind
         if kind == kinds.STRING:
             return self.string(end)
-        if field.tag & 7 == wire.VARINT:
-            return self.integral(field, self.varint(end))
+        if field.enum is not None:
+            return self.enum(field.enum, end)
         json = self.json and field.styled
+        if field.is_integer:
+            number = self.integer(field, end)
+            return str(number) if json and field.is_64_bit else number
         if kind == kinds.BYTES:
             return self.binary(self.contents(end), json)
+        if kind == kinds.BOOL:
+            return self.varint(end) != 0
         if kind == kinds.FLOAT:
-            start = self.advance(4, end)
-            value = read_f32_le(self.data, start)
-            if not json:
-                return value
-            if math.isnan(value) or math.isinf(value):
-                return json_float(value)
-            return shortest_float32(value, i64(read_i32_le(self.data, start)))
-        if kind == kinds.DOUBLE:
-            value = read_f64_le(self.data, self.advance(8, end))
-            return json_float(value) if json else value
-        if field.tag & 7 == wire.I64:
-            return self.integral(field, read_i64_le(self.data, self.advance(8, end)))
-        return self.integral(field, i64(read_i32_le(self.data, self.advance(4, end))))
+            return self.float32(end, json)
+        value = read_f64_le(self.data, self.advance(8, end))
+        return json_float(value) if json else value
 
     def zero(self, field: Field) -> object:
         """The value of a scalar that the wire leaves out."""
@@ -60,13 +54,20 @@ class ScalarReader(wire.Reader):
         self.data, self.pos = data, pos
         return value
 
-    def is_zero(self, start: i64) -> bool:
-        """Whether the value just read, which starts at `start`, is zero, false or empty."""
-        while start < self.pos:
-            if self.data[start]:
-                return False
-            start += 1
-        return True
+    def skip_zero(self, field: Field, end: i64) -> bool:
+        """Steps over the next value if it is zero, false or empty."""
+        start = self.pos
+        if start < end and self.data[start] & 0x7F:
+            return False
+        if field.is_integer:
+            zero = self.integer(field, end) == 0
+        elif field.tag & 7 == wire.LEN:
+            zero = self.extent(end) == self.pos
+        else:
+            zero = self.bits(field, end) == 0
+        if not zero:
+            self.pos = start
+        return zero
 
     def contents(self, end: i64) -> bytes:
         stop = self.extent(end)
@@ -87,32 +88,39 @@ class ScalarReader(wire.Reader):
     def binary(self, data: bytes, json: bool) -> object:
         return b64encode(data).decode("ascii") if json else data
 
-    def integral(self, field: Field, raw: i64) -> object:
-        kind = field.kind
+    def float32(self, end: i64, json: bool) -> object:
+        start = self.advance(4, end)
+        value = read_f32_le(self.data, start)
+        if not json:
+            return value
+        if not abs(value) < FLOAT32_OVERFLOW:
+            return json_float(value)
+        return shortest_float32(value, i64(read_i32_le(self.data, start)))
+
+    def bits(self, field: Field, end: i64) -> i64:
+        wire_type = field.tag & 7
+        if wire_type == wire.VARINT:
+            return self.varint(end)
+        if wire_type == wire.I64:
+            return read_i64_le(self.data, self.advance(8, end))
+        return i64(read_i32_le(self.data, self.advance(4, end)))
+
+    def integer(self, field: Field, end: i64) -> int:
+        kind, bits = field.kind, self.bits(field, end)
         if kind == kinds.INT64 or kind == kinds.SFIXED64:
-            value = int(raw)
-        elif kind == kinds.UINT64 or kind == kinds.FIXED64:
-            value = wire.unsigned(raw)
-        elif kind == kinds.SINT64:
-            value = int(((raw >> 1) & 0x7FFF_FFFF_FFFF_FFFF) ^ -(raw & 1))
-        else:
-            return self.narrow(field, raw)
-        return str(value) if self.json and field.styled else value
+            return bits
+        if kind == kinds.INT32 or kind == kinds.ENUM or kind == kinds.SFIXED32:
+            return wire.int32(bits)
+        if kind == kinds.UINT64 or kind == kinds.FIXED64:
+            return wire.unsigned(bits)
+        if kind != kinds.SINT64:
+            bits &= 0xFFFF_FFFF
+        if kind == kinds.SINT64 or kind == kinds.SINT32:
+            return ((bits >> 1) & 0x7FFF_FFFF_FFFF_FFFF) ^ -(bits & 1)
+        return bits
 
-    def narrow(self, field: Field, raw: i64) -> object:
-        kind = field.kind
-        if kind == kinds.BOOL:
-            return raw != 0
-        if raw and not raw & 0xFFFF_FFFF:
-            raise Irregular  # A zero in disguise.
-        if field.enum is not None:
-            return self.enum(field.enum, wire.int32(raw))
-        if kind == kinds.INT32 or kind == kinds.SFIXED32:
-            return wire.int32(raw)
-        raw &= 0xFFFF_FFFF
-        return (raw >> 1) ^ -(raw & 1) if kind == kinds.SINT32 else raw
-
-    def enum(self, enum: Enum, number: int) -> object:
+    def enum(self, enum: Enum, end: i64) -> object:
+        number = int(wire.int32(self.varint(end)))
         name = enum.names.get(number)
         if name is None and enum.closed:
             raise Irregular

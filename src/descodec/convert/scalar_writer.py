@@ -48,7 +48,7 @@ class ScalarWriter(wire.Writer):
         start: i64 = len(self.out)
         if not self.record(field, value):
             return False
-        if field.implicit and self.out[len(self.out) - 1] == 0:
+        if field.implicit and self.out[-1] == 0:
             pos = start
             while self.out[pos] >= 0x80:
                 pos += 1

@@ -4,9 +4,10 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from typing import Final
 
-from librt.strings import StringWriter
-from mypy_extensions import i64
+from librt.strings import BytesWriter
+from mypy_extensions import i64, u8
 
+from descodec.convert.json_literals import write_digits
 from descodec.convert.rejection import Rejected, describe, mismatch
 
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
@@ -18,71 +19,69 @@ _LAST_SECOND: Final = 253_402_300_799  # 9999-12-31T23:59:59Z
 _LONGEST: Final = 315_576_000_000  # 10,000 years
 
 _TIMESTAMP: Final = re.compile(
-    r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[-+]\d\d:[0-5]\d)", re.ASCII
+    r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[-+]\d\d:[0-5]\d)", re.ASCII
 )
-_DURATION: Final = re.compile(r"(-?)(\d{1,20})(?:\.(\d{1,9}))?s", re.ASCII)
+_DURATION: Final = re.compile(r"(-?)(\d{1,20})(?:\.\d{1,9})?s", re.ASCII)
 
 
 def format_timestamp(seconds: i64, nanos: i64) -> str:
     if not (_FIRST_SECOND <= seconds <= _LAST_SECOND and 0 <= nanos < _NANOS):
         raise Rejected(f"seconds={seconds} nanos={nanos} is out of range for a Timestamp")
-    out = StringWriter()
-    out.write(date.fromordinal(seconds // _DAY + _EPOCH_DAY).isoformat())
-    time = seconds % _DAY
-    _write_digits(out, "T", time // 3600, 100)
-    _write_digits(out, ":", time // 60 % 60, 100)
-    _write_digits(out, ":", time % 60, 100)
-    _write_fraction(out, nanos)
-    out.write("Z")
-    return out.getvalue()
+    day, time = date.fromordinal(seconds // _DAY + _EPOCH_DAY), seconds % _DAY
+    out = BytesWriter()
+    write_digits(out, day.year, 4)
+    _write_pair(out, ord("-"), day.month)
+    _write_pair(out, ord("-"), day.day)
+    _write_pair(out, ord("T"), time // 3600)
+    _write_pair(out, ord(":"), time // 60 % 60)
+    _write_pair(out, ord(":"), time % 60)
+    return _finish(out, nanos, ord("Z"))
 
 
 def format_duration(seconds: i64, nanos: i64) -> str:
     in_range = -_LONGEST <= seconds <= _LONGEST and -_NANOS < nanos < _NANOS
     if not in_range or seconds < 0 < nanos or nanos < 0 < seconds:
         raise Rejected(f"seconds={seconds} nanos={nanos} is not a valid Duration")
-    out = StringWriter()
-    out.write(f"-{-seconds}" if seconds < 0 or nanos < 0 else str(seconds))
-    _write_fraction(out, abs(nanos))
-    out.write("s")
-    return out.getvalue()
+    out = BytesWriter()
+    if seconds < 0 or nanos < 0:
+        out.append(ord("-"))
+    write_digits(out, abs(seconds), 1)
+    return _finish(out, abs(nanos), ord("s"))
 
 
-def _write_fraction(out: StringWriter, nanos: i64) -> None:
-    """Writes 0, 3, 6 or 9 digits."""
-    scale: i64 = _NANOS
-    while nanos and nanos % 1000 == 0:
-        nanos //= 1000
-        scale //= 1000
+def _write_pair(out: BytesWriter, separator: u8, number: i64) -> None:
+    out.append(separator)
+    write_digits(out, number, 2)
+
+
+def _finish(out: BytesWriter, nanos: i64, unit: u8) -> str:
+    """Adds a fraction of 0, 3, 6 or 9 digits, and the unit."""
     if nanos:
-        _write_digits(out, ".", nanos, scale)
-
-
-def _write_digits(out: StringWriter, before: str, value: i64, scale: i64) -> None:
-    """Writes as many digits as `scale` has zeros."""
-    out.write(before)
-    while scale > 1:
-        scale //= 10
-        out.append(ord("0") + value // scale % 10)
+        places: i64 = 9
+        while nanos % 1000 == 0:
+            nanos //= 1000
+            places -= 3
+        out.append(ord("."))
+        write_digits(out, nanos, places)
+    out.append(unit)
+    return out.getvalue().decode("ascii")
 
 
 def parse_timestamp(value: object) -> tuple[int, int]:
     """Returns the seconds and nanos of an RFC 3339 string or a datetime."""
-    if isinstance(value, datetime):
+    if isinstance(value, str) and _TIMESTAMP.fullmatch(value):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError as error:
+            raise Rejected(f"{describe(value)} is not a valid timestamp: {error}") from None
+        nanos = _parse_nanos(value, len("1970-01-01T00:00:00"))
+    elif isinstance(value, datetime):
         if value.utcoffset() is None:
             raise Rejected("a datetime without a time zone is ambiguous; give it a tzinfo")
         moment = value
         nanos = value.microsecond * 1000 + getattr(value, "nanosecond", 0)  # pandas has more.
     else:
-        match = _TIMESTAMP.fullmatch(value) if isinstance(value, str) else None
-        if match is None:
-            raise mismatch('a timestamp such as "1972-01-01T10:00:20.021Z"', value)
-        whole, fraction, zone = match.groups()
-        try:
-            moment = datetime.fromisoformat(whole + zone)
-        except ValueError as error:
-            raise Rejected(f"{describe(value)} is not a valid timestamp: {error}") from None
-        nanos = _parse_nanos(fraction)
+        raise mismatch('a timestamp such as "1972-01-01T10:00:20.021Z"', value)
     elapsed = moment - _EPOCH
     seconds = elapsed.days * _DAY + elapsed.seconds
     if not _FIRST_SECOND <= seconds <= _LAST_SECOND:
@@ -100,15 +99,27 @@ def parse_duration(value: object) -> tuple[int, int]:
         match = _DURATION.fullmatch(value) if isinstance(value, str) else None
         if match is None:
             raise mismatch('a duration such as "1.5s"', value)
-        sign, whole, fraction = match.groups()
-        negative, seconds, nanos = bool(sign), int(whole), _parse_nanos(fraction)
+        negative, seconds, nanos = (
+            bool(match[1]),
+            int(match[2]),
+            _parse_nanos(match[0], match.end(2)),
+        )
     if seconds > _LONGEST:
         raise Rejected("a Duration must not be longer than 10,000 years")
     return (-seconds, -nanos) if negative else (seconds, nanos)
 
 
-def _parse_nanos(fraction: str | None) -> int:
-    return int(fraction.ljust(9, "0")) if fraction else 0
+def _parse_nanos(text: str, point: i64) -> int:
+    """The fraction, if any, at `point` in a string that a pattern has matched."""
+    nanos: i64 = 0
+    scale: i64 = _NANOS
+    if ord(text[point]) == ord("."):
+        pos = point + 1
+        while ord("0") <= ord(text[pos]) <= ord("9"):
+            scale //= 10
+            nanos += (ord(text[pos]) - ord("0")) * scale
+            pos += 1
+    return nanos
 
 
 def format_field_mask(paths: list[str]) -> str:

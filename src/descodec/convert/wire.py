@@ -21,7 +21,7 @@ END_GROUP: Final = 4
 I32: Final = 5
 
 MAX_NUMBER: Final = 2**29 - 1
-_SIGN_BIT: Final = -(2**63)
+_SIGN_BIT: Final[i64] = -(2**63)
 
 
 class CutOff(DecodeError):
@@ -65,6 +65,15 @@ class Reader:
 
     def tag(self, end: i64) -> i64:
         start = self.pos
+        if start < end:
+            byte: i64 = self.data[start]
+            if 8 <= byte < 0x80:
+                self.pos = start + 1
+                return byte
+        return self._long_tag(end)
+
+    def _long_tag(self, end: i64) -> i64:
+        start = self.pos
         tag = self.varint(end)
         if tag < 8 or tag >> 3 > MAX_NUMBER:
             raise DecodeError(f"{tag >> 3} is not a valid field number", offset=start)
@@ -72,8 +81,31 @@ class Reader:
             raise DecodeError("a tag is longer than 5 bytes", offset=start)
         return tag
 
+    def take(self, tag: i64, end: i64) -> bool:
+        """Steps over the next tag if it is this one."""
+        start = self.pos
+        if start >= end:
+            return False
+        if tag < 0x80:
+            byte: i64 = self.data[start]
+            if byte == tag:
+                self.pos = start + 1
+            return byte == tag
+        if self.tag(end) != tag:
+            self.pos = start
+        return self.pos != start
+
     def extent(self, end: i64) -> i64:
         """Reads a length, and returns where the value that follows it stops."""
+        start = self.pos + 1
+        if start <= end:
+            size: i64 = self.data[start - 1]
+            if size < 0x80 and start + size <= end:
+                self.pos = start
+                return start + size
+        return self._long_extent(end)
+
+    def _long_extent(self, end: i64) -> i64:
         start = self.pos
         size = self.varint(end)
         if size < 0 or self.pos - start > 5:
@@ -125,13 +157,6 @@ class Reader:
         raise CutOff(f"the data ends inside group {tag >> 3}", offset=end)
 
 
-def write_varint(out: BytesWriter, value: i64) -> None:
-    while value & ~0x7F:
-        out.append(value & 0x7F | 0x80)
-        value = (value >> 7) & 0x01FF_FFFF_FFFF_FFFF
-    out.append(value)
-
-
 class Writer:
     """Wire bytes, written front to back in one pass.
 
@@ -145,10 +170,13 @@ class Writer:
         self.spliced: i64 = 0  # How many bytes the splices will add.
 
     def varint(self, value: i64) -> None:
-        write_varint(self.out, value)
+        while value & ~0x7F:
+            self.out.append(int(value & 0x7F | 0x80))
+            value = (value >> 7) & 0x01FF_FFFF_FFFF_FFFF
+        self.out.append(int(value))
 
     def delimited(self, data: bytes) -> None:
-        write_varint(self.out, len(data))
+        self.varint(len(data))
         self.out.write(data)
 
     def raw_record(self, number: i64, wire_type: i64, value: int | bytes) -> None:

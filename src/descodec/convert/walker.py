@@ -1,0 +1,194 @@
+"""The walk over a message's wire bytes, which dicts and JSON are both made by.
+
+The walk reads regular bytes: each field once, in order, as every serializer writes them. On meeting
+anything else it has upb rewrite the message, and starts again. So it needs no rules for merging,
+and it accepts and rejects exactly what upb does.
+"""
+
+from typing import Any
+
+from mypy_extensions import i64
+
+from descodec.convert import kinds, runtime, wire
+from descodec.convert.limits import MAX_DEPTH, too_deep
+from descodec.convert.options import DROP, KEEP
+from descodec.convert.plan import Field, Plan
+from descodec.convert.rejection import Rejected
+from descodec.convert.scalar_reader import Irregular, ScalarReader
+from descodec.errors import DecodeError
+from descodec.path import Key, Unknown
+
+
+class Walker(ScalarReader):
+    """Finds each field and sorts the known from the unknown. A subclass makes something of them."""
+
+    def __init__(self, json: bool, enum_names: bool, shallow: bool, unknown: i64) -> None:
+        super().__init__(json, enum_names, shallow)
+        self.unknown = unknown
+        self.restarted = False
+
+    def message(self, plan: Plan, end: i64, depth: i64) -> object:
+        """Converts the message that runs from here to `end`."""
+        raise NotImplementedError
+
+    def member(self, into: Any, field: Field, tag: i64, end: i64, depth: i64) -> None:
+        """Converts all of a field, whose first tag has been read. Rejected if it has no form."""
+        raise NotImplementedError
+
+    def decode(self, plan: Plan, data: bytes, depth: i64) -> object:
+        # After one restart, the payloads of Any go to upb first: restarts must not multiply.
+        if self.shallow or not self.restarted:
+            self.data, self.pos, self.normalized = data, 0, False
+            try:
+                return self.message(plan, len(data), depth)
+            except (Irregular, DecodeError):
+                self.restarted = True
+        self.data, self.pos, self.normalized = runtime.normalize(plan, data), 0, True
+        return self.message(plan, len(self.data), depth)
+
+    def fields(self, into: Any, plan: Plan, end: i64, depth: i64) -> bytes | None:
+        """Calls `member` for each field that is set, and returns the wire bytes of the rest."""
+        if depth > MAX_DEPTH:
+            raise too_deep()
+        kept: list[bytes] | None = None
+        seen = 0
+        last: i64 = 0
+        while self.pos < end:
+            start = self.pos
+            tag = self.tag(end)
+            field = plan.field_for(tag)
+            if field is None or self.normalized:
+                field = self.field_at(plan, tag, end)
+                if field is None:
+                    self.skip(tag, end, depth)
+                    kept = self.keep(plan, kept, tag, start)
+                    continue
+            elif field.number <= last or seen & field.excludes:
+                raise Irregular
+            last = field.number
+            seen |= field.bit
+            if field.implicit and self.skip_zero(field, end):
+                continue
+            try:
+                self.member(into, field, tag, end, depth)
+            except Rejected as formless:
+                if self.unknown != KEEP or plan.shape != kinds.PLAIN:
+                    raise formless.under(field.step) from None
+                self.skip_field(field, start, end, depth)
+                kept = self.keep(plan, kept, tag, start)
+        return None if kept is None else b"".join(kept)
+
+    def submessage(self, field: Field, end: i64, depth: i64) -> object:
+        if field.kind == kinds.GROUP:
+            start = self.pos
+            stop = self.skip_group(field.tag, end, depth)
+            after = self.pos
+            self.pos = start
+        else:
+            stop = self.extent(end)
+            after = stop + 1 if field.kind == kinds.ITEM else stop
+        if self.shallow:
+            value: object = self.data[self.pos : stop]
+        else:
+            value = self.message(field.message, stop, depth + 1)
+        self.pos = after
+        return value
+
+    def packed_run(self, end: i64) -> i64:
+        """Steps into a run of packed values, and returns where it stops."""
+        stop = self.extent(end)
+        if self.pos == stop:
+            raise Irregular
+        return stop
+
+    def entry(self, key_field: Field, end: i64, depth: i64) -> i64:
+        """Steps to the key in a map entry, and returns where the entry stops."""
+        if depth >= MAX_DEPTH:
+            raise too_deep()
+        stop = self.extent(end)
+        self.expect(key_field, stop)
+        return stop
+
+    def expect(self, field: Field, end: i64) -> None:
+        if not self.take(field.tag, end):
+            raise Irregular
+
+    def map_key(self, key_field: Field, end: i64) -> object:
+        key = self.scalar(key_field, end)
+        return key if not self.json or isinstance(key, str) else str(key).lower()
+
+    def next_entry(self, field: Field, stop: i64, end: i64) -> bool:
+        if self.pos != stop:
+            raise Irregular
+        return self.repeats(field, end)
+
+    def key_step(self, key_field: Field, key: Any) -> Key:
+        """The step to a map's value, from what `map_key` gave."""
+        if not self.json or key_field.kind == kinds.STRING:
+            return Key(key)
+        return Key(key == "true" if key_field.kind == kinds.BOOL else int(key))
+
+    def repeats(self, field: Field, end: i64) -> bool:
+        """Steps over the next tag if it starts another element of the same field."""
+        start = self.pos
+        if self.take(field.tag, end) and not (self.normalized and self.strays(field, end)):
+            return True
+        self.pos = start
+        return False
+
+    # Fields that the schema does not account for.
+
+    def field_at(self, plan: Plan, tag: i64, end: i64) -> Field | None:
+        """The field that the record after `tag` sets, if any."""
+        field = plan.field_for(tag)
+        if field is None:
+            return self.item(plan, tag, end) if plan.is_message_set else None
+        return None if self.normalized and tag == field.tag and self.strays(field, end) else field
+
+    def strays(self, field: Field, end: i64) -> bool:
+        """Whether upb holds the next value as unknown, although its tag is a field's."""
+        start = self.pos
+        stray = False
+        if field.is_map:
+            stop = self.extent(end)
+            while self.pos < stop and not stray:
+                tag = self.tag(stop)
+                stray = self.field_at(field.message, tag, stop) is None
+                self.skip(tag, stop, 0)
+        elif field.enum is not None and field.enum.closed:
+            stray = wire.int32(self.varint(end)) not in field.enum.names
+        self.pos = start
+        return stray
+
+    def item(self, plan: Plan, tag: i64, end: i64) -> Field | None:
+        """Steps to the message in a MessageSet's item, if the schema knows its type."""
+        if not self.normalized:
+            raise Irregular
+        start = self.pos
+        if tag == kinds.ITEM_START and self.varint(end) == kinds.ITEM_TYPE_ID:
+            field = plan.numbered(self.varint(end))
+            if field is not None and self.varint(end) == kinds.ITEM_MESSAGE:
+                return field
+        self.pos = start
+        return None
+
+    def skip_field(self, field: Field, start: i64, end: i64, depth: i64) -> None:
+        """Steps over every record of the field that begins at `start`."""
+        if not self.normalized:
+            raise Irregular  # What is skipped here has not been checked for damage.
+        self.pos = start
+        self.skip(self.tag(end), end, depth)
+        while field.repeated and self.repeats(field, end):
+            self.skip(field.tag, end, depth)
+
+    def keep(
+        self, plan: Plan, kept: list[bytes] | None, tag: i64, start: i64
+    ) -> list[bytes] | None:
+        """Applies the `unknown` option to the records just stepped over."""
+        if self.unknown == DROP:
+            return None
+        if self.unknown != KEEP or not (plan.shape == kinds.PLAIN or self.shallow):
+            raise Rejected(f"{plan.name} has no such field").under(Unknown(tag >> 3))
+        kept = kept or []
+        kept.append(self.data[start : self.pos])
+        return kept
