@@ -1,8 +1,39 @@
 """What must hold for any input at all. The seeded tests and the fuzzer both check it."""
 
+from functools import cache
+
 from google.protobuf.message import DecodeError
+from kitchen import proto2, proto3
+from support import ROOT
 
 import descodec
+
+PROTO3 = """
+a: -1 id: 7 size: 0.95 real: 1e300 b: "\\377" foo_bar: "é" e: ONE flag: true big: -5 floats: [1, 2]
+children { a: 1 } children { left: "x" } named { key: "k" value { right: 2 } } maybe: 0
+numbered { key: -3 value: ONE } flagged { key: true value: "t" } fixed: -2 es: [ONE, 5]
+any { [x/p.M] { at { seconds: 1 nanos: 1000 } } } span { seconds: -1 } mask { paths: "a_b" }
+struct { fields { key: "n" value { list_value { values { null_value: 0 } } } } }
+value { number_value: 1.5 } wrapped { value: 3 } 111: 1 112 < 1: 0x00000001 > 113 { 1: "s" }
+"""
+PROTO2 = """
+a: 0 s: "x" e: ONE es: [ONE, ZERO] packed: [ONE, ZERO] named { key: "k" value: ONE }
+strings: ["a", "b"] Part { x: 1 inner { a: 2 } } needy { id: 1 name: "n" } wide: [1, 2]
+set { [q.Item] { x: 1 } } nested { key: 1 value { e: ZERO } }
+[q.one]: 1 [q.many]: "m" [q.more] { s: "t" }
+"""
+
+
+@cache
+def samples():
+    """Pairs of a codec and a message to mutate."""
+    tensorflow, data = descodec.load("tensorflow"), ROOT / "examples/data"
+    return [
+        (proto3(), proto3().encode_text(PROTO3)),
+        (proto2(), proto2().encode_text(PROTO2)),
+        (tensorflow["NodeDef"], (data / "node_def.pb").read_bytes()),
+        (tensorflow["GraphDef"], (data / "graph.pb").read_bytes()),
+    ]
 
 
 def fingerprint(codec, message):

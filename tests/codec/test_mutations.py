@@ -3,33 +3,8 @@
 import random
 
 import pytest
-from differential import check_binary, check_text
+from differential import check_binary, check_text, samples
 from kitchen import proto2, proto3
-from support import ROOT
-
-import descodec
-
-PROTO3 = """
-a: -1 id: 7 size: 0.95 real: 1e300 b: "\\377" foo_bar: "é" e: ONE flag: true big: -5 floats: [1, 2]
-children { a: 1 } children { left: "x" } named { key: "k" value { right: 2 } } maybe: 0
-numbered { key: -3 value: ONE } flagged { key: true value: "t" } fixed: -2 es: [ONE, 5]
-any { [x/p.M] { at { seconds: 1 nanos: 1000 } } } span { seconds: -1 } mask { paths: "a_b" }
-struct { fields { key: "n" value { list_value { values { null_value: 0 } } } } }
-value { number_value: 1.5 } wrapped { value: 3 } 111: 1 112 < 1: 0x00000001 > 113 { 1: "s" }
-"""
-PROTO2 = """
-a: 0 s: "x" e: ONE es: [ONE, ZERO] packed: [ONE, ZERO] named { key: "k" value: ONE }
-strings: ["a", "b"] Part { x: 1 inner { a: 2 } } needy { id: 1 name: "n" } wide: [1, 2]
-set { [q.Item] { x: 1 } } nested { key: 1 value { e: ZERO } }
-[q.one]: 1 [q.many]: "m" [q.more] { s: "t" }
-"""
-
-
-def samples():
-    for codec, text in [(proto3(), PROTO3), (proto2(), PROTO2)]:
-        yield codec, codec.encode_text(text)
-    for name, file in [("NodeDef", "node_def.pb"), ("GraphDef", "graph.pb")]:
-        yield descodec.load("tensorflow")[name], (ROOT / "examples/data" / file).read_bytes()
 
 
 def mutations(data, count):
@@ -56,7 +31,7 @@ def mutations(data, count):
 
 @pytest.mark.parametrize("index", range(4))
 def test_binary_is_accepted_and_read_as_upb_does(index):
-    codec, data = list(samples())[index]
+    codec, data = samples()[index]
     verdicts = [check_binary(codec, mutant) for mutant in mutations(data, 400_000 // len(data))]
     assert 0.05 < sum(verdicts) / len(verdicts) < 0.95
 
@@ -64,7 +39,7 @@ def test_binary_is_accepted_and_read_as_upb_does(index):
 @pytest.mark.parametrize("index", range(2))
 @pytest.mark.parametrize("form", ["json", "text"])
 def test_text_is_read_or_refused_cleanly(index, form):
-    codec, data = list(samples())[index]
+    codec, data = samples()[index]
     text = getattr(codec, f"to_{form}_bytes")(data)
     parse = getattr(codec, f"from_{form}")
     verdicts = [check_text(codec, parse, mutant) for mutant in mutations(text, 600)]

@@ -81,7 +81,9 @@ def test_text_as_people_save_it(text):
 
 
 def test_every_problem_has_a_line_a_column_and_a_path():
-    text = 'foo_bar: "é" fooBar: 1\nchildren {} children { e: TWO }\nnamed { key: "k" value { a: "1" } }'
+    text = """foo_bar: "é" fooBar: 1
+children {} children { e: TWO }
+named { key: "k" value { a: "1" } }"""
     with pytest.raises(descodec.ValidationError) as caught:
         proto3().from_text(text)
     assert reported(caught.value.problems) == [

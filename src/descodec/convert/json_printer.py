@@ -31,11 +31,11 @@ class JsonPrinter(Walker):
         self, json_names: bool, enum_names: bool, unknown: i64, indent: int | None
     ) -> None:
         super().__init__(True, enum_names, False, unknown)
-        self.json_names = json_names
-        self.indent: i64 = indent or 0
-        self.pretty = indent is not None
+        self.json_names: Final = json_names
+        self.indent: Final[i64] = indent or 0
+        self.pretty: Final = indent is not None
         self.level: i64 = 0
-        self.out = BytesWriter()
+        self.out: Final = BytesWriter()
         self.decoder: Decoder | None = None
 
     def message(self, plan: Plan, end: i64, depth: i64) -> object:

@@ -24,13 +24,15 @@ _REPEATED: Final = 3
 @final
 class Enum:
     def __init__(self, descriptor: EnumDescriptor) -> None:
-        self.name: str = descriptor.full_name
-        self.closed: bool = descriptor.is_closed
-        self.is_null: bool = descriptor.full_name == "google.protobuf.NullValue"
-        self.numbers: dict[str, int] = {value.name: value.number for value in descriptor.values}
+        self.name: Final[str] = descriptor.full_name
+        self.closed: Final[bool] = descriptor.is_closed
+        self.is_null: Final[bool] = descriptor.full_name == "google.protobuf.NullValue"
+        self.numbers: Final[dict[str, int]] = {
+            value.name: value.number for value in descriptor.values
+        }
         # Of several aliases, the first names the number.
-        self.names: dict[int, str] = {n: name for name, n in reversed(self.numbers.items())}
-        self.quoted: dict[int, bytes] = {
+        self.names: Final[dict[int, str]] = {n: name for name, n in reversed(self.numbers.items())}
+        self.quoted: Final[dict[int, bytes]] = {
             number: orjson.dumps(None if self.is_null else name)
             for number, name in self.names.items()
         }
@@ -41,40 +43,42 @@ class Field:
     """One field or extension. A set of a message's fields is an int: the sum of their `bit`s."""
 
     def __init__(self, descriptor: FieldDescriptor, plans: "Plans", position: int) -> None:
-        self.descriptor = descriptor
-        self.plans = plans
-        self.number: i64 = descriptor.number
-        self.is_extension: bool = descriptor.is_extension
+        self.descriptor: Final = descriptor
+        self.plans: Final = plans
+        self.number: Final[i64] = descriptor.number
+        self.is_extension: Final[bool] = descriptor.is_extension
         name = f"[{descriptor.full_name}]" if descriptor.is_extension else descriptor.name
-        self.name: str = sys.intern(name)
+        self.name: Final[str] = sys.intern(name)
         self.json_name: str = sys.intern(name if descriptor.is_extension else descriptor.json_name)
-        self.quoted_name: bytes = orjson.dumps(self.name)
+        self.quoted_name: Final[bytes] = orjson.dumps(self.name)
         self.quoted_json_name: bytes = orjson.dumps(self.json_name)
-        self.text_name: bytes = (_group_name(descriptor) or name).encode()
-        self.kind: i64 = _kind(descriptor)
+        self.text_name: Final[bytes] = (_group_name(descriptor) or name).encode()
+        self.kind: Final[i64] = _kind(descriptor)
         self.styled = True  # False where a well-known type reads the value for itself.
 
         label = _label(descriptor)
-        self.repeated: bool = label == _REPEATED
-        self.required: bool = label == _REQUIRED
-        self.implicit: bool = label != _REPEATED and not descriptor.has_presence
-        self.is_message: bool = descriptor.message_type is not None
-        self.is_map: bool = label == _REPEATED and _is_entry(descriptor.message_type)
-        self.enum: Enum | None = plans.enum(descriptor.enum_type) if descriptor.enum_type else None
+        self.repeated: Final[bool] = label == _REPEATED
+        self.required: Final[bool] = label == _REQUIRED
+        self.implicit: Final[bool] = label != _REPEATED and not descriptor.has_presence
+        self.is_message: Final[bool] = descriptor.message_type is not None
+        self.is_map: Final[bool] = label == _REPEATED and _is_entry(descriptor.message_type)
+        self.enum: Final[Enum | None] = (
+            plans.enum(descriptor.enum_type) if descriptor.enum_type else None
+        )
 
         wire_type = kinds.KINDS[_kind(descriptor)][1]
         packable = label == _REPEATED and wire_type not in (wire.LEN, wire.START_GROUP)
-        self.tag: i64 = descriptor.number << 3 | wire_type
-        self.packed_tag: i64 = descriptor.number << 3 | wire.LEN if packable else 0
-        self.packed: bool = packable and descriptor.is_packed
+        self.tag: Final[i64] = descriptor.number << 3 | wire_type
+        self.packed_tag: Final[i64] = descriptor.number << 3 | wire.LEN if packable else 0
+        self.packed: Final[bool] = packable and descriptor.is_packed
 
         lowest, highest = kinds.RANGES.get(descriptor.type, (0, 0))
-        self.lowest = lowest
-        self.highest = highest
-        self.is_integer: bool = highest > 0  # An enum is one too.
-        self.is_64_bit: bool = highest >= 2**32
+        self.lowest: Final = lowest
+        self.highest: Final = highest
+        self.is_integer: Final[bool] = highest > 0  # An enum is one too.
+        self.is_64_bit: Final[bool] = highest >= 2**32
 
-        self.bit: int = 1 << position
+        self.bit: Final[int] = 1 << position
         self.excludes: int = 1 << position  # Itself and the rest of its oneof.
         self._message: Plan | None = None
 
@@ -123,28 +127,30 @@ class Plan:
     def __init__(self, descriptor: Descriptor, plans: "Plans") -> None:
         declared = sorted(descriptor.fields, key=lambda field: field.number)
         fields = [Field(field, plans, position) for position, field in enumerate(declared)]
-        self.descriptor = descriptor
-        self.plans = plans
-        self.name: str = descriptor.full_name
-        self.fields = fields
-        self.shape: i64 = _shape(descriptor.full_name, fields)
-        self.is_entry: bool = _is_entry(descriptor)
-        self.extendable: bool = bool(descriptor.extension_ranges)
-        self.is_message_set: bool = _is_message_set(descriptor)
-        self.required: int = sum([field.bit for field in fields if field.required])
+        self.descriptor: Final = descriptor
+        self.plans: Final = plans
+        self.name: Final[str] = descriptor.full_name
+        self.fields: Final = fields
+        self.shape: Final[i64] = _shape(descriptor.full_name, fields)
+        self.is_entry: Final[bool] = _is_entry(descriptor)
+        self.extendable: Final[bool] = bool(descriptor.extension_ranges)
+        self.is_message_set: Final[bool] = _is_message_set(descriptor)
+        self.required: Final[int] = sum([field.bit for field in fields if field.required])
 
         # Where one field's JSON name is another's own name, each style prefers its own spelling.
         names = {field.name: field for field in fields}
         json_names = {field.json_name: field for field in fields}
-        self.by_name: dict[str, Field] = json_names | names
-        self.by_json_name: dict[str, Field] = names | json_names
-        self.by_text_name: dict[bytes, Field] = {
+        self.by_name: Final[dict[str, Field]] = json_names | names
+        self.by_json_name: Final[dict[str, Field]] = names | json_names
+        self.by_text_name: Final[dict[bytes, Field]] = {
             name: field for field in fields for name in (field.name.encode(), field.text_name)
         }
-        self._by_number: dict[int, Field] = {field.number: field for field in fields}
+        self._by_number: Final[dict[int, Field]] = {field.number: field for field in fields}
         size = min(declared[-1].number + 1, _TABLE_SIZE) if declared else 0
-        self._table: list[Field | None] = [self._by_number.get(number) for number in range(size)]
-        self._positions = count(len(fields))
+        self._table: Final[list[Field | None]] = [
+            self._by_number.get(number) for number in range(size)
+        ]
+        self._positions: Final = count(len(fields))
         self._message_class: type[Message] | None = None
 
         for oneof in descriptor.oneofs:
@@ -212,9 +218,9 @@ class Plans:
     """The plans of one pool."""
 
     def __init__(self, pool: Any) -> None:
-        self.pool = pool
-        self._messages: dict[str, Plan] = {}
-        self._enums: dict[str, Enum] = {}
+        self.pool: Final = pool
+        self._messages: Final[dict[str, Plan]] = {}
+        self._enums: Final[dict[str, Enum]] = {}
 
     def of(self, descriptor: Descriptor) -> Plan:
         plan = self._messages.get(descriptor.full_name)

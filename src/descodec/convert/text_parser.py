@@ -56,7 +56,7 @@ def parse_text(plan: Plan, text: object, unknown: i64, partial: bool) -> bytes:
 class _Parser(MessageWriter):
     def __init__(self, scanner: Scanner, unknown: i64, partial: bool) -> None:
         super().__init__(False, True, unknown, partial)
-        self.scanner = scanner
+        self.scanner: Final = scanner
         self.latest: object = None  # The scalar last read.
         self.dropped = False  # Whether `unknown` made the writer leave it out.
 

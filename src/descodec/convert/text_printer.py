@@ -34,8 +34,8 @@ def print_text(plan: Plan, data: bytes, unknown: i64) -> bytes:
 @final
 class _Printer:
     def __init__(self, decoder: Decoder) -> None:
-        self.decoder = decoder
-        self.out = BytesWriter()
+        self.decoder: Final = decoder
+        self.out: Final = BytesWriter()
 
     def fields(self, plan: Plan, data: bytes, depth: i64) -> None:
         level: Any = self.decoder.decode(plan, data, depth)

@@ -32,7 +32,7 @@ _SPECIAL: Final = {b"inf": math.inf, b"infinity": math.inf, b"nan": math.nan}
 @final
 class Scanner:
     def __init__(self, data: bytes) -> None:
-        self.data = data
+        self.data: Final = data
         self.pos: i64 = 0
 
     def peek(self) -> i64:

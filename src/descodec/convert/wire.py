@@ -165,8 +165,8 @@ class Writer:
     """
 
     def __init__(self) -> None:
-        self.out = BytesWriter()
-        self.splices: list[tuple[int, int]] = []
+        self.out: Final = BytesWriter()
+        self.splices: Final[list[tuple[int, int]]] = []
         self.spliced: i64 = 0  # How many bytes the splices will add.
 
     def varint(self, value: i64) -> None:

@@ -1,0 +1,58 @@
+# `make demo` and `make test` set up all that they need, in .venv and build.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto
+
+# .venv runs the source, interpreted. A compiled copy takes its place when it is on PYTHONPATH.
+COMPILED := PYTHONPATH=$(CURDIR)/build/compiled
+SOURCES := $(shell find src/descodec descriptors -name __pycache__ -prune -o -type f -print)
+
+.PHONY: demo test lint test-oldest conformance bench clean
+
+demo: build/compiled
+	$(COMPILED) $(BIN)/descodec --version
+	$(COMPILED) $(BIN)/descodec convert examples/data/node_def.pb -t NodeDef
+	$(COMPILED) $(BIN)/descodec show examples/data/model_v1
+	$(COMPILED) $(BIN)/descodec diff examples/data/model_v1 examples/data/model_v2 || [ $$? = 1 ]
+
+test: build/compiled .venv/test
+	$(COMPILED) $(PYTEST)
+	$(PYTEST)
+
+lint: .venv/lint .venv/test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-oldest: build/compiled .venv/test
+	$(PIP) install --no-deps --upgrade --target build/oldest 'protobuf==5.29.*'
+	$(COMPILED):$(CURDIR)/build/oldest $(PYTEST)
+
+conformance: build/compiled .venv/test
+	$(COMPILED) tests/conformance/run $(BIN)/python
+	tests/conformance/run $(BIN)/python
+
+bench: build/compiled .venv/bench
+	$(COMPILED) $(BIN)/python benchmarks/conversions.py
+
+clean:
+	rm -rf .venv build
+
+.venv/base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PIP) install 'pip>=25.1'
+	$(PIP) install --editable .
+	touch $@
+
+.venv/test .venv/lint .venv/bench: .venv/%: .venv/base
+	$(PIP) install --group $*
+	touch $@
+
+build/compiled: .venv/base setup.py $(SOURCES)
+	rm -rf $@
+	$(PIP) install --no-deps --target $@ .
+	$(COMPILED) $(BIN)/descodec --version | grep -q compiled || { rm -rf $@; \
+		echo "descodec did not compile: it needs a C compiler and Python's headers" >&2; exit 1; }
