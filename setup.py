@@ -37,6 +37,18 @@ COMPILED = [
     "convert/walker",
     "convert/well_known",
     "convert/wire",
+    "diffing/align",
+    "diffing/compare",
+    "diffing/elements",
+    "diffing/keys",
+    "diffing/likeness",
+    "diffing/meaning",
+    "diffing/rules",
+    "diffing/scan",
+    "diffing/scope",
+    "diffing/subsequence",
+    "diffing/unordered",
+    "diffing/values",
 ]
 
 

@@ -1,7 +1,10 @@
 """Build, validate, convert, diff and patch any protobuf message from its descriptors."""
 
 from descodec.codec import Codec
+from descodec.diffing.changes import Change, Diff
+from descodec.diffing.rules import Rules
 from descodec.errors import (
+    ConflictError,
     DecodeError,
     Error,
     LimitError,
@@ -15,17 +18,21 @@ from descodec.errors import (
 from descodec.path import Path
 from descodec.reading import read, read_records
 from descodec.schema import Schema, load
-from descodec.shortcuts import codec_for, to_dict, to_json
+from descodec.shortcuts import codec_for, diff, to_dict, to_json
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Change",
     "Codec",
+    "ConflictError",
     "DecodeError",
+    "Diff",
     "Error",
     "LimitError",
     "Path",
     "Problem",
+    "Rules",
     "Schema",
     "SchemaError",
     "UnclearTypeError",
@@ -33,6 +40,7 @@ __all__ = [
     "ValidationError",
     "WrongTypeError",
     "codec_for",
+    "diff",
     "load",
     "read",
     "read_records",

@@ -1,6 +1,7 @@
 """Codec: everything that can be done with the messages of one type."""
 
 import operator
+from collections.abc import Mapping
 from typing import Any, Final, Protocol, final
 
 from google.protobuf.descriptor import Descriptor
@@ -16,6 +17,10 @@ from descodec.convert.plan import Plan, Plans
 from descodec.convert.rejection import Rejected
 from descodec.convert.text_parser import parse_text
 from descodec.convert.text_printer import print_text
+from descodec.diffing import checking
+from descodec.diffing.changes import Diff
+from descodec.diffing.compare import diff_messages
+from descodec.diffing.rules import DEFAULTS, Options, Paths, Rules
 from descodec.errors import DecodeError, Problem, UsageError, ValidationError
 from descodec.path import Path
 
@@ -214,6 +219,55 @@ class Codec:
             path = error.path or Path()
             return [Problem(path, error.message, error.offset, error.line, error.column)]
         return []
+
+    def diff(
+        self,
+        a: object,
+        b: object,
+        *,
+        ignore: Paths | None = None,
+        keys: Mapping[Any, Paths] | None = None,
+        unordered: Paths | None = None,
+        partial: bool = False,
+        equivalent: bool = False,
+        rtol: float | None = None,
+        atol: float | None = None,
+        rules: Rules | None = None,
+    ) -> Diff:
+        """Lists the changes from one message to another.
+
+        `ignore` and `unordered` are paths, and cover what is below them. `keys` maps the path of a
+        list to the field or fields that identify its elements. `partial` skips what only B sets.
+        `equivalent` lets an unset field equal its default. Floats are equal if
+        `abs(a - b) <= atol + rtol * abs(b)`.
+        """
+        options = DEFAULTS
+        paths = ignore is not None or unordered is not None or keys is not None
+        if paths or partial or equivalent or rtol or atol or rules:
+            options = Options(
+                ignore=ignore,
+                keys=keys,
+                unordered=unordered,
+                partial=partial,
+                equivalent=equivalent,
+                rtol=rtol,
+                atol=atol,
+                rules=rules,
+            )
+            checking.check(self.plan, options)
+        plan = self.plan
+        return diff_messages(
+            plan, runtime.wire_bytes(plan, a), runtime.wire_bytes(plan, b), options
+        )
+
+    def patch(self, a: object, changes: object) -> Any:
+        """Makes a new message from a Diff, some of its changes, or the text of a patch file.
+
+        Raises ConflictError if an old value is not as the changes expect.
+        """
+        from descodec.diffing.patch import apply
+
+        return runtime.parse(self.plan, apply(self.plan, runtime.wire_bytes(self.plan, a), changes))
 
     def _encode_dict(self, value: object, style: str, unknown: str, partial: bool) -> Encoder:
         encoder = Encoder(

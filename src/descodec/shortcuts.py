@@ -9,6 +9,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.message import Message
 
 from descodec.codec import Codec
+from descodec.diffing.changes import Diff
 from descodec.errors import UsageError
 from descodec.schema import load
 
@@ -37,6 +38,11 @@ def to_dict(message: Message, *style: Any, **options: Any) -> Any:
 def to_json(message: Message, indent: int | None = None, **options: Any) -> str:
     """Short for `codec_for(message).to_json(message, ...)`."""
     return codec_for(message).to_json(message, indent, **options)
+
+
+def diff(a: Message, b: Message | bytes, **options: Any) -> Diff:
+    """Short for `codec_for(a).diff(a, b, ...)`."""
+    return codec_for(a).diff(a, b, **options)
 
 
 class _Origin:

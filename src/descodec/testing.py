@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from google.protobuf.message import Message
+
+from descodec.shortcuts import diff
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
     from descodec.codec import Codec
 
-__all__ = ["messages"]
+__all__ = ["assert_equal", "messages"]
+
+
+def assert_equal(a: Message, b: Message | bytes, **options: Any) -> None:
+    """Fails with the report if two messages differ. Takes the options of `Codec.diff`.
+
+    With `partial=True`, `a` is the expectation, and `b` may set more.
+    """
+    __tracebackhide__ = True  # Pytest then shows the caller's line.
+    changes = diff(a, b, **options)
+    if changes:
+        raise AssertionError(f"the two {a.DESCRIPTOR.full_name} messages differ:\n{changes}")
 
 
 def messages(codec: Codec, *, unknown: bool = False) -> SearchStrategy[Message]:

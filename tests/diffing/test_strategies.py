@@ -1,4 +1,5 @@
 from google.protobuf import json_format, unknown_fields
+from google.protobuf.empty_pb2 import Empty
 from hypothesis import find, given
 from schemas import cases
 
@@ -14,6 +15,5 @@ def test_messages_are_complete_and_have_a_plain_json_form(case):
 
 
 def test_unknown_fields_come_on_request():
-    codec = descodec.load("tensorflow")["tensorflow.NodeDef"]
-    found = find(messages(codec, unknown=True), lambda m: len(unknown_fields.UnknownFieldSet(m)))
-    assert not found.ListFields()
+    strategy = messages(descodec.codec_for(Empty), unknown=True)
+    assert unknown_fields.UnknownFieldSet(find(strategy, lambda message: message.ByteSize() > 0))
