@@ -239,7 +239,7 @@ class Codec:
         `ignore` and `unordered` are paths, and cover what is below them. `keys` maps the path of a
         list to the field or fields that identify its elements. `partial` skips what only B sets.
         `equivalent` lets an unset field equal its default. Floats are equal if
-        `abs(a - b) <= atol + rtol * abs(b)`.
+        `abs(a - b) <= atol + rtol * max(abs(a), abs(b))`.
         """
         options = DEFAULTS
         paths = ignore is not None or unordered is not None or keys is not None

@@ -82,8 +82,8 @@ class Options:
         return self.scope.at(Path.parse(path)).ignored
 
     def close(self, a: float, b: float) -> bool:
-        """Whether two floats are within the tolerances, as `numpy.isclose` defines them."""
-        return math.isfinite(a - b) and abs(a - b) <= self.atol + self.rtol * abs(b)
+        """Whether two floats are within the tolerances. An infinity is close to nothing."""
+        return math.isfinite(a - b) and abs(a - b) <= self.atol + self.rtol * max(abs(a), abs(b))
 
 
 def _paths(paths: Any) -> list[Path]:
