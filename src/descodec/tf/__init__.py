@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from descodec.tf.bundled import schema
     from descodec.tf.checkpoint import Checkpoint, read_checkpoint
+    from descodec.tf.comparison import diff
     from descodec.tf.npz import write_npz
     from descodec.tf.tensors import to_numpy
     from descodec.tf.validation import validate
 
-__all__ = ["Checkpoint", "read_checkpoint", "schema", "to_numpy", "validate", "write_npz"]
+__all__ = ["Checkpoint", "diff", "read_checkpoint", "schema", "to_numpy", "validate", "write_npz"]
 
 _HOMES = {
     "Checkpoint": "checkpoint",
+    "diff": "comparison",
     "read_checkpoint": "checkpoint",
     "schema": "bundled",
     "to_numpy": "tensors",

@@ -81,6 +81,10 @@ def dtype_of(number: int) -> DType:
     return dtype
 
 
+def number_of(dtype: DType) -> int:
+    return next(number for number in _DTYPES if _DTYPES[number] is dtype)
+
+
 def dtype_name(number: int) -> str:
     """Names any DataType value."""
     try:

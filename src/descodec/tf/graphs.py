@@ -1,9 +1,10 @@
-"""Walks over graphs, and facts about their nodes."""
+"""What graphs hold: their nodes and their assets."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from descodec.path import Key, Name, Path
+from descodec.tf.bundled import parse
 
 
 def node_lists(graph: Any, path: Path) -> Iterator[tuple[Path, Any]]:
@@ -17,3 +18,12 @@ def node_lists(graph: Any, path: Path) -> Iterator[tuple[Path, Any]]:
 def all_nodes(graph: Any) -> Iterator[Any]:
     for _, nodes in node_lists(graph, Path()):
         yield from nodes
+
+
+def declared_assets(meta: Any) -> list[str]:
+    """Returns the files in `assets` that a MetaGraphDef needs."""
+    assets = list(meta.asset_file_def)
+    if "saved_model_assets" in meta.collection_def:
+        packed = meta.collection_def["saved_model_assets"].any_list.value
+        assets += [parse("AssetFileDef", item.value) for item in packed]
+    return sorted({asset.filename for asset in assets})

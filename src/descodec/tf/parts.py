@@ -7,13 +7,12 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from math import isfinite
 from typing import Any, NamedTuple
 
 from descodec.convert import kinds, runtime, shallow, wire
 from descodec.convert.limits import MAX_DEPTH
-from descodec.convert.numbers import shortest_float32
 from descodec.convert.plan import Field, Plan
+from descodec.diffing.values import Held
 from descodec.errors import DecodeError, UsageError, suggestion
 from descodec.path import (
     AnyDepth,
@@ -28,7 +27,7 @@ from descodec.path import (
     spell,
 )
 from descodec.tf.bundled import schema
-from descodec.tf.embedded import OBJECT_GRAPH, OBJECT_GRAPH_TYPE, embedded_type
+from descodec.tf.embedded import EMBEDDED, OBJECT_GRAPH_TYPE
 from descodec.tf.stored import VARIABLE_SUFFIX, StoredTensor
 
 
@@ -115,12 +114,13 @@ def _inside(part: Part) -> Part | None:
         level = shallow.split(part.plan, data)
         plan, data = part.plan.plans.find(level.get("type_url", "")), level.get("value", b"")
     elif isinstance(data, StoredTensor):
-        if (data.name, data.dtype.name, data.shape) == (OBJECT_GRAPH, "string", ()):
+        if data.is_object_graph:
             plan, data = schema()[OBJECT_GRAPH_TYPE].plan, data.read().item()
     elif part.field is not None and isinstance(data, bytes):
+        types = EMBEDDED.get(part.field.descriptor.full_name, {})
         keys = [step.value for step in part.path.steps if isinstance(step, Key)]
-        key = next((key for key in reversed(keys) if isinstance(key, str)), None)
-        if name := embedded_type(part.field.descriptor.full_name, key):
+        key = next((key for key in reversed(keys) if isinstance(key, str)), "")
+        if name := types if isinstance(types, str) else types.get(key):
             plan = schema()[name].plan
     if plan is None or len(part.path.steps) > MAX_DEPTH:
         return None
@@ -133,12 +133,10 @@ def _inside(part: Part) -> Part | None:
 
 def scalar(part: Part) -> Any:
     """Returns a scalar as people know it: an enum by name, a float32 by its shortest decimal."""
-    field, value = part.field, part.value
-    if field is not None and field.enum is not None and value in field.enum.names:
-        return Symbol(field.enum.names[value])
-    if field is not None and field.kind == kinds.FLOAT and isfinite(value):
-        return shortest_float32(value, struct.unpack("<I", struct.pack("<f", value))[0])
-    return value
+    if part.field is None:
+        return part.value
+    value = Held(part.field, part.value).literal()
+    return Symbol(value) if part.field.enum is not None else value
 
 
 def select(part: Part, path: Path) -> Iterator[Part]:

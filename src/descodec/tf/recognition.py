@@ -18,6 +18,7 @@ from descodec.path import printable
 from descodec.tf.bundled import schema
 
 TABLE_MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
+KERAS_METADATA = "third_party.tensorflow.python.keras.protobuf.SavedMetadata"
 
 _BUNDLE_FILE = re.compile(r"\.(index|data-\d{5,}-of-\d{5,})$")
 _LEGACY_SHARD = re.compile(r"-(\d{5}|\?{5})-of-(\d{5})$")
@@ -117,7 +118,7 @@ def _is_table(path: str) -> bool:
 _NAMES = {
     r"saved_model\.(pb|pbtxt|json)": "tensorflow.SavedModel",
     r"fingerprint\.pb": "tensorflow.FingerprintDef",
-    r"keras_metadata\.pb": "third_party.tensorflow.python.keras.protobuf.SavedMetadata",
+    r"keras_metadata\.pb": KERAS_METADATA,
     r"checkpoint": "tensorflow.CheckpointState",
     r".*\.meta": "tensorflow.MetaGraphDef",
     r"(graph|frozen(_\w+)?)\.(pb|pbtxt)|.*\.graphdef": "tensorflow.GraphDef",
@@ -170,6 +171,7 @@ _HALLMARKS: dict[str, Callable[[Any], bool]] = {
     "tensorflow.Example": lambda example: _are_features(example.features),
     "tensorflow.Event": lambda event: 1e9 < event.wall_time < 1e10 and event.WhichOneof("what"),
 }
+USUAL_TYPES = list(_HALLMARKS)
 
 
 def _parsed(name: str, data: bytes) -> Any:
@@ -200,7 +202,7 @@ def type_of_records(records: Sequence[bytes]) -> str | None:
 def type_of_fields(fields: Sequence[str]) -> str | None:
     """Recognises text or JSON from the names of some of its top-level fields."""
     names = []
-    for name in [*_HALLMARKS, "tensorflow.CheckpointState"]:
+    for name in [*USUAL_TYPES, "tensorflow.CheckpointState"]:
         declared = schema()[name].descriptor.fields
         if set(fields) <= {spelling for f in declared for spelling in (f.name, f.json_name)}:
             names.append(name)

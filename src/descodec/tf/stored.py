@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from descodec.errors import DecodeError, Error
 from descodec.path import Key, Name, Path
 from descodec.tf.dtypes import DType, Shape
+from descodec.tf.embedded import OBJECT_GRAPH
 from descodec.tf.slices import Box, runs
 
 if TYPE_CHECKING:
@@ -61,6 +62,10 @@ class StoredTensor:
     @property
     def size(self) -> int:
         return prod(self.shape)
+
+    @property
+    def is_object_graph(self) -> bool:
+        return (self.name, self.dtype.name, self.shape) == (OBJECT_GRAPH, "string", ())
 
     def read(self) -> "Array":
         (values,) = self.chunks(self.size)

@@ -8,9 +8,8 @@ from typing import Any
 from descodec.tf.checkpoint import Checkpoint
 from descodec.tf.dtypes import MAX_RANK, dtype_name, spell_shape, spell_shape_proto
 from descodec.tf.embedded import OBJECT_GRAPH
-from descodec.tf.graphs import all_nodes
+from descodec.tf.graphs import all_nodes, declared_assets
 from descodec.tf.layout import Layout, byte_size, counted
-from descodec.tf.saved_model import declared_assets
 from descodec.tf.stored import VARIABLE_SUFFIX, StoredTensor
 
 Lines = Iterator[str]
@@ -84,8 +83,7 @@ def _meta_graph(meta: Any, layout: Layout) -> Lines:
     if info.tensorflow_version:
         yield layout.line(f"Written by TensorFlow {info.tensorflow_version}")
     yield from layout.listing(info.tags, 1, "Tags: ")
-    assets = [path.removeprefix("assets/") for path in declared_assets(meta)]
-    yield from layout.listing(assets, 1, "Assets: ")
+    yield from layout.listing(declared_assets(meta), 1, "Assets: ")
     yield from _signatures(meta.signature_def, layout)
     yield from _ops(meta.graph_def, layout, 3)
 

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from descodec.errors import Error, Problem, ValidationError
+from descodec.errors import DecodeError, Error, Problem, ValidationError
 from descodec.files.locations import Location, blame
 from descodec.path import Key, Name, Path, printable
-from descodec.tf.bundled import schema
+from descodec.tf.bundled import parse, schema
 from descodec.tf.checkpoint import Checkpoint, read_checkpoint, variables_of
-from descodec.tf.graphs import node_lists
-from descodec.tf.recognition import locate
-from descodec.tf.saved_model import declared_assets, read_model
+from descodec.tf.contents import read_model
+from descodec.tf.graphs import declared_assets, node_lists
+from descodec.tf.recognition import KERAS_METADATA, locate
 from descodec.tf.tensors import leading_values
 
 _COMPANIONS = {
     "fingerprint.pb": "tensorflow.FingerprintDef",
-    "keras_metadata.pb": "third_party.tensorflow.python.keras.protobuf.SavedMetadata",
+    "keras_metadata.pb": KERAS_METADATA,
 }
 
 
@@ -63,16 +63,19 @@ class _Check:
     def saved_model(self, model_file: str) -> None:
         metas = []
         with self.noting():
-            model = read_model(model_file)
-            metas = model.meta_graphs
-            self._message("tensorflow.SavedModel", model, model_file)
+            data = read_model(model_file)
+            metas = parse("SavedModel", data).meta_graphs
+            self._message("tensorflow.SavedModel", data, model_file)
+            if not metas:
+                raise DecodeError("it holds no meta graph", file=model_file)
         folder = os.path.dirname(model_file)
         for number, meta in enumerate(metas):
             path = Path((Name("meta_graphs"), Key(number)))
             self._constants(meta.graph_def, path / Name("graph_def"))
-            for asset in declared_assets(meta):
-                if not os.path.exists(os.path.join(folder, asset)):
-                    self.problems.append(Problem(path, f"{printable(asset)} is missing"))
+            with self.noting(path):
+                for asset in declared_assets(meta):
+                    if not os.path.exists(os.path.join(folder, "assets", asset)):
+                        self.problems.append(Problem(path, f"assets/{printable(asset)} is missing"))
         for name, type_name in _COMPANIONS.items():
             if os.path.isfile(companion := os.path.join(folder, name)):
                 with self.noting(), open(companion, "rb") as file:
@@ -84,9 +87,9 @@ class _Check:
                 message = "the model has variables, but variables/variables.index is missing"
                 self.problems.append(Problem(Path(), message))
 
-    def _message(self, type_name: str, value: Any, file: str) -> None:
+    def _message(self, type_name: str, data: bytes, file: str) -> None:
         with blame(file):
-            if problems := schema()[type_name].validate(value):
+            if problems := schema()[type_name].validate(data):
                 raise ValidationError(problems)
 
     def _constants(self, graph: Any, path: Path) -> None:
