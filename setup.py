@@ -49,6 +49,8 @@ COMPILED = [
     "diffing/subsequence",
     "diffing/unordered",
     "diffing/values",
+    "files/checksums",
+    "files/records",
 ]
 
 

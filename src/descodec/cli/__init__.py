@@ -1,5 +1,6 @@
 """The command line. Each command is the function `command` of the module that has its name."""
 
+import gc
 import os
 import signal
 import sys
@@ -80,7 +81,13 @@ def main() -> None:
 def run() -> None:
     """The program's entry point: `main`, in a process of its own."""
     unwind_when_terminated()
-    main(prog_name="descodec")
+    # A large message is millions of objects in no cycle, which the collector would scan again and
+    # again. And at exit it would take a tenth of a small run to sweep what is about to vanish.
+    gc.set_threshold(100_000, 50, 100)
+    try:
+        main(prog_name="descodec")
+    finally:
+        gc.freeze()
 
 
 def unwind_when_terminated() -> None:

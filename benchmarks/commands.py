@@ -1,0 +1,153 @@
+"""Times `descodec convert` as a whole process, beside its peers, after checking that they agree.
+
+    python benchmarks/commands.py [--tensorflow PYTHON] [start] [graph] [records]
+
+Run it with a compiled descodec and buf-bin installed. The records case needs a Python that has
+TensorFlow. Times are the best of several runs, and memory is the peak resident size.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from itertools import cycle, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from inputs import SHARED
+from timing import human
+
+import descodec
+import descodec.tf
+from descodec.files.records import write_records
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+DESCODEC = [SCRIPTS / "descodec", "convert"]
+
+# A child inherits its parent's peak memory, so a small process starts the command and reports.
+MEASURE = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(status != 0)
+"""
+
+# Prints the CPU time of the loop alone: importing TensorFlow is not held against it.
+TENSORFLOW = """
+import sys, time
+import tensorflow as tf
+from google.protobuf.json_format import MessageToJson
+start = time.process_time()
+with open(sys.argv[2], "w") as out:
+    for record in tf.compat.v1.io.tf_record_iterator(sys.argv[1]):
+        out.write(MessageToJson(tf.train.Example.FromString(record), indent=None) + "\\n")
+print(time.process_time() - start)
+"""
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+
+    def __str__(self):
+        return f"{human(self.wall):>9} wall {human(self.cpu):>9} CPU {self.megabytes:7.0f} MB"
+
+
+def last_line(*command):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout.splitlines()[-1]
+
+
+def measure(command):
+    wall, cpu, peak = map(float, last_line(sys.executable, "-Sc", MEASURE, *command).split())
+    return Cost(wall, cpu, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
+def race(rounds, **commands):
+    """Prints and returns each command's best cost, from rounds in which all take turns."""
+    runs = [[measure(command) for command in commands.values()] for _ in range(rounds)]
+    best = [Cost(*map(min, zip(*costs, strict=True))) for costs in zip(*runs, strict=True)]
+    for name, cost in zip(commands, best, strict=True):
+        print(f"  {name:26}{cost}")
+    return best
+
+
+def start(folder, _):
+    print("A tiny file")
+    tiny = [*DESCODEC, SHARED / "bench/allocation.pb", "-t", "AllocationDescription"]
+    floor, typed, recognised = race(
+        30,
+        import_protobuf=[sys.executable, "-c", "import google.protobuf.descriptor_pool"],
+        descodec=tiny,
+        descodec_finding_the_type=[*DESCODEC, SHARED / "bench/example.pb"],
+    )
+    print(f"  {typed.wall / floor.wall:.2f}x and {recognised.wall / floor.wall:.2f}x the import")
+
+
+def graph(folder, _):
+    print("A 50 MB graph to JSON")
+    # Messages joined end to end are merged, so this is one graph with 75 times the nodes.
+    joined = 75 * (SHARED / "bench/densenet121.pb").read_bytes()
+    file = folder / "graph.binpb"
+    file.write_bytes(descodec.tf.schema()["GraphDef"].decode(joined).SerializeToString())
+    schema = next((SHARED / "schemas").glob("tensorflow*.binpb"))
+    buf = [SCRIPTS / "buf", "convert", schema, "--type", "tensorflow.GraphDef", "--from", file]
+    theirs, ours = race(
+        3,
+        buf=[*buf, "--to", folder / "buf.json"],
+        descodec=[*DESCODEC, file, folder / "ours.json"],
+    )
+    assert descodec.read(folder / "buf.json") == descodec.read(folder / "ours.json")
+    print(
+        f"  {theirs.wall / ours.wall:.1f}x as fast in {ours.megabytes / theirs.megabytes:.2f}x the memory"
+    )
+
+
+def records(folder, arguments):
+    real = SHARED / "corpus/public/tensorflow-tfx/taxi_examples"
+    samples = {
+        "example.pb": [(SHARED / "bench/example.pb").read_bytes()],
+        "taxi examples": list(descodec.read_records(next(real.rglob("*.gz")))),
+    }
+    for name, payloads in samples.items():
+        print(f"TFRecord to JSON Lines: {name}")
+        for count in (20_000, 200_000):
+            with open(folder / f"{count}.tfrecord", "wb") as stream:
+                write_records(stream, islice(cycle(payloads), count), "tfrecord")
+        _, ours = race(
+            3,
+            descodec_20_000=[*DESCODEC, folder / "20000.tfrecord", folder / "ours.jsonl"],
+            descodec_200_000=[*DESCODEC, folder / "200000.tfrecord", folder / "many.jsonl"],
+        )
+        if arguments.tensorflow:
+            files = [folder / "20000.tfrecord", folder / "theirs.jsonl"]
+            each = float(last_line(arguments.tensorflow, "-c", TENSORFLOW, *files)) / 20_000
+            assert parsed(folder / "theirs.jsonl") == parsed(folder / "ours.jsonl")
+            ours_each = ours.cpu / 200_000
+            print(f"  {human(ours_each)} a record against {human(each)}: {each / ours_each:.1f}x")
+
+
+def parsed(file):
+    return [json.loads(line) for line in file.read_bytes().splitlines()]
+
+
+def main():
+    cases = {case.__name__: case for case in (start, graph, records)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("cases", nargs="*", default=list(cases), help=", ".join(cases))
+    parser.add_argument("--tensorflow", metavar="PYTHON", help="a Python that has TensorFlow")
+    arguments = parser.parse_args()
+    print(last_line(DESCODEC[0], "--version"))
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.cases:
+            cases[name](Path(folder), arguments)
+
+
+if __name__ == "__main__":
+    main()
