@@ -104,9 +104,8 @@ def graph(folder, _):
         descodec=[*DESCODEC, file, folder / "ours.json"],
     )
     assert descodec.read(folder / "buf.json") == descodec.read(folder / "ours.json")
-    print(
-        f"  {theirs.wall / ours.wall:.1f}x as fast in {ours.megabytes / theirs.megabytes:.2f}x the memory"
-    )
+    memory = ours.megabytes / theirs.megabytes
+    print(f"  {theirs.wall / ours.wall:.1f}x as fast, in {memory:.0%} of the memory")
 
 
 def records(folder, arguments):

@@ -17,7 +17,7 @@ def convert(pattern, folder, cluster):
     with Client(cluster) as client:
         outcomes = batch.convert(pattern, folder, "jsonl", executor=client.get_executor())
     for outcome in outcomes:
-        print(outcome.error or f"{outcome.source} -> {outcome.target}")
+        print(outcome.error or f"{outcome.name} -> {outcome.target}")
     return max(outcome.status for outcome in outcomes)
 
 

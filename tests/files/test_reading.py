@@ -41,6 +41,7 @@ def format_of(folder, name, content):
         ("a", b"a: 12345\n", "text"),  # Also a fixed64.
         ("a", b"x\x9c\x01", "binary"),  # Also the start of a zlib stream.
         ("a", b"\x08\x1d", "binary"),  # Likewise.
+        pytest.param("a", b"\x08" * 90_000, "binary", id="also-delimited"),
         ("a", b"\x02\x08\x01\x02\x08\x02", "delimited"),
     ],
 )

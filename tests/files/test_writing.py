@@ -49,3 +49,10 @@ def test_a_missing_folder_is_blamed_on_the_name_that_was_given(tmp_path):
     with pytest.raises(OSError) as caught, atomic_write(tmp_path / "no/out"):
         pass
     assert caught.value.filename == str(tmp_path / "no/out")
+
+
+def test_a_descriptor_that_the_shell_opened_is_appended_to(tmp_path):
+    (tmp_path / "log").write_bytes(b"old ")
+    with open(tmp_path / "log", "ab") as log, atomic_write(f"/dev/fd/{log.fileno()}") as stream:
+        stream.write(b"new")
+    assert (tmp_path / "log").read_bytes() == b"old new"

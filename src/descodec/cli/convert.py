@@ -12,7 +12,7 @@ from descodec.cli.options import format_option, jobs_option, load_schema, schema
 from descodec.converting import TARGETS, Options, convert_file, target_format
 from descodec.errors import UsageError
 from descodec.files.formats import detect_format, split_name
-from descodec.files.locations import STANDARD, display_name, expand
+from descodec.files.locations import STANDARD, blame, display_name, expand
 from descodec.files.opening import open_file
 from descodec.reading import open_input
 
@@ -128,7 +128,7 @@ def _refuse_second_input(first: str, second: str, to: str | None) -> None:
     )
     if first_kind != second_kind or first in (second, STANDARD) or not os.path.isfile(second):
         return
-    with open_file(second) as file:
+    with blame(second), open_file(second) as file:
         if file.head and (to is None or to != detect_format(second, file)):
             message = "it looks like a second input; use --out-dir for many, or -o to replace it"
             raise UsageError(message, file=second)

@@ -5,7 +5,7 @@ import zlib
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from descodec.errors import DecodeError
-from descodec.files.records import is_tfrecord
+from descodec.files.records import is_message, is_tfrecord
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, WriteableBuffer
@@ -32,7 +32,7 @@ def detect_compression(head: bytes, whole: bool) -> Compression | None:
         inflater.decompress(head, 16 * _CHUNK)
     except zlib.error:
         return None
-    return "zlib" if inflater.eof or not whole else None
+    return "zlib" if inflater.eof or not (whole or is_message(head, whole)) else None
 
 
 class Inflater(io.RawIOBase):

@@ -4,13 +4,10 @@ import json
 import os
 import re
 
-from google.protobuf.empty_pb2 import Empty
-from google.protobuf.message import DecodeError as ParseFailure
-
 from descodec.errors import DecodeError
 from descodec.files.compression import SUFFIXES
 from descodec.files.opening import File
-from descodec.files.records import DelimitedRecords, is_damaged_tfrecord, is_tfrecord
+from descodec.files.records import DelimitedRecords, is_damaged_tfrecord, is_message, is_tfrecord
 
 STREAM_FORMATS = ("jsonl", "delimited", "tfrecord")
 FORMATS = ("binary", "json", "text", *STREAM_FORMATS)
@@ -80,13 +77,13 @@ def detect_format(location: str, file: File) -> str:
     named = split_name(location)[1]
     if named in ("tfrecord", "delimited") and _written_format(file) != "jsonl":
         return named
-    is_message = whole and _is_message(head)
+    parses = is_message(head, whole)
     # A message of short strings can be all printable, and its first tag is then mostly a newline.
-    if is_message and (named == "binary" or (named is None and head.startswith(b"\n"))):
+    if parses and (named == "binary" or (named is None and head.startswith(b"\n"))):
         return "binary"
     if written := _written_format(file, named):
         return written
-    return "delimited" if not is_message and _is_delimited(file) else "binary"
+    return "delimited" if not parses and _is_delimited(file) else "binary"
 
 
 def _written_format(file: File, named: str | None = None) -> str | None:
@@ -112,20 +109,12 @@ def _head_text(file: File) -> str:
     return file.head.decode(json.detect_encoding(file.head), "replace")
 
 
-def _is_message(data: bytes) -> bool:
-    try:
-        Empty.FromString(data)
-    except ParseFailure:
-        return False
-    return True
-
-
 def _is_delimited(file: File) -> bool:
     """Tells whether the head is a run of messages with their lengths. The last may be cut off."""
     count = 0
     try:
         for record in DelimitedRecords(file.head_stream()):
-            if not _is_message(record):
+            if not is_message(record):
                 return False
             count += bool(record)
     except DecodeError:

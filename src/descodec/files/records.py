@@ -8,8 +8,8 @@ from io import BufferedReader, BytesIO, TextIOWrapper
 from struct import Struct
 from typing import BinaryIO, Final
 
+from descodec.convert import wire
 from descodec.convert.limits import MAX_SIZE, check_size
-from descodec.convert.wire import Writer
 from descodec.errors import DecodeError, Error, LimitError, ValidationError
 from descodec.files.checksums import masked_crc32c
 
@@ -19,6 +19,18 @@ _HEADER: Final = Struct("<QI")  # A TFRecord's length, and the checksum of that.
 _HEADER_SHAPE: Final = re.compile(rb"(?s)(?=.{4}\0{4}(?!\0{4}).{4})")
 
 OnDamage = Callable[[Error], object]
+
+
+def is_message(head: bytes, whole: bool = True) -> bool:
+    """Tells whether `head` is a run of fields. Unless it is `whole`, the last may be cut off."""
+    end = 0
+    try:
+        for field in wire.records(head):
+            end = field.end
+    except DecodeError as error:
+        # Random bytes soon give a length that runs past the end, so that alone proves nothing.
+        return not whole and isinstance(error, wire.CutOff) and 2 * end > len(head)
+    return True
 
 
 def is_tfrecord(head: bytes) -> bool:
@@ -229,7 +241,7 @@ def _tfrecord(payload: bytes) -> bytes:
 
 
 def _delimited(payload: bytes) -> bytes:
-    writer = Writer()
+    writer = wire.Writer()
     writer.delimited(payload)
     return writer.out.getvalue()
 

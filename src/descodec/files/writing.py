@@ -36,8 +36,9 @@ def _destination(location: str) -> AbstractContextManager[BinaryIO]:
         return _standard_output()
     if is_url(location):
         return _upload(location)
-    if os.path.exists(location) and not os.path.isfile(location):
-        return open(location, "wb")
+    is_descriptor = location.startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    if is_descriptor or (os.path.exists(location) and not os.path.isfile(location)):
+        return open(location, "ab")  # The shell may have opened it with >>.
     return _replacement(location)
 
 
@@ -69,6 +70,6 @@ def _replacement(path: str) -> Iterator[BinaryIO]:
     except BaseException as error:
         with suppress(OSError):
             os.unlink(scratch)
-        if isinstance(error, OSError) and error.filename == scratch:
+        if isinstance(error, OSError) and error.filename in (scratch, None):
             error.filename = path
         raise
