@@ -11,8 +11,10 @@ from contextlib import suppress
 
 from descodec.codec import Codec
 from descodec.convert import wire
+from descodec.convert.options import Unknown
 from descodec.errors import DecodeError, Error, UnclearTypeError, WrongTypeError
 from descodec.schema import Schema
+from descodec.shortcuts import codec_for
 from descodec.tf import recognition
 
 _REPEATS = 20  # Of one field, that are enough to judge a message by.
@@ -25,6 +27,8 @@ def identify(schema: Schema, location: str, syntax: str, payloads: Sequence[byte
     usual = _usual_type(syntax, _evidence(syntax, payloads))
     if usual and usual in schema:
         return schema[usual]
+    if list(payloads) == [b""]:  # More often a failed download than a message with nothing set.
+        raise UnclearTypeError("it is empty; if that is meant, give its type with -t")
     expected = next(iter(schema)) if len(schema) == 1 else recognition.type_by_name(location)
     if expected and expected in schema:
         confirm(schema[expected], schema, syntax, payloads)
@@ -67,6 +71,18 @@ def _consider_others(codec: Codec, schema: Schema, evidence: Sequence[bytes], fi
         for problem in codec.validate(first):
             message = f"{problem.message}\nIf this is not a {codec.name}, {_advice(names)}"
             raise WrongTypeError(message, path=problem.path, offset=problem.offset)
+
+
+def check_syntax(syntax: str, payload: bytes) -> None:
+    """Raises the fault that no choice of type would mend, if there is one."""
+    from google.protobuf.empty_pb2 import Empty
+
+    try:
+        _parse(codec_for(Empty), syntax, payload, unknown="drop")
+    except DecodeError as error:
+        if syntax == "binary":
+            error.message = f"this is not protobuf, or it is damaged: {error.message}"
+        raise
 
 
 def _wrong_type(codec: Codec, usual: str, schema: Schema) -> WrongTypeError:
@@ -146,15 +162,18 @@ def _clashes(codec: Codec, data: bytes) -> bool:
 def _reads(codec: Codec, syntax: str, payloads: Sequence[bytes]) -> bool:
     try:
         for payload in payloads:
-            if syntax == "binary":
-                codec.decode(payload)
-            else:
-                (codec.encode_text if syntax == "text" else codec.encode_json)(
-                    payload, partial=True
-                )
+            _parse(codec, syntax, payload)
     except Error:
         return False
     return True
+
+
+def _parse(codec: Codec, syntax: str, payload: bytes, unknown: Unknown = "keep") -> None:
+    if syntax == "binary":
+        codec.decode(payload)
+    else:
+        encode = codec.encode_text if syntax == "text" else codec.encode_json
+        encode(payload, unknown=unknown, partial=True)
 
 
 def _first_field(payload: bytes) -> str:

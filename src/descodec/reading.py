@@ -1,7 +1,6 @@
 """Opening a path as messages: its format, its type, and its wire bytes."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,8 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from descodec import identifying
 from descodec.codec import Codec
-from descodec.convert import wire
-from descodec.errors import DecodeError, Error, UnclearTypeError, UsageError
+from descodec.errors import Error, UnclearTypeError, UsageError
 from descodec.files.formats import FORMATS, STREAM_FORMATS, detect_format
 from descodec.files.locations import STANDARD, Location, blame, display_name, is_url
 from descodec.files.opening import File, open_file
@@ -82,7 +80,11 @@ class Input:
             try:
                 return identifying.identify(self.schema, self.location, syntax, payloads)
             except UnclearTypeError:
-                self._raise_any_damage()  # It is the likelier cause, and no type would mend it.
+                # Damage is the likelier cause, if there is any.
+                if not self.is_stream:
+                    identifying.check_syntax(syntax, self.content)
+                elif self._file.whole and not payloads:
+                    next(iter(READERS[self.format](self._file.head_stream())), None)
                 raise
 
     @cached_property
@@ -137,16 +139,6 @@ class Input:
     def _encoder(self, options: dict[str, Any]) -> Callable[[bytes], bytes]:
         encode = self.codec.encode_text if self.format == "text" else self.codec.encode_json
         return lambda text: encode(text, **options)
-
-    def _raise_any_damage(self) -> None:
-        if self.format == "binary":
-            try:
-                deque(wire.records(self.content), maxlen=0)
-            except DecodeError as error:
-                error.message = f"this is not protobuf, or it is damaged: {error.message}"
-                raise
-        elif self.is_stream and self._file.whole:
-            next(iter(READERS[self.format](self._file.head_stream())), None)
 
     def _first_records(self) -> list[bytes]:
         file = self._file

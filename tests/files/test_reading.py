@@ -192,3 +192,18 @@ def test_the_type_is_found_past_a_large_first_record(data):
     lines = 2 * (json.dumps(example, separators=(",", ":")) + "\n")
     packed = run("convert", "-", "--to", "tfrecord", input=lines).stdout_bytes
     assert run("convert", "-", input=gzip.compress(packed)).stdout == lines
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("graph.pb", b"", "it is empty"),
+        ("a.json", b'```json\n{"node": []}\n```', "line 1, column 1: not valid JSON"),
+        ("a.json", b'[{"node": []}]', "expected an object"),
+        ("a.pbtxt", b"Copied from a page.\nnode {}", "line 1"),
+        ("a", b"\xff\x01\x02", "not protobuf, or it is damaged"),
+    ],
+)
+def test_a_fault_that_hides_the_type_is_named(data, name, content, cause):
+    (data / name).write_bytes(content)
+    assert cause in run("convert", name).stderr
