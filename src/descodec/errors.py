@@ -68,6 +68,10 @@ class SchemaError(Error):
     """A schema cannot be loaded, or lacks the type that was asked for."""
 
 
+class UnknownTypeError(SchemaError, KeyError):
+    """A name stands for no usable type of a schema, or for several."""
+
+
 class DecodeError(Error, ValueError):
     """Input is damaged, or is not in the format that it is read as."""
 

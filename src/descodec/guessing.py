@@ -16,6 +16,8 @@ from descodec.convert.plan import Field, Plan, Plans
 from descodec.errors import DecodeError
 from descodec.schema import Schema
 
+GOOD_FIT = 0.9  # Less than 1, for a file may be newer than the schema.
+
 # The size of the sample, at each place in the outline.
 _RECORDS = 512
 _VALUES = 16
@@ -64,7 +66,7 @@ def rank(schema: Schema, data: bytes | Sequence[bytes]) -> list[Guess]:
 
 def winner(guesses: Sequence[Guess]) -> Guess | None:
     """The first of `rank`'s guesses if it clearly is the type. None means: can't tell."""
-    if not guesses or guesses[0].fit < 0.9:
+    if not guesses or guesses[0].fit < GOOD_FIT:
         return None
     is_close = len(guesses) > 1 and guesses[0].score - guesses[1].score < _CLEAR_LEAD
     return None if is_close else guesses[0]

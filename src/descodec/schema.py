@@ -1,73 +1,137 @@
-"""Schemas: the message types that a set of descriptors declares, by name."""
+"""Schema: the message types that some descriptors declare, by name."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
-from google.protobuf.descriptor import Descriptor
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
 
-from descodec import descriptors
 from descodec.codec import Codec
-from descodec.errors import SchemaError, suggestion
+from descodec.convert import wire
+from descodec.errors import UnknownTypeError, UsageError, suggestion
+from descodec.path import printable
+from descodec.sources.found import File, Flaw, declarations, listing
+from descodec.sources.gathering import Source, gather
+from descodec.sources.linking import Linked
+
+
+def load(*sources: Source, include: Iterable[str | os.PathLike[str]] = ()) -> "Schema":
+    """Reads a schema from paths or bytes, in any order, and runs none of them.
+
+    A source is a descriptor set, generated code, `.proto` text, a folder, an archive or a binary.
+    The str "tensorflow" is the bundled TensorFlow schema. `include` is protoc's `-I`.
+    """
+    if not sources:
+        raise UsageError('give at least one schema source, such as "tensorflow"')
+    folders = [include] if isinstance(include, str | os.PathLike) else include
+    return Schema(*gather(sources, [os.fspath(folder) for folder in folders]))
 
 
 class Schema(Mapping[str, Codec]):
-    """Maps the full name of each message type to its codec. A unique short name works too."""
+    """Maps the full name of each message type to its codec. Get one from `load`.
 
-    def __init__(self, blobs: list[bytes]) -> None:
-        self._blobs = blobs
-        self.pool = DescriptorPool()
-        files = [self.pool.AddSerializedFile(blob) for blob in blobs]
-        self._types = {
-            message.full_name: message
-            for file in files
-            for message in _with_nested(file.message_types_by_name.values())
-        }
+    The end of a name works as a key too, if only one type has it.
+    """
+
+    def __init__(self, found: Sequence[File], flaws: Sequence[Flaw]) -> None:
+        self._found = found
+        self._flaws = flaws
+        self._linked = Linked(found)
         self._codecs: dict[str, Codec] = {}
+        self.pool: DescriptorPool = self._linked.pool
 
     def __getitem__(self, name: str) -> Codec:
-        name = self._full_name(name)
-        return self._codecs.get(name) or self._codecs.setdefault(
-            name, Codec(self._types[name], self)
-        )
+        codec = self._codecs.get(name)
+        if codec is None:
+            full = name if self._has_message(name) else self.resolve(name, self._names)
+            codec = self._codecs.get(full) or Codec(self.pool.FindMessageTypeByName(full), self)
+            codec = self._codecs[name] = self._codecs.setdefault(full, codec)
+        return codec
 
     def __contains__(self, name: object) -> bool:
-        return name in self._types
+        if not isinstance(name, str):
+            return False
+        return self._has_message(name) or len(self._matches(name, self._names)) == 1
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._types)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._types)
+        return len(self._names)
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return Schema, (self._blobs,)
+    def __repr__(self) -> str:
+        return f"<Schema of {len(self)} types in {len(self.files)} files>"
 
-    def _full_name(self, name: str) -> str:
-        if name in self._types:
-            return name
-        matches = [full for full in self._types if full.endswith(f".{name}")]
-        if len(matches) != 1:
-            raise SchemaError(f"no single type is named {name}{suggestion(name, self._types)}")
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema, (self._found, self._flaws)
+
+    # A Mapping would compare its codecs, and could not be hashed.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    @property
+    def files(self) -> list[FileDescriptorProto]:
+        """Copies of the files' descriptors. Each comes after those that it imports."""
+        return [FileDescriptorProto.FromString(file.blob) for file in self._linked.files]
+
+    @property
+    def skipped(self) -> list[str]:
+        """What is wrong with each file that was left out of a folder, an archive or a binary."""
+        usable = {file.proto.name for file in self._linked.files}
+        lost = [file for file in self._linked.failures if file.proto.name not in usable]
+        return [*map(str, self._flaws), *self._linked.reasons(lost)]
+
+    def descriptor_set(self) -> bytes:
+        """The whole schema as a binary FileDescriptorSet."""
+        writer = wire.Writer()
+        for file in self._linked.files:
+            writer.raw_record(1, wire.LEN, file.blob)
+        return writer.finish()
+
+    def resolve(self, name: str, names: Iterable[str]) -> str:
+        """The one of these full names that `name` stands for."""
+        matches = self._matches(name, names)
+        if len(matches) > 1:
+            choices = list(map(printable, matches))
+            raise UnknownTypeError(listing(f"{printable(name)} is ambiguous", choices, 10))
+        if not matches:
+            raise UnknownTypeError(self._unknown(name))
+        if matches[0] not in names:
+            reasons = self._linked.reasons([self._unusable[matches[0]]])
+            raise UnknownTypeError(listing(f"{printable(matches[0])} cannot be used", reasons, 10))
         return matches[0]
 
+    @cached_property
+    def _names(self) -> dict[str, None]:
+        return dict.fromkeys(name for file in self._linked.files for name in _messages(file))
 
-def _with_nested(messages: Iterable[Descriptor]) -> Iterator[Descriptor]:
-    for message in messages:
-        if not message.GetOptions().map_entry:
-            yield message
-            yield from _with_nested(message.nested_types)
+    @cached_property
+    def _unusable(self) -> dict[str, File]:
+        return {name: file for file in self._linked.failures for name in _messages(file)}
+
+    def _has_message(self, name: str) -> bool:
+        try:
+            self.pool.FindMessageTypeByName(name)
+        except (KeyError, TypeError, ValueError):
+            return False
+        return "\0" not in name
+
+    def _matches(self, name: str, names: Iterable[str]) -> list[str]:
+        """A type that cannot be used still counts: its name must not come to mean another."""
+        name = name.removeprefix(".")
+        known = dict.fromkeys([*names, *self._unusable])
+        return [name] if name in known else [full for full in known if full.endswith(f".{name}")]
+
+    def _unknown(self, name: str) -> str:
+        depth = name.count(".") + 1
+        endings = [".".join(full.split(".")[-depth:]) for full in self._names]
+        message = f"the schema has no message type {printable(name)}{suggestion(name, endings)}"
+        if not self._flaws:
+            return message
+        return f"{message}\n" + listing("These sources could not be read", self._flaws, 5)
 
 
-def load(*sources: str | os.PathLike[str] | bytes) -> Schema:
-    """Loads descriptor sets. The str "tensorflow" names the bundled one."""
-    files = {}
-    for source in sources:
-        if source == "tensorflow":
-            source = Path(descriptors.__file__).with_name("tensorflow-2.21.binpb")
-        data = source if isinstance(source, bytes) else Path(source).read_bytes()
-        for file in FileDescriptorSet.FromString(data).file:
-            files[file.name] = file.SerializeToString()
-    return Schema(list(files.values()))
+def _messages(file: File) -> Iterator[str]:
+    return (name for name, each in declarations(file.proto) if isinstance(each, DescriptorProto))

@@ -1,0 +1,23 @@
+"""descodec describe"""
+
+from collections.abc import Sequence
+
+import click
+
+from descodec.cli.options import load_schema, schema_option
+
+
+@click.command("describe", short_help="Print a type as .proto text.")
+@click.argument("name", metavar="TYPE")
+@schema_option
+def command(name: str, sources: Sequence[str]) -> None:
+    """Print a message or an enum as .proto text, with comments if its source has them.
+
+    \b
+    Examples:
+      descodec describe NodeDef
+      descodec describe -s shop/order.proto shop.Order
+    """
+    from descodec.describing import describe
+
+    click.echo(describe(load_schema(sources), name), nl=False)

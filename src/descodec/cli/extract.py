@@ -1,0 +1,60 @@
+"""descodec extract"""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from descodec.cli.types import report_skipped
+from descodec.errors import SchemaError, UsageError
+from descodec.files.locations import STANDARD, blame
+from descodec.files.writing import atomic_write
+from descodec.path import printable
+from descodec.schema import load
+
+
+@click.command("extract", short_help="Gather descriptors into one descriptor set.")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path())
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="OUT.binpb",
+    type=click.Path(),
+    help="Where to write the binary FileDescriptorSet.",
+)
+@click.option(
+    "-I",
+    "--include",
+    metavar="FOLDER",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False),
+    help="Where the imports of .proto files are. Repeats.",
+)
+def command(sources: Sequence[str], output: str, include: Sequence[str]) -> None:
+    """Write the descriptors of any sources, and all that they import, as one descriptor set.
+
+    A source is generated code, a .proto file, a descriptor set, a folder, a wheel, a jar, a zip,
+    an executable or a library. None of them is run.
+
+    \b
+    Examples:
+      descodec extract order_pb2.py Common.java -o shop.binpb
+      descodec extract -I protos protos/shop -o shop.binpb
+    """
+    if output == STANDARD and sys.stdout.isatty():
+        raise UsageError("a descriptor set is binary; name a file, or redirect the output")
+    schema = load(*sources, include=include)
+    report_skipped(schema)
+    files = len(schema.files)
+    if not files:
+        raise SchemaError("no file can be used, so nothing was written")
+    with blame(output), atomic_write(output) as stream:
+        stream.write(schema.descriptor_set())
+    if output != STANDARD:
+        counts = f"{_count(len(schema), 'message type')} in {_count(files, 'file')}"
+        click.echo(f"{printable(output)}: {counts}", err=True)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,117 @@
+"""What a search of the sources turns up."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from google.protobuf.descriptor_pb2 import (
+    DescriptorProto,
+    EnumDescriptorProto,
+    FileDescriptorProto,
+)
+
+from descodec.errors import SchemaError
+from descodec.path import printable
+
+
+class Rank(IntEnum):
+    """Of two files that clash, the higher wins. If neither is higher, both lose."""
+
+    IMPORTED = 0  # Filled in from what ships with descodec and protobuf.
+    BUNDLED = 1  # Asked for as "tensorflow".
+    CONTAINED = 2  # Met in a folder, an archive or a binary.
+    NAMED = 3  # Named directly. Only such a file can fail the whole load.
+
+
+class Origin(NamedTuple):
+    label: str
+    rank: Rank
+
+    def __str__(self) -> str:
+        return printable(self.label)
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """One FileDescriptorProto, both as it was found and parsed."""
+
+    blob: bytes
+    proto: FileDescriptorProto
+    origin: Origin
+
+    @classmethod
+    def of(cls, proto: FileDescriptorProto, origin: Origin) -> "File":
+        return cls(proto.SerializePartialToString(), proto, origin)
+
+    def __str__(self) -> str:
+        return f"{printable(self.proto.name)} (from {self.origin})"
+
+
+class ProtoText(NamedTuple):
+    """A `.proto` file. It may import the other sources' files, so it is compiled after them."""
+
+    text: str
+    origin: Origin
+    path: str | None
+    folder: str | None  # The folder that the user named, if it was met in one.
+
+
+class JavaClass(NamedTuple):
+    """Generated Java with no descriptor. It is rebuilt last, if no source had the real one."""
+
+    text: str
+    origin: Origin
+    file_name: str
+
+
+class Flaw(NamedTuple):
+    """Something that should hold a descriptor, and gives none."""
+
+    message: str
+    origin: Origin
+
+    def __str__(self) -> str:
+        return f"{self.origin}: {self.message}"
+
+    def error(self) -> SchemaError:
+        return SchemaError(self.message, file=self.origin.label)
+
+
+Finding = File | ProtoText | JavaClass | Flaw
+
+
+def qualify(scope: str, name: str) -> str:
+    return f"{scope}.{name}" if scope else name
+
+
+def declarations(
+    file: FileDescriptorProto,
+) -> Iterator[tuple[str, DescriptorProto | EnumDescriptorProto]]:
+    """Yields each message and enum of a file with its full name. Map entries are left out."""
+    return _declarations(file.package, file.message_type, file.enum_type)
+
+
+def _declarations(
+    scope: str, messages: Sequence[DescriptorProto], enums: Sequence[EnumDescriptorProto]
+) -> Iterator[tuple[str, DescriptorProto | EnumDescriptorProto]]:
+    for message in messages:
+        if not message.options.map_entry:
+            name = qualify(scope, message.name)
+            yield name, message
+            yield from _declarations(name, message.nested_type, message.enum_type)
+    for enum in enums:
+        yield qualify(scope, enum.name), enum
+
+
+def camel_case(name: str) -> str:
+    """A field's default JSON name."""
+    first, *rest = name.split("_")
+    return first + "".join(word[:1].upper() + word[1:] for word in rest)
+
+
+def listing(heading: str, lines: Sequence[object], limit: int | None = None) -> str:
+    """Words a heading and the lines under it."""
+    shown = [str(line).replace("\n", "\n  ") for line in lines[:limit]]
+    more = [f"and {len(lines) - len(shown)} more"] if len(shown) < len(lines) else []
+    return "\n  ".join([f"{heading}:", *shown, *more])

@@ -1,0 +1,259 @@
+"""Rebuilding a descriptor from generated Java that has none.
+
+protoc quotes each field's declaration in a comment. The code around it tells the rest: oneofs,
+presence and the syntax. Whatever neither tells is a reason to refuse.
+"""
+
+import html
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from google.protobuf.descriptor_pb2 import DescriptorProto, EnumDescriptorProto, FileDescriptorProto
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
+
+from descodec.path import printable
+from descodec.sources.found import File, Flaw, JavaClass, Origin, camel_case, declarations
+from descodec.sources.literals import unescape
+
+_MAX_DEPTH = 30
+_BOUNDARY = re.compile(
+    r"Protobuf (?P<kind>type|enum) \{@code (?P<opened>[\w.]+)\}"
+    r"|@@protoc_insertion_point\((?:class|enum)_scope:(?P<closed>[\w.]+)\)",
+    re.ASCII,
+)
+_CONSTANT = re.compile(r"int (\w+)_FIELD_NUMBER = (\d{1,9});")
+# The declaration is the last line of its comment, or the last before the tags.
+_DECLARATION = re.compile(
+    r"^[^\S\n]*\* (?:<code>)?(?:(?P<label>optional|required|repeated) )?"
+    r"(?:map<(?P<key>\w+), (?P<value>[\w.]+)>|(?P<type>[\w.]+)) (?P<name>\w+) = (?P<number>\d+)"
+    r" ?(?:\[(?P<options>.*)\])?;(?:</code>)?\s*\*(?:/| @)",
+    re.MULTILINE,
+)
+_OPTION = re.compile(r'(?:^|, )([^\s=,]+) = (?:"((?:[^"\\]|\\.)*+)"|([^,]*))')
+_ONEOF = re.compile(r"enum (\w+)Case\b[^{]{0,300}\{([^;{]*);")
+_ONEOF_MEMBER = re.compile(r"\((\d{1,9})\)")
+_ENUM_VALUE = re.compile(r"int (\w+)_VALUE = (-?\d{1,10});")
+_UNSUPPORTED = {
+    r"Extendable|GeneratedExtension": "extensions",
+    r"readGroup|writeGroup|\* (<code>)?\w+ group ": "groups",
+    r'[\[ ]features\.\w+ = |String info =\s*"\\u000[4-7]': "editions",
+}
+_SIGNS = {
+    "proto2": r'\.isValidUtf8\(\)|String info =\s*"\\u000[13]',
+    "proto3": r'UNRECOGNIZED|String info =\s*"\\u0000',
+}
+
+
+class _Uncertain(Exception):
+    pass
+
+
+@dataclass
+class _Scope:
+    """A message or an enum, and its code without that of the types inside it."""
+
+    name: str
+    is_enum: bool
+    code: list[str] = field(default_factory=list)
+    nested: list["_Scope"] = field(default_factory=list)
+
+    def walk(self) -> Iterator["_Scope"]:
+        yield self
+        for scope in self.nested:
+            yield from scope.walk()
+
+
+def rebuild(classes: Sequence[JavaClass], known: Mapping[str, File]) -> Iterator[File | Flaw]:
+    """Makes one file of all the classes that came from it. `known` has the types that they use."""
+    rebuilt = {java.file_name for java in classes}
+    types = {
+        name: (file.proto.name, isinstance(declared, EnumDescriptorProto))
+        for file in known.values()
+        if file.proto.name not in rebuilt
+        for name, declared in declarations(file.proto)
+    }
+    by_file: dict[str, list[tuple[JavaClass, list[_Scope]]]] = {}
+    for java in classes:
+        try:
+            scopes = _scopes(java.text)
+        except _Uncertain as reason:
+            yield _refusal(reason, java.origin)
+            continue
+        by_file.setdefault(java.file_name, []).append((java, scopes))
+        types |= {s.name: (java.file_name, s.is_enum) for top in scopes for s in top.walk()}
+    for name, parts in by_file.items():
+        origin = max((java.origin for java, _ in parts), key=lambda origin: origin.rank)
+        try:
+            builder = _Builder(name, types)
+            yield File.of(builder.build([top for _, scopes in parts for top in scopes]), origin)
+        except (_Uncertain, ValueError) as reason:
+            yield _refusal(reason, origin)
+
+
+def _refusal(reason: Exception, origin: Origin) -> Flaw:
+    return Flaw(
+        f"this Java class has no descriptor, and cannot be rebuilt: {printable(str(reason))}; "
+        "supply the outer class, which has `descriptorData`, or the .proto file",
+        origin,
+    )
+
+
+def _scopes(text: str) -> list[_Scope]:
+    for pattern, feature in _UNSUPPORTED.items():
+        if re.search(pattern, text):
+            raise _Uncertain(f"it uses {feature}")
+    stack, position = [_Scope("", False)], 0
+    for boundary in _BOUNDARY.finditer(text):
+        stack[-1].code.append(text[position : boundary.start()])
+        position = boundary.end()
+        if boundary["closed"] == stack[-1].name:
+            stack.pop()
+        elif boundary["closed"] or len(stack) > _MAX_DEPTH:
+            raise _Uncertain(f"part of {boundary['closed'] or boundary['opened']} is missing")
+        elif boundary["opened"] != stack[-1].name:  # A builder repeats its message's comment.
+            scope = _Scope(boundary["opened"], boundary["kind"] == "enum")
+            stack[-1].nested.append(scope)
+            stack.append(scope)
+    if len(stack) > 1 or not stack[0].nested:
+        raise _Uncertain(f"the end of {stack[-1].name or 'the class'} is missing")
+    return stack[0].nested
+
+
+class _Builder:
+    def __init__(self, name: str, types: Mapping[str, tuple[str, bool]]) -> None:
+        self.file = FileDescriptorProto(name=name)
+        self.types = types  # The file of each type, and whether it is an enum.
+        self.syntaxes: set[str] = set()  # Those that there is a sign of.
+        self.optional: list[tuple[DescriptorProto, Field]] = []
+        self.packing: list[tuple[Field, bool]] = []
+
+    def build(self, scopes: Sequence[_Scope]) -> FileDescriptorProto:
+        if package := scopes[0].name.rpartition(".")[0]:
+            self.file.package = package
+        for scope in scopes:
+            if scope.name.rpartition(".")[0] != package:
+                raise _Uncertain(f"{scope.name} is not in the package of {scopes[0].name}")
+            self._add(scope, self.file)
+        if len(self.syntaxes) != 1:
+            raise _Uncertain("it does not show whether it is proto2, proto3 or an edition")
+        if "proto3" in self.syntaxes:
+            self.file.syntax = "proto3"
+            for message, optional in self.optional:
+                optional.proto3_optional = True
+                optional.oneof_index = len(message.oneof_decl)
+                message.oneof_decl.add(name=f"_{optional.name}")
+        for repeated, is_packed in self.packing:
+            if is_packed != ("proto3" in self.syntaxes):
+                repeated.options.packed = is_packed
+        return self.file
+
+    def _add(self, scope: _Scope, parent: FileDescriptorProto | DescriptorProto) -> None:
+        name, code = scope.name.rpartition(".")[2], html.unescape("".join(scope.code))
+        self.syntaxes |= {syntax for syntax, sign in _SIGNS.items() if re.search(sign, code)}
+        if scope.is_enum:
+            self._fill_enum(parent.enum_type.add(name=name), code)
+            return
+        siblings = (
+            parent.nested_type if isinstance(parent, DescriptorProto) else parent.message_type
+        )
+        message = siblings.add(name=name)
+        for nested in scope.nested:
+            self._add(nested, message)
+        oneofs: dict[int, int] = {}
+        for index, (oneof, members) in enumerate(_ONEOF.findall(code)):
+            message.oneof_decl.add(name=re.sub(r"\B(?=[A-Z])", "_", oneof).lower())
+            oneofs |= dict.fromkeys(map(int, _ONEOF_MEMBER.findall(members)), index)
+        words = {word.lower() for word in re.findall(r"\w+", code)}
+        for declared in _declared_fields(code, scope.name):
+            added = self._add_field(message, declared, scope.name)
+            if added.number in oneofs:
+                added.oneof_index = oneofs[added.number]
+            elif added.label != Field.LABEL_REPEATED:
+                self._note_presence(message, added, declared["label"], words)
+            elif "writeto" in words and added.type not in _NEVER_PACKED:
+                self.packing.append(
+                    (added, _java_name(added, "", "MemoizedSerializedSize") in words)
+                )
+
+    def _fill_enum(self, enum: EnumDescriptorProto, code: str) -> None:
+        for name, number in _ENUM_VALUE.findall(code):
+            enum.value.add(name=name, number=int(number))
+        if len({value.number for value in enum.value}) < len(enum.value):
+            enum.options.allow_alias = True
+        if "UNRECOGNIZED" not in code:
+            self.syntaxes.add("proto2")
+
+    def _add_field(self, message: DescriptorProto, declared: re.Match[str], scope: str) -> Field:
+        added = message.field.add(name=declared["name"], number=int(declared["number"]))
+        label = "repeated" if declared["key"] else declared["label"] or "optional"
+        added.label = getattr(Field, f"LABEL_{label.upper()}")
+        if declared["key"]:
+            entry = message.nested_type.add(name=camel_case(f"_{added.name}") + "Entry")
+            entry.options.map_entry = True
+            for number, part in enumerate(["key", "value"], 1):
+                member = entry.field.add(name=part, number=number, label=Field.LABEL_OPTIONAL)
+                self._set_type(member, declared[part])
+            added.type, added.type_name = Field.TYPE_MESSAGE, f".{scope}.{entry.name}"
+        else:
+            self._set_type(added, declared["type"])
+        for option, quoted, plain in _OPTION.findall(declared["options"] or ""):
+            if option == "default":
+                self.syntaxes.add("proto2")
+                is_text = added.type == Field.TYPE_STRING
+                added.default_value = unescape(quoted).decode() if is_text else quoted or plain
+            elif option == "json_name":
+                added.json_name = unescape(quoted).decode()
+            elif option in ("packed", "deprecated"):
+                setattr(added.options, option, plain == "true")
+        return added
+
+    def _set_type(self, added: Field, name: str) -> None:
+        if not name.startswith("."):
+            added.type = getattr(Field, f"TYPE_{name.upper()}", None) or _unknown(name)
+            return
+        file, is_enum = self.types.get(name[1:]) or _unknown(name[1:])
+        added.type, added.type_name = Field.TYPE_ENUM if is_enum else Field.TYPE_MESSAGE, name
+        if file != self.file.name and file not in self.file.dependency:
+            self.file.dependency.append(file)
+
+    def _note_presence(
+        self, message: DescriptorProto, added: Field, label: str | None, words: set[str]
+    ) -> None:
+        """Early releases of protoc 3 call every field optional, so `has` methods decide."""
+        has_presence = (
+            _java_name(added, "has", "") in words or _java_name(added, "has", "_") in words
+        )
+        if label == "required":
+            self.syntaxes.add("proto2")
+        elif added.type == Field.TYPE_MESSAGE:
+            self.syntaxes |= set() if label else {"proto3"}
+        elif not has_presence:
+            self.syntaxes.add("proto3")
+        elif label:
+            self.optional.append((message, added))
+        else:
+            raise _Uncertain(f"{added.name} has presence, but is neither optional nor in a oneof")
+
+
+_NEVER_PACKED = (Field.TYPE_STRING, Field.TYPE_BYTES, Field.TYPE_MESSAGE)
+
+
+def _java_name(added: Field, prefix: str, suffix: str) -> str:
+    """The name of one of a field's members, in lower case."""
+    return (prefix + added.name.replace("_", "") + suffix).lower()
+
+
+def _unknown(name: str) -> NoReturn:
+    raise _Uncertain(f"the type {name} is in none of the sources")
+
+
+def _declared_fields(code: str, scope: str) -> Iterator[re.Match[str]]:
+    """The declaration that follows each field's constant."""
+    _, *parts = _CONSTANT.split(code)
+    for name, number, rest in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        declared = _DECLARATION.search(rest)
+        if not declared or (declared["name"].upper(), declared["number"]) != (name, number):
+            raise _Uncertain(f"the declaration of field {number} of {scope} is missing")
+        yield declared

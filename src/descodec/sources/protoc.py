@@ -1,0 +1,130 @@
+"""Compiling `.proto` text with the protoc of grpcio-tools."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+from descodec.path import printable
+from descodec.sources.found import File, Flaw, Origin, ProtoText, listing
+
+_MISSING = "reading .proto files needs protoc; `pip install grpcio-tools` adds it"
+_IMPORT = re.compile(r"""\bimport\s+(?:\w+\s+)?["']([^"'\n\0]{1,250})["']\s*;""")
+_PACKAGE = re.compile(r"\bpackage\s+([\w.]+)\s*;")
+
+
+def compile_all(
+    texts: Sequence[ProtoText], include: Sequence[str], known: Mapping[str, File]
+) -> Iterator[File | Flaw]:
+    """Compiles each file, and those that it imports from disk. `known` supplies other imports."""
+    if not find_spec("grpc_tools"):
+        yield from (Flaw(_MISSING, text.origin) for text in texts)
+        return
+    folders = [Path(os.path.abspath(folder)) for folder in include]
+    imported = dict(pair for text in texts for pair in _imports(text, folders))
+    batches: dict[Path | None, dict[str, ProtoText]] = {}
+    for index, text in enumerate(texts):
+        if text.path is None:
+            batches.setdefault(None, {})[f"source_{index + 1}.proto"] = text
+        else:
+            path = Path(os.path.abspath(text.path))
+            root = _root(path, text, folders, imported)
+            batches.setdefault(root, {})[path.relative_to(root).as_posix()] = text
+    roots = [*folders, *filter(None, batches), *imported.values()]
+    for first, batch in batches.items():
+        ordered = list(dict.fromkeys(filter(None, [first, *roots])))
+        with tempfile.TemporaryDirectory() as scratch:
+            yield from _Batch(batch, ordered, known, Path(scratch)).compile(list(batch))
+
+
+def _imports(text: ProtoText, folders: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
+    """Yields the path and the root of each import that is in `folders`, or above the file."""
+    above = Path(os.path.abspath(text.path)).parents if text.path else ()
+    for name in _IMPORT.findall(text.text):
+        root = next((root for root in [*folders, *above] if os.path.isfile(root / name)), None)
+        if root:
+            yield root / name, root
+
+
+def _root(
+    path: Path, text: ProtoText, folders: Sequence[Path], imported: Mapping[Path, Path]
+) -> Path:
+    """The folder that a file's name is relative to. Every import of it must use the same name."""
+    by_import = [imported[path]] if path in imported else []
+    by_own_imports = [root for _, root in _imports(text, folders)]
+    package = _PACKAGE.search(text.text)
+    parts = tuple(package[1].split(".")) if package else ()
+    by_package = (
+        [path.parents[len(parts)]] if parts and path.parts[1:-1][-len(parts) :] == parts else []
+    )
+    by_folder = [Path(os.path.abspath(text.folder))] if text.folder else []
+    candidates = [*by_import, *folders, *by_own_imports, *by_package, *by_folder, path.parent]
+    return next(root for root in candidates if root in path.parents)
+
+
+class _Batch:
+    """Files with one root. protoc is given copies of them, so it need know only UTF-8."""
+
+    def __init__(
+        self,
+        texts: Mapping[str, ProtoText],
+        roots: Sequence[Path],
+        known: Mapping[str, File],
+        scratch: Path,
+    ) -> None:
+        self.texts = texts
+        self.roots = roots
+        self.known = known
+        self.scratch = scratch
+        for name, text in texts.items():
+            copy = scratch / "copies" / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(text.text.encode())
+        fallback = FileDescriptorSet(file=[file.proto for file in known.values()])
+        (scratch / "known").write_bytes(fallback.SerializePartialToString())
+
+    def compile(self, names: Sequence[str]) -> Iterator[File | Flaw]:
+        """protoc gives nothing if one file is broken, so a batch that fails is halved."""
+        errors = self._run(names)
+        origin = self.texts[names[0]].origin
+        if not errors:
+            yield from self._output(origin)
+        elif len(names) == 1:
+            yield Flaw(listing("protoc refuses it", errors, 10), origin)
+        else:
+            yield from self.compile(names[: len(names) // 2])
+            yield from self.compile(names[len(names) // 2 :])
+
+    def _run(self, names: Sequence[str]) -> list[str]:
+        """Returns protoc's errors."""
+        # -P keeps the working folder off the module path, so nothing in it can run.
+        command = [sys.executable, "-P", "-m", "grpc_tools.protoc", "-Icopies"]
+        command += [f"-I={root}" for root in self.roots]
+        command += ["--descriptor_set_in=known", "--include_imports", "--include_source_info"]
+        command += ["-oout", *(f"copies/{name}" for name in names)]
+        run = subprocess.run(command, cwd=self.scratch, capture_output=True, check=False)
+        if run.returncode == 0:
+            return []
+        lines = run.stderr.decode(errors="replace").splitlines()
+        errors = [
+            printable(line.removeprefix("copies/")) for line in lines if "warning" not in line
+        ]
+        if any("File not found" in line for line in errors):
+            errors.insert(0, "an import is missing; name its root folder with -I or include=")
+        return errors or [f"it stopped with status {run.returncode}"]
+
+    def _output(self, importer: Origin) -> Iterator[File]:
+        for proto in FileDescriptorSet.FromString((self.scratch / "out").read_bytes()).file:
+            paths = (root / proto.name for root in self.roots)
+            if proto.name in self.texts:
+                yield File.of(proto, self.texts[proto.name].origin)
+            elif path := next(filter(os.path.isfile, paths), None):
+                yield File.of(proto, Origin(str(path), importer.rank))
+            elif proto.name not in self.known:
+                yield File.of(proto, Origin("protoc", importer.rank))
