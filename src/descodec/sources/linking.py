@@ -140,7 +140,7 @@ def _versions(copies: Sequence[File]) -> list[File]:
         groups.setdefault(_meaning(file), []).append(file)
     versions = []
     for group in groups.values():
-        fullest = max(group, key=lambda file: (len(file.blob), file.blob))
+        fullest = max(group, key=_fullness)
         versions.append(File(fullest.blob, fullest.proto, _highest(group)[0].origin))
     if copies[0].proto.name.startswith("google/protobuf/"):
         # Every release of protoc has its own copy of these, and they only ever grow.
@@ -148,11 +148,25 @@ def _versions(copies: Sequence[File]) -> list[File]:
     return versions
 
 
+def _fullness(file: File) -> tuple[bool, int, int]:
+    """Comments count most, then custom options. Default JSON names are only bulk."""
+    return (
+        file.proto.HasField("source_code_info"),
+        len(_trimmed(file).SerializePartialToString()),
+        -len(file.blob),
+    )
+
+
 def _meaning(file: File) -> bytes:
+    proto = _trimmed(file)
+    proto.DiscardUnknownFields()  # Custom options, and the notes of a buf image.
+    return proto.SerializePartialToString(deterministic=True)
+
+
+def _trimmed(file: File) -> FileDescriptorProto:
     """A file without what one generator writes and another leaves out."""
     proto = FileDescriptorProto.FromString(file.blob)
     proto.ClearField("source_code_info")
-    proto.DiscardUnknownFields()  # Custom options, and the notes of a buf image.
     if proto.syntax == "proto2":
         proto.ClearField("syntax")
     fields = list(proto.extension)
@@ -163,7 +177,7 @@ def _meaning(file: File) -> bytes:
     for field in fields:
         if field.json_name == camel_case(field.name):
             field.ClearField("json_name")
-    return proto.SerializePartialToString(deterministic=True)
+    return proto
 
 
 def _symbols(file: FileDescriptorProto) -> Iterable[str]:
