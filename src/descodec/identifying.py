@@ -15,7 +15,7 @@ from descodec.convert.options import Unknown
 from descodec.errors import DecodeError, Error, UnclearTypeError, WrongTypeError
 from descodec.schema import Schema
 from descodec.shortcuts import codec_for
-from descodec.tf import recognition
+from descodec.tf import bundled, recognition
 
 _REPEATS = 20  # Of one field, that are enough to judge a message by.
 _LISTED = 5
@@ -94,7 +94,13 @@ def _advice(names: Sequence[str]) -> str:
     if not names:
         return "give its schema with -s and its type with -t. No type here fits."
     more = [f"and {len(names) - _LISTED} more"] if len(names) > _LISTED else []
-    return "\n  ".join(["give its type with -t. These fit:", *names[:_LISTED], *more])
+    return "\n  ".join(
+        [
+            "give its type with -t (and any other schema with -s). These fit:",
+            *names[:_LISTED],
+            *more,
+        ]
+    )
 
 
 def _usual_type(syntax: str, evidence: Sequence[bytes]) -> str | None:
@@ -107,10 +113,7 @@ def _usual_type(syntax: str, evidence: Sequence[bytes]) -> str | None:
 def _candidates(schema: Schema, syntax: str, payloads: Sequence[bytes]) -> tuple[list[str], bool]:
     """Returns the types that fit, best first, and whether the first is beyond doubt."""
     if syntax == "binary":
-        from descodec import guessing
-
-        guesses = guessing.rank(schema, payloads)
-        return [guess.name for guess in guesses], guessing.winner(guesses) is not None
+        return _guesses(schema, payloads)
     fields = _fields(syntax, payloads)
     names = [
         name
@@ -120,6 +123,17 @@ def _candidates(schema: Schema, syntax: str, payloads: Sequence[bytes]) -> tuple
     # With a mistake in the file no type reads it, and the field names alone must decide.
     names = [name for name in names if _reads(schema[name], syntax, payloads)] or names
     return names, len(names) == 1
+
+
+def _guesses(schema: Schema, payloads: Sequence[bytes]) -> tuple[list[str], bool]:
+    from descodec import guessing
+
+    guesses = guessing.rank(schema, payloads)
+    best = guessing.winner(guesses)
+    # A guess presumes that the schema has the type. Nobody chose TensorFlow's for this file, and
+    # one of its hundreds of types fits most bytes.
+    by_default = best and "tensorflow.SavedModel" in schema and best.name in bundled.schema()
+    return [guess.name for guess in guesses], best is not None and not by_default
 
 
 def _evidence(syntax: str, payloads: Sequence[bytes]) -> Sequence[bytes]:

@@ -65,3 +65,8 @@ def test_checkpoints_validate(shared, name, entry):
     result = run("validate", shared / "corpus" / name)
     assert result.exit_code == 0
     assert result.stdout.endswith(": ok (checkpoint)\n")
+
+
+def test_a_file_of_another_schema_is_not_taken_for_tensorflow_s(shared):
+    models = list((shared / "corpus/public/onnx-onnx").glob("*.onnx"))
+    assert [run("convert", model).exit_code for model in models] == [2, 2, 2]

@@ -111,3 +111,9 @@ def test_a_terminal_gets_indented_json_and_no_binary(data):
 
 def test_a_terminal_gets_a_progress_bar(shards):
     assert "4/4" in on_a_terminal("validate", "shards/*")[1]
+
+
+def test_closed_standard_streams_are_no_failure(data):
+    command = ["sh", "-c", '"$@" <&- >&-', "sh", *DESCODEC, "convert", "graph.pb", "out.json"]
+    assert subprocess.run(command, stderr=PIPE).stderr == b""
+    assert descodec.read("out.json").node[0].name == "x"

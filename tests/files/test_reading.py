@@ -37,6 +37,7 @@ def format_of(folder, name, content):
         ("a", b"\n\nabcdefghij", "binary"),
         ("a", b"\n " + b"key: value".ljust(32, b"x"), "binary"),
         ("a", b"\n#" + 35 * b"x", "binary"),  # Also a comment.
+        ("a", b"\n#cut off", "binary"),
         ("a", b"\nAhttps://".ljust(67, b"x"), "binary"),
         ("a", b"a: 12345\n", "text"),  # Also a fixed64.
         ("a", b"x\x9c\x01", "binary"),  # Also the start of a zlib stream.
@@ -168,7 +169,7 @@ def test_an_unclear_type_lists_the_candidates(data, content):
     (data / "set").write_bytes(compile_proto(source + "message C { string c = 1; }"))
     result = run("convert", "-s", "set", "-", input=content)
     assert result.exit_code == 2
-    assert result.stderr.endswith("unclear; give its type with -t. These fit:\n  A\n  B\n")
+    assert result.stderr.endswith("These fit:\n  A\n  B\n")
 
 
 def test_a_cut_message_gives_the_offset_and_the_path(data):

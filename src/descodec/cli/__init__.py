@@ -81,6 +81,9 @@ def main() -> None:
 def run() -> None:
     """The program's entry point: `main`, in a process of its own."""
     unwind_when_terminated()
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The caller closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     # A large message is millions of objects in no cycle, which the collector would scan again and
     # again. And at exit it would take a tenth of a small run to sweep what is about to vanish.
     gc.set_threshold(100_000, 50, 100)

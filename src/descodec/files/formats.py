@@ -25,7 +25,7 @@ FORMAT_SUFFIXES = {
 
 _JSON = r'\s*(\{\s*["}]|\[\s*\{)'
 _JSON_LINES = r"\s*+\{[^\r\n]*\}[ \t]*+[\r\n][\s\ufeff]*+\{"
-_TEXT = r"(?:\s|#.*+)*+(\Z|([a-zA-Z_]\w*+|\[[\w./ ]+\])\s*[:{<])"
+_TEXT = r"(?:\s|#.*+\n)*+(\Z|([a-zA-Z_]\w*+|\[[\w./ ]+\])\s*[:{<])"
 _CONTROL = r"[\0-\x08\x0e-\x1f]"
 _LONGEST_FIRST_LINE = 1 << 24  # By which JSON Lines is told from JSON.
 
