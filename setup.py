@@ -43,6 +43,7 @@ COMPILED = [
     "diffing/keys",
     "diffing/likeness",
     "diffing/meaning",
+    "diffing/packed",
     "diffing/rules",
     "diffing/scan",
     "diffing/scope",

@@ -46,6 +46,7 @@ class Codec:
         self.name: str = descriptor.full_name
         self.plan: Plan = Plans(descriptor.file.pool).of(descriptor)
         self._schema = schema
+        self._checked_options: set[object] = set()
 
     def __repr__(self) -> str:
         return f"<Codec {self.name}>"
@@ -254,7 +255,10 @@ class Codec:
                 atol=atol,
                 rules=rules,
             )
-            checking.check(self.plan, options)
+            if options.signature not in self._checked_options:
+                checking.check(self.plan, options)
+                if len(self._checked_options) < 100:
+                    self._checked_options.add(options.signature)
         plan = self.plan
         return diff_messages(
             plan, runtime.wire_bytes(plan, a), runtime.wire_bytes(plan, b), options

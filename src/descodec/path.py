@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NoReturn
 
 Literal = bool | int | float | str | bytes
@@ -115,7 +116,7 @@ class Path:
     @staticmethod
     def parse(text: "str | Path") -> "Path":
         """The inverse of `str`. Checks the syntax only, and raises UsageError if that is wrong."""
-        return text if isinstance(text, Path) else _Parser(text).whole()
+        return text if isinstance(text, Path) else _parse(text)
 
     def __bool__(self) -> bool:
         return bool(self.steps)
@@ -134,6 +135,11 @@ _NAME = r"[A-Za-z_]\w*"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _BYTES = r'b"((?:[ !#-\[\]-~]|\\x[0-9a-fA-F]{2})*)"'
 _NUMBER = r"-?(?:Infinity|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)|NaN"
+
+
+@lru_cache(maxsize=256)
+def _parse(text: str) -> Path:
+    return _Parser(text).whole()
 
 
 class _Parser:

@@ -12,6 +12,7 @@ from descodec.diffing.subsequence import Pairable, increasing, long, longest
 
 _NEARBY: Final = 2  # How far from its expected place an edited element is sought in a long gap.
 _SMALL_GAP: Final = 100  # Up to this many pairs in a gap, each is considered.
+_FEW: Final = 4
 _SAME_GAP_BONUS: Final = 0.2
 _CLUES: Final = 4  # The most candidates that an element's rare values may nominate.
 
@@ -34,6 +35,10 @@ class Lists(Pairable):
         raise NotImplementedError
 
     def form_b(self, j: int) -> object:
+        raise NotImplementedError
+
+    def shared_fields(self, i: int, j: int) -> int:
+        """How many of two messages' own fields are plainly the same."""
         raise NotImplementedError
 
     def pair(self, i: int, j: int) -> None:
@@ -76,7 +81,7 @@ class Lists(Pairable):
 def align(lists: Lists) -> None:
     """Pairs the elements of two lists whose order counts."""
     left, right = _trim(lists)
-    if len(left) <= 1 and len(right) <= 1:
+    if (len(left) <= 1 and len(right) <= 1) or (lists.scalars and _is_spotted(lists, left, right)):
         lists.pair_in_order(left, right)
     elif left and right:
         _align_middle(lists, left, right)
@@ -95,25 +100,53 @@ def _trim(lists: Lists) -> tuple[list[int], list[int]]:
     return list(range(start, end_a)), list(range(start, end_b))
 
 
+def _is_spotted(lists: Lists, left: list[int], right: list[int]) -> bool:
+    """Whether the lists differ only at places that are not neighbours."""
+    if len(left) != len(right):
+        return False
+    last = -2
+    for i in left:
+        if not lists.equal(i, i):
+            if last == i - 1:
+                return False
+            last = i
+    return True
+
+
 def _align_middle(lists: Lists, left: list[int], right: list[int]) -> None:
     common = _common(lists, left, right)
     in_place = [i for i in left if lists.equal(i, i)] if len(left) == len(right) else []
     if len(in_place) >= len(common):
-        common = {i: i for i in in_place}
-    for i, j in common.items():
-        lists.pair(i, j)
+        lists.pair_in_order(in_place, in_place)
+    else:
+        for i, j in common.items():
+            lists.pair(i, j)
     if lists.scalars:
         _align_scalars(lists, left, right)
         if len(left) == len(right) and len(left) - len(in_place) <= _edits(lists, left, right):
             lists.pair_in_order(left, right)
         return
-    pair_twins(lists, left, right)
     free_a, free_b = lists.free(left, right)
-    if free_a and free_b:
-        pair_alike(lists, lists.gaps(), clues(lists, free_a, free_b), EDITED)
-        for gap_a, gap_b in lists.gaps():
-            if len(gap_a) == len(gap_b) == 1:
-                lists.pair_in_order(gap_a, gap_b)
+    if not _are_edited_in_place(lists, free_a, free_b):
+        pair_twins(lists, free_a, free_b)
+        free_a, free_b = lists.free(free_a, free_b)
+        if free_a and free_b:
+            pair_alike(lists, lists.gaps(), clues(lists, free_a, free_b), EDITED)
+    for gap_a, gap_b in lists.gaps():
+        if len(gap_a) == len(gap_b) == 1:
+            lists.pair_in_order(gap_a, gap_b)
+
+
+def _are_edited_in_place(lists: Lists, left: list[int], right: list[int]) -> bool:
+    """Spots the usual case, a few separate edits, without the cost of making forms."""
+    if len(left) != len(right) or len(left) > _FEW or len(lists.gaps()) != len(left):
+        return False
+    for place, i in enumerate(left):
+        own = lists.shared_fields(i, right[place])
+        for j in right[:place] + right[place + 1 :]:
+            if lists.shared_fields(i, j) > own or lists.equal(i, j):
+                return False
+    return True
 
 
 def _align_scalars(lists: Lists, left: list[int], right: list[int]) -> None:

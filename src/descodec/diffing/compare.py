@@ -13,6 +13,7 @@ from descodec.convert.shallow import canonical, sorted_keys, split
 from descodec.diffing.changes import Change, Diff
 from descodec.diffing.elements import Elements
 from descodec.diffing.meaning import Meaning
+from descodec.diffing.packed import LONG, Spots, find_spots
 from descodec.diffing.rules import DEFAULTS, Comparer, Options
 from descodec.diffing.scan import checked, only_reordered
 from descodec.diffing.scope import Scope
@@ -98,6 +99,11 @@ class Walk(Meaning):
         comparer = None if self.faithful else self.rules.comparers.get(plan.name)
         if comparer is not None and self.delegate(comparer, plan, a, b, scope):
             return
+        spots = find_spots(plan, a, b) if len(a) > LONG else None
+        if spots is not None and self.spots(spots, scope.field(spots.field)):
+            a, b = spots.rest_a, spots.rest_b
+        if self.differs:
+            return
         level_a, level_b = split(plan, a), split(plan, b)
         self.depth += 1
         if plan.shape == kinds.ANY and self.is_retyped(plan, level_a, level_b, scope):
@@ -105,6 +111,16 @@ class Walk(Meaning):
         else:
             self.level(plan, level_a, level_b, scope)
         self.depth -= 1
+
+    def spots(self, spots: Spots, scope: Scope) -> bool:
+        """Reports the edits to a packed list. False if its order does not count."""
+        if scope.unordered:
+            return False
+        for index, a, b in spots.edits:
+            self.trail += [spots.field, index]
+            self.value(spots.field, a, b, scope.entry(index))
+            del self.trail[-2:]
+        return True
 
     def is_retyped(self, plan: Plan, a: dict[str, Any], b: dict[str, Any], scope: Scope) -> bool:
         """Whether an Any now holds something else altogether, which reads best as one change."""

@@ -3,6 +3,7 @@
 from typing import Any, final
 
 from descodec.convert.plan import Field
+from descodec.convert.shallow import split
 from descodec.diffing.align import Lists, align
 from descodec.diffing.meaning import Meaning
 from descodec.diffing.scan import only_reordered
@@ -71,6 +72,12 @@ class Elements(Lists):
         if a == b or (self.field.is_message and only_reordered(self.field.message, a, b)):
             return True
         return self._verdicts.get(i * len(self.b) + j, False)
+
+    def shared_fields(self, i: int, j: int) -> int:
+        if not self.field.is_message:
+            return 0
+        a, b = split(self.field.message, self.a[i]), split(self.field.message, self.b[j])
+        return len([name for name, value in a.items() if value == b.get(name)])
 
     def form_a(self, i: int) -> object:
         return self._form(self.a[i])

@@ -77,6 +77,13 @@ class Options:
             isinstance(step, (Key, Keyed)) for rule in self.given for step in rule.pattern.steps
         )
 
+    @property
+    def signature(self) -> object:
+        """Equal for options that `checking.check` would treat alike."""
+        return tuple(
+            [(rule.option, str(rule.pattern), rule.key) for rule in self.given]
+        ), self.rules
+
     def ignores(self, path: str | Path) -> bool:
         """Whether `ignore` covers a path."""
         return self.scope.at(Path.parse(path)).ignored

@@ -14,7 +14,7 @@ from descodec.errors import DecodeError
 
 _COMPILED: Final = not __file__.endswith(".py")
 _SURELY_SHALLOW: Final = 90  # Nearer than this to the limit on nesting, upb decides.
-_HIGH_BITS: Final = -0x7F7F_7F7F_7F7F_7F80  # 0x80 in each of eight bytes.
+_HIGH_BITS: Final[i64] = -0x7F7F_7F7F_7F7F_7F80  # 0x80 in each of eight bytes.
 _SMALL_MAP: Final = 32
 _LONG: Final = 512
 
@@ -76,9 +76,12 @@ class _Checker(wire.Reader):
 def _is_utf8(data: bytes, start: i64, end: i64) -> bool:
     bits: i64 = 0
     pos = start
-    while pos + 8 <= end:
-        bits |= read_i64_le(data, pos)
-        pos += 8
+    if end - start >= 8:
+        while pos + 8 < end:
+            bits |= read_i64_le(data, pos)
+            pos += 8
+        bits |= read_i64_le(data, end - 8)
+        pos = end
     while pos < end:
         bits |= i64(data[pos])
         pos += 1
@@ -92,7 +95,10 @@ def _is_utf8(data: bytes, start: i64, end: i64) -> bool:
 
 def only_reordered(plan: Plan, a: bytes, b: bytes) -> bool:
     """True only if two regular messages are the same bytes, but for the order of small maps."""
-    return len(a) == len(b) and _Twins(a, b).message(plan, len(a), 0)
+    try:
+        return len(a) == len(b) and _Twins(a, b).message(plan, len(a), 0)
+    except DecodeError:  # B has no entries where A has them.
+        return False
 
 
 @final
@@ -106,6 +112,9 @@ class _Twins(wire.Reader):
 
     def message(self, plan: Plan, end: i64, shift: i64) -> bool:
         unchecked = self.pos
+        if end - unchecked <= _LONG and self.same(unchecked, end, shift):
+            self.pos = end
+            return True
         while self.pos < end:
             start = self.pos
             tag = self.tag(end)
@@ -134,11 +143,8 @@ class _Twins(wire.Reader):
         first = self.pos
         taken: i64 = 0
         reach = first
-        while self.pos < end:
-            start = self.pos
-            if self.tag(end) != field.tag:
-                self.pos = start
-                break
+        start = first
+        while self.take(field.tag, end):
             stop = self.extent(end)
             inside = self.pos
             key_end = self.key_end(plan, stop)
@@ -152,16 +158,19 @@ class _Twins(wire.Reader):
             self.pos = key_end
             if not self.message(plan, stop, found - inside):
                 return False
+            start = stop
         return reach == self.pos
 
     def key_end(self, plan: Plan, end: i64) -> i64:
         """Where an entry's key stops, or -1 unless the entry is a key and then a value."""
-        stop: i64 = -1
-        for part in plan.fields:
-            if self.pos == end or self.tag(end) != part.tag:
-                return -1
-            self.skip(part.tag, end, 0)
-            stop = self.pos if stop < 0 else stop
+        key_tag, value_tag = plan.fields[0].tag, plan.fields[1].tag
+        if not self.take(key_tag, end):
+            return -1
+        self.skip(key_tag, end, 0)
+        stop = self.pos
+        if not self.take(value_tag, end):
+            return -1
+        self.skip(value_tag, end, 0)
         return stop if self.pos == end else -1
 
     def find(self, field: Field, key: i64, key_end: i64, first: i64, end: i64) -> tuple[i64, i64]:
@@ -169,7 +178,7 @@ class _Twins(wire.Reader):
         mine, self.data, self.pos = self.data, self.other, first
         place: i64 = 0
         found: i64 = -1
-        while place < _SMALL_MAP and self.pos < end and self.tag(end) == field.tag:
+        while place < _SMALL_MAP and self.take(field.tag, end):
             stop = self.extent(len(self.data))
             if stop <= end and _same(mine, key, key_end, self.other, self.pos - key):
                 found = self.pos
@@ -188,10 +197,12 @@ def _same(a: bytes, start: i64, end: i64, b: bytes, shift: i64) -> bool:
         return False
     if not _COMPILED or end - start > _LONG:
         return a[start:end] == b[start + shift : end + shift]
-    while start + 8 <= end:
-        if read_i64_le(a, start) != read_i64_le(b, start + shift):
-            return False
-        start += 8
+    if end - start >= 8:
+        while start + 8 < end:
+            if read_i64_le(a, start) != read_i64_le(b, start + shift):
+                return False
+            start += 8
+        return read_i64_le(a, end - 8) == read_i64_le(b, end - 8 + shift)
     while start < end:
         if a[start] != b[start + shift]:
             return False
