@@ -3,6 +3,7 @@
 import pickle
 import random
 
+import pytest
 from editing import edit, exact_bytes, reencode, sabotage
 from google.protobuf.message import DecodeError
 from hypothesis import assume, given
@@ -54,8 +55,7 @@ def test_a_patch_rebuilds_b_exactly(pair, options):
 def test_a_lenient_patch_leaves_nothing_that_counts(pair, options):
     codec, a, b = pair
     patched = codec.patch(a, codec.diff(a, b, **options).to_patch())
-    assert not codec.diff(patched, b, **options) or "rtol" in options
-    assert len(codec.diff(patched, b, **options)) <= len(codec.diff(a, b))
+    assert not codec.diff(patched, b, **options)
 
 
 @given(cases(unknown=True), seeds)
@@ -99,11 +99,11 @@ def test_damage_is_refused_exactly_where_protobuf_refuses_it(case, rng):
             parsed = codec.message_class.FromString(damaged)
         except DecodeError:
             assert not is_regular(codec.plan, damaged)
-            try:
-                codec.diff(damaged, damaged)
-            except descodec.DecodeError:
-                continue
-            raise AssertionError(damaged) from None
+            assert not is_regular(codec.plan, damaged, like=data)
+            for other in (data, damaged):
+                with pytest.raises(descodec.DecodeError):
+                    codec.diff(other, damaged)
+            continue
         assert not codec.diff(damaged, parsed)
         assert bool(codec.diff(data, damaged)) == bool(codec.diff(message, parsed))
         if only_reordered(codec.plan, data, damaged):

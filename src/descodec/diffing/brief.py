@@ -1,5 +1,6 @@
 """Values cut down to part of a line."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -30,7 +31,7 @@ def brief(value: Any, room: int, path: Path | None = None, omit: Collection[str]
     if isinstance(value, str | bytes):
         return _excerpt(value, 0, room)
     if isinstance(value, dict):
-        return _folded("{}", ((printable(f"{key}: "), item) for key, item in value.items()), room)
+        return _folded("{}", ((f"{_label(key)}: ", item) for key, item in value.items()), room)
     if isinstance(value, _Map):
         entries = value.entries
         pairs = ((f"{brief(key, 40)}: ", entries[key]) for key in sorted_keys(entries))
@@ -58,6 +59,12 @@ def around_difference(old: Any, new: Any, room: int, path: Path | None = None) -
     sizes = f"{len(a):,}" if len(a) == len(b) else f"{len(a):,} -> {len(b):,}"
     remark = f"({sizes} {unit}s; first difference at {parted:,})"
     return [_excerpt(a, start, room), _excerpt(b, start, room), remark]
+
+
+def _label(key: object) -> str:
+    """A field's name stands bare. A Struct's key can be anything, and is quoted if it must be."""
+    is_name = isinstance(key, str) and re.fullmatch(r"[@#]?\w+|\[[\w.]+\]", key, re.ASCII)
+    return str(key) if is_name else brief(key, 40)
 
 
 def _is_scalar(value: Any) -> bool:

@@ -60,7 +60,10 @@ class Change:
         return head | {"old": _styled(self.held_old, True), "new": _styled(self.held_new, True)}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Change) and self.to_dict() == other.to_dict()
+        return isinstance(other, Change) and self._essence() == other._essence()
+
+    def _essence(self) -> object:
+        return self.op, self.path, plain_json([self.old, self.new, self.tensor])  # NaN equals NaN.
 
     def __hash__(self) -> int:
         return hash((self.op, self.path))
@@ -86,8 +89,6 @@ class Diff(Sequence[Change]):
     `notes` say how the comparison was made, where a reader should know. `a + b` joins two diffs.
     """
 
-    __slots__ = ("_changes", "_find_edits", "notes", "type_name")
-
     def __init__(
         self,
         changes: Iterable[Change] = (),
@@ -98,7 +99,7 @@ class Diff(Sequence[Change]):
         self._changes = list(changes)
         self.type_name = type_name
         self._find_edits = find_edits
-        self.notes = list(dict.fromkeys(notes))
+        self.notes = list(dict.fromkeys(notes)) if notes else []
 
     def __len__(self) -> int:
         return len(self._changes)

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, Final, final
 
 from descodec.convert import kinds, runtime, wire
-from descodec.convert.limits import too_deep
 from descodec.convert.plan import Field, Plan
 from descodec.convert.shallow import canonical, sorted_keys, split
 from descodec.diffing.changes import Change, Diff
@@ -18,7 +17,7 @@ from descodec.diffing.rules import DEFAULTS, Comparer, Options
 from descodec.diffing.scan import checked, only_reordered
 from descodec.diffing.scope import Scope
 from descodec.diffing.values import Held, default, holder, unknown_by_number, unknown_form
-from descodec.errors import DecodeError
+from descodec.errors import DecodeError, LimitError
 from descodec.path import Key, Keyed, Name, Path, Qualified, Step, Unknown
 
 _ROOT: Final = Path()
@@ -29,21 +28,23 @@ def diff_messages(
     plan: Plan, a: bytes, b: bytes, options: Options = DEFAULTS, at: Path = _ROOT
 ) -> Diff:
     """Compares wire bytes. If they are part of something larger, `at` is their path in it."""
-    walk = _walk(plan, checked(plan, a), checked(plan, b), options, at, False)
+    walk = _walk(plan, a, b, options, at, False)
     return Diff(walk.changes, walk.notes, plan.name, partial(_edits, plan, a, b, options, at))
 
 
 def _edits(plan: Plan, a: bytes, b: bytes, options: Options, at: Path) -> list[Change]:
-    return _walk(plan, checked(plan, a), checked(plan, b), options, at, True).changes
+    return _walk(plan, a, b, options, at, True).changes
 
 
 def _walk(plan: Plan, a: bytes, b: bytes, options: Options, at: Path, faithful: bool) -> "Walk":
+    a = checked(plan, a)
+    b = checked(plan, b, like=a)
     walk = Walk(options, faithful)
     walk.trail += at.steps
     try:
         walk.message(plan, a, b, options.scope.at(at) if at.steps else options.scope)
     except RecursionError:
-        raise too_deep() from None
+        raise LimitError("the messages are too deep for Python's recursion limit") from None
     return walk
 
 
@@ -185,16 +186,17 @@ class Walk(Meaning):
         each = scope.any_element()
         if each.ignored or (field.tag & 7 == wire.LEN and a == b):
             return
-        in_order = not scope.unordered and self.key_of(field, scope) is None
-        simple = self.probing and not scope.selective
-        if in_order and len(a) == len(b) and (simple or (len(a) == 1 and not scope.selective)):
+        plain = not scope.selective and self.key_of(field, scope) is None
+        lone = plain and len(a) == len(b) == 1 and (field.is_message or not scope.unordered)
+        in_step = plain and self.probing and not scope.unordered
+        if lone or (in_step and len(a) == len(b)):
             for index in range(len(a)):
                 self.trail.append(index)
                 self.value(field, a[index], b[index], each)
                 self.trail.pop()
                 if self.differs:
                     return
-        elif in_order and simple:
+        elif in_step:
             self.differs = True
         else:
             elements = Elements(self, field, a, b, scope)

@@ -4,11 +4,13 @@ from typing import Any, final
 
 from descodec.convert.plan import Field
 from descodec.convert.shallow import split
-from descodec.diffing.align import Lists, align
+from descodec.diffing.align import align
+from descodec.diffing.keys import KeyReader
+from descodec.diffing.lists import Lists
 from descodec.diffing.meaning import Meaning
 from descodec.diffing.scan import only_reordered
 from descodec.diffing.scope import Scope
-from descodec.diffing.unordered import pair_by_key, pair_unordered
+from descodec.diffing.unordered import pair_unordered
 from descodec.diffing.values import is_float
 from descodec.path import Key, Step
 
@@ -38,19 +40,51 @@ class Elements(Lists):
         self.ordered = self.key is None and not scope.unordered
         self.first_a = 0  # The indices of `a[0]` and `b[0]`, where they are part of a stream.
         self.first_b = 0
-        self._shared_keys: set[object] | None = None
+        self._shared_keys: set[object] = set()
         self._forms: dict[bytes, object] = {}
+        self._twins: list[object] = [None] * (0 if plain else len(a))
         self._verdicts: dict[int, bool] = {}
 
     def pair_up(self) -> None:
-        key = self.key
-        if key is not None:
-            keys_a, keys_b = [key.identity(x) for x in self.a], [key.identity(x) for x in self.b]
-            self._shared_keys = pair_by_key(self, keys_a, keys_b)
+        if self.key is not None:
+            self._pair_by_key(self.key)
         elif self.ordered:
             align(self)
         else:
             pair_unordered(self, list(range(len(self.a))), list(range(len(self.b))))
+
+    def _pair_by_key(self, reader: KeyReader) -> None:
+        keys_a = [reader.identity(item) for item in self.a]
+        owners: dict[object, int] = {}  # An index in A or, for a key only in B, one below zero.
+        for i, key in enumerate(keys_a):
+            if owners.setdefault(key, i) != i:
+                self._shared_keys.add(key)
+        following = 0
+        for j, item in enumerate(self.b):
+            # An element is most often the same as the next in A, whose key is known.
+            is_next = following < len(keys_a) and self.is_known_equal(following, j)
+            i = following if is_next else owners.setdefault(reader.identity(item), -1 - j)
+            if i >= 0 and self.to_b[i] < 0:
+                self.pair(i, j)
+                following = i + 1
+            elif i != -1 - j:
+                self._shared_keys.add(reader.identity(item))
+        if self._shared_keys:
+            self._pair_namesakes(keys_a, [reader.identity(item) for item in self.b])
+
+    def _pair_namesakes(self, keys_a: list[object], keys_b: list[object]) -> None:
+        """Pairs afresh, among themselves, the elements that share a key."""
+        groups: dict[object, tuple[list[int], list[int]]] = {}
+        for side, (keys, partners) in enumerate([(keys_a, self.to_b), (keys_b, self.to_a)]):
+            for index, key in enumerate(keys):
+                if key in self._shared_keys:
+                    left, right = groups.setdefault(key, ([], []))
+                    (right if side else left).append(index)
+                    partners[index] = -1
+        for left, right in groups.values():
+            pair_unordered(self, left, right)
+            left, right = self.free(left, right)
+            self.pair_in_order(left, right)
 
     def equal(self, i: int, j: int) -> bool:
         a, b = self.a[i], self.b[j]
@@ -67,11 +101,14 @@ class Elements(Lists):
         """Like `equal`, but False where the answer would take a walk."""
         if self.scalars:
             return self.meaning.same_scalar(self.a[i], self.b[j])
+        if self._twins[i] is self.b[j]:
+            return True
         a: bytes = self.a[i]
         b: bytes = self.b[j]
         if a == b or (self.field.is_message and only_reordered(self.field.message, a, b)):
+            self._twins[i] = b
             return True
-        return self._verdicts.get(i * len(self.b) + j, False)
+        return bool(self._verdicts) and self._verdicts.get(i * len(self.b) + j, False)
 
     def shared_fields(self, i: int, j: int) -> int:
         if not self.field.is_message:

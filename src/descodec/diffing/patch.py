@@ -12,7 +12,7 @@ from descodec.convert.plan import Field, Plan
 from descodec.convert.rejection import Rejected
 from descodec.convert.shallow import canonical, join, split
 from descodec.diffing import patch_file
-from descodec.diffing.brief import brief
+from descodec.diffing.brief import around_difference
 from descodec.diffing.changes import Change, Diff
 from descodec.diffing.compare import Walk
 from descodec.diffing.keys import KeyReader, field_at, fits, no_field
@@ -119,9 +119,9 @@ def _expect(field: Field, value: Any, old: Any, present: bool, site: _Site) -> N
     if expected is None and value is None:
         return
     if expected is None or value is None or not _same(field, value, expected):
-        wanted, found = (
-            "nothing" if raw is None else brief(Held(field, raw), 60) for raw in (expected, value)
-        )
+        old, new = (None if raw is None else Held(field, raw) for raw in (expected, value))
+        wanted, found, *_ = around_difference(old, new, 60)
+        wanted, found = wanted if old else "nothing", found if new else "nothing"
         raise site.conflict(f"the patch expects {wanted}, but there is {found}")
 
 

@@ -15,30 +15,41 @@ from descodec.errors import DecodeError
 _COMPILED: Final = not __file__.endswith(".py")
 _SURELY_SHALLOW: Final = 90  # Nearer than this to the limit on nesting, upb decides.
 _HIGH_BITS: Final[i64] = -0x7F7F_7F7F_7F7F_7F80  # 0x80 in each of eight bytes.
+_LOOKAHEAD: Final = 6
 _SMALL_MAP: Final = 32
 _LONG: Final = 512
 
 
-def checked(plan: Plan, data: bytes) -> bytes:
-    """The message as regular bytes. Raises DecodeError if it is damaged."""
+def checked(plan: Plan, data: bytes, like: bytes = b"") -> bytes:
+    """The message as regular bytes. Raises DecodeError if it is damaged.
+
+    `like` is a regular message of the same type. The submessages that they share are not checked.
+    """
     # Compiled, the check is several times as fast as upb's parser. Interpreted, it is slower.
-    return data if _COMPILED and is_regular(plan, data) else runtime.normalize(plan, data)
+    return data if _COMPILED and is_regular(plan, data, like) else runtime.normalize(plan, data)
 
 
-def is_regular(plan: Plan, data: bytes) -> bool:
+def is_regular(plan: Plan, data: bytes, like: bytes = b"") -> bool:
     """True only for regular bytes. Rare ones, such as those with groups, get a False too."""
     try:
-        return _Checker(data).message(plan, len(data), 0)
+        return _Checker(data, like).message(plan, len(data), 0)
     except DecodeError:
         return False
 
 
 @final
 class _Checker(wire.Reader):
+    def __init__(self, data: bytes, like: bytes) -> None:
+        self.data = data
+        self.pos = 0
+        self.like = wire.Reader(like)
+        self.misses: i64 = 0
+
     def message(self, plan: Plan, end: i64, depth: i64) -> bool:
         last: i64 = 0
         seen = 0
         while self.pos < end:
+            start = self.pos
             tag = self.tag(end)
             field = plan.field_for(tag)
             if tag & 7 == wire.START_GROUP or depth > _SURELY_SHALLOW:
@@ -55,9 +66,28 @@ class _Checker(wire.Reader):
                 return False
             if tag & 7 != wire.LEN:
                 self.skip(tag, end, depth)
-            elif not self.contents(field, self.extent(end), depth):
+                continue
+            stop = self.extent(end)
+            if depth == 0 and field.is_message and self.is_familiar(start, stop):
+                self.pos = stop
+            elif not self.contents(field, stop, depth):
                 return False
         return True
+
+    def is_familiar(self, start: i64, end: i64) -> bool:
+        """Whether a record is among the next few in `like`."""
+        like, size = self.like, len(self.like.data)
+        resume = like.pos
+        for _ in range(_LOOKAHEAD if self.misses < _LOOKAHEAD else 0):
+            if _same(self.data, start, end, like.data, like.pos - start):
+                like.pos += end - start
+                self.misses = 0
+                return True
+            if like.pos < size:
+                like.skip(like.tag(size), size, 0)
+        like.pos = resume
+        self.misses += 1
+        return False
 
     def contents(self, field: Field, end: i64, depth: i64) -> bool:
         if field.is_message:

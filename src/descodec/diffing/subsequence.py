@@ -3,9 +3,12 @@
 from bisect import bisect_left
 from typing import Final
 
+from mypy_extensions import mypyc_attr
+
 _LEAST_EDITS: Final = 6
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Pairable:
     """Two sequences, known only by which of their elements are equal."""
 

@@ -2,46 +2,11 @@
 
 from typing import Final
 
-from descodec.diffing.align import Lists, clues, pair_alike, pair_twins
 from descodec.diffing.likeness import EDITED, leaves
+from descodec.diffing.lists import Lists
+from descodec.diffing.resemblance import clues, pair_alike, pair_twins
 
 _SEARCH_BUDGET: Final = 100_000
-
-
-def pair_by_key(lists: Lists, keys_a: list[object], keys_b: list[object]) -> set[object]:
-    """Pairs elements with equal keys, and returns the keys that several in one list share."""
-    shared: set[object] = set()
-    owners: dict[object, int] = {}
-    for i, key in enumerate(keys_a):
-        if owners.setdefault(key, i) != i:
-            shared.add(key)
-    for j, key in enumerate(keys_b):
-        i = owners.setdefault(key, -1 - j)
-        if i >= 0 and lists.to_b[i] < 0:
-            lists.pair(i, j)
-        elif i != -1 - j:
-            shared.add(key)
-    if shared:
-        _pair_groups(lists, shared, keys_a, keys_b)
-    return shared
-
-
-def _pair_groups(
-    lists: Lists, shared: set[object], keys_a: list[object], keys_b: list[object]
-) -> None:
-    groups: dict[object, tuple[list[int], list[int]]] = {key: ([], []) for key in shared}
-    for i, key in enumerate(keys_a):
-        if key in shared:
-            groups[key][0].append(i)
-            lists.to_b[i] = -1
-    for j, key in enumerate(keys_b):
-        if key in shared:
-            groups[key][1].append(j)
-            lists.to_a[j] = -1
-    for left, right in groups.values():
-        pair_unordered(lists, left, right)
-        left, right = lists.free(left, right)
-        lists.pair_in_order(left, right)
 
 
 def pair_unordered(lists: Lists, left: list[int], right: list[int]) -> None:
@@ -55,7 +20,7 @@ def pair_unordered(lists: Lists, left: list[int], right: list[int]) -> None:
             _pair_equal_messages(lists, left, right)
         free_a, free_b = lists.free(left, right)
     if free_a and free_b and not lists.scalars:
-        pair_alike(lists, [(free_a, free_b)], clues(lists, free_a, free_b), EDITED)
+        pair_alike(lists, [(free_a, free_b)], clues(lists, free_a, free_b), EDITED, False)
 
 
 def _sweep(lists: Lists, left: list[int], right: list[int]) -> None:

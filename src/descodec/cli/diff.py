@@ -1,0 +1,189 @@
+"""descodec diff"""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import click
+
+from descodec.cli.options import format_option, load_schema, schema_option, type_option
+from descodec.codec import Codec
+from descodec.convert.plan import Plan
+from descodec.diffing.changes import Diff
+from descodec.diffing.checking import check
+from descodec.diffing.compare import diff_messages
+from descodec.diffing.rules import Options
+from descodec.diffing.scan import checked
+from descodec.diffing.streams import diff_streams
+from descodec.errors import UnclearTypeError, UsageError
+from descodec.files.locations import STANDARD, blame
+from descodec.files.writing import atomic_write
+from descodec.reading import Input, open_input
+
+
+def _parse_keys(_: object, __: object, texts: Sequence[str]) -> dict[str, list[str]]:
+    keys: dict[str, list[str]] = {}
+    for text in texts:
+        # A path can hold "=" and ",", but only between brackets.
+        parts = re.findall(r'(?:\[(?:"(?:[^"\\]|\\.)*"|[^]"])*\]|[^=,])+|[=,]', text)
+        if parts.count("=") != 1:
+            raise click.BadParameter("expected LIST=FIELD, such as node=name")
+        middle = parts.index("=")
+        fields = [part for part in parts[middle + 1 :] if part != ","]
+        keys.setdefault("".join(parts[:middle]), []).extend(fields)
+    return keys
+
+
+@click.command("diff", short_help="Compare two messages, streams, checkpoints or models.")
+@click.argument("a", type=click.Path())
+@click.argument("b", type=click.Path())
+@schema_option
+@type_option
+@format_option
+@click.option("--ignore", metavar="PATH", multiple=True, help="Skip this part. Repeats.")
+@click.option(
+    "--key",
+    "--keys",
+    "keys",
+    metavar="LIST=FIELD",
+    multiple=True,
+    callback=_parse_keys,
+    help="Match a list's elements by a field, or by FIELD,FIELD. Repeats.",
+)
+@click.option(
+    "--unordered", metavar="PATH", multiple=True, help="Disregard order in this part. Repeats."
+)
+@click.option("--partial", is_flag=True, help="Skip what only B sets.")
+@click.option("--equivalent", is_flag=True, help="Let an unset field equal its default.")
+@click.option("--rtol", type=float, metavar="X", help="Relative tolerance for floats.")
+@click.option("--atol", type=float, metavar="X", help="Absolute tolerance for floats.")
+@click.option("--exact", is_flag=True, help="Do not apply TensorFlow's rules.")
+@click.option("--all", "everything", is_flag=True, help="List every change, not the first 50.")
+@click.option("--json", "as_json", is_flag=True, help="Print every change as JSON.")
+@click.option(
+    "--patch",
+    metavar="FILE",
+    type=click.Path(dir_okay=False),
+    help="Also write a patch that turns A into B. Implies --exact.",
+)
+def command(
+    a: str,
+    b: str,
+    sources: Sequence[str],
+    type_name: str | None,
+    format: str | None,
+    exact: bool,
+    everything: bool,
+    as_json: bool,
+    patch: str | None,
+    **options: Any,
+) -> None:
+    """Compare A with B, which may be in different formats.
+
+    The exit status is 0 if they are equal and 1 if they differ. A path in the report works in
+    --ignore as it is printed, and may also use [*] for any element and ** for any depth.
+
+    \b
+    Examples:
+      descodec diff old_model/ new_model/ --atol 1e-6
+      descodec diff a.pb b.pbtxt --ignore '**.device'
+      descodec diff -s api.binpb -t Order a.pb b.json --key items=sku
+    """
+    _check_locations(a, b, patch)
+    schema = load_schema(sources)
+    with (
+        open_input(a, schema, type_name, format) as old,
+        open_input(b, schema, type_name, format) as new,
+    ):
+        if patch is not None:
+            require_message(old)
+            require_message(new)
+        changes = _compare(old, new, options, exact or patch is not None)
+    if patch is not None:
+        with atomic_write(patch) as stream:
+            stream.write(changes.to_patch().encode())
+    if patch != STANDARD:
+        click.echo(_json(changes) if as_json else _report(changes, everything))
+    sys.exit(1 if changes else 0)
+
+
+def _check_locations(a: str, b: str, patch: str | None) -> None:
+    if a == b == STANDARD:
+        raise click.UsageError("only one of A and B can be standard input")
+    if patch not in (None, STANDARD) and os.path.realpath(patch) in map(os.path.realpath, (a, b)):
+        raise UsageError("the patch would overwrite this input", file=patch)
+
+
+def require_message(source: Input) -> None:
+    """Refuses what a patch cannot describe."""
+    kinds = {"checkpoint": "a checkpoint", "saved_model": "a folder; name its saved_model.pb"}
+    if source.kind in kinds or source.is_stream:
+        what = kinds.get(source.kind, "a stream of records")
+        raise UsageError(f"a patch is for one message, and this is {what}", file=source.name)
+
+
+def _compare(old: Input, new: Input, options: dict[str, Any], exact: bool) -> Diff:
+    if "checkpoint" in (old.kind, new.kind) or old.kind == new.kind == "saved_model":
+        from descodec import tf
+
+        options |= {"rules": None} if exact else {}
+        return tf.diff(old.folder or old.location, new.folder or new.location, **options)
+    codec = _common_type(old, new)
+    plan, rules, compare = codec.plan, None, _exactly
+    if not exact and codec.name.startswith("tensorflow."):
+        from descodec.tf.comparison import diff_data
+        from descodec.tf.rules import RULES
+
+        rules, compare = RULES, diff_data
+    parsed = Options(**options, rules=rules)
+    if old.is_stream or new.is_stream:
+        check(plan, parsed, stream=True)
+        return diff_streams(plan, _records(old, codec), _records(new, codec), parsed)
+    return compare(plan, _message(old, codec), _message(new, codec), parsed)
+
+
+def _exactly(plan: Plan, a: bytes, b: bytes, options: Options) -> Diff:
+    check(plan, options)
+    return diff_messages(plan, a, b, options)
+
+
+def _common_type(old: Input, new: Input) -> Codec:
+    """The type of both sides. One that is empty or unclear takes the other's."""
+    first, second = sorted([old, new], key=lambda side: side.is_empty)
+    try:
+        codec = first.codec
+    except UnclearTypeError as unclear:
+        try:
+            codec, second = second.codec, first
+        except UnclearTypeError:
+            raise unclear from None
+    if second.declared is None and not second.is_empty:
+        with suppress(UnclearTypeError):
+            if second.codec is not codec:
+                raise UsageError(f"A is a {old.codec.name}, but B is a {new.codec.name}")
+    second.declared = codec
+    return second.codec
+
+
+def _message(source: Input, codec: Codec) -> bytes:
+    with blame(source.name):
+        return b"" if source.is_empty else checked(codec.plan, source.data(partial=True))
+
+
+def _records(source: Input, codec: Codec) -> Iterable[bytes]:
+    return () if source.is_empty else source.map(partial(checked, codec.plan), partial=True)
+
+
+def _json(changes: Diff) -> str:
+    return json.dumps(changes.to_dict(), indent=2)
+
+
+def _report(changes: Diff, everything: bool) -> bytes:
+    color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    report = changes.report(limit=None, color=color) if everything else changes.report(color=color)
+    return re.sub(r"(?m)^\.\.\. and .* more$", r"\g<0> (--all lists them)", report).encode()

@@ -1,0 +1,73 @@
+"""descodec patch"""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from descodec.cli.diff import require_message
+from descodec.cli.options import format_option, load_schema, schema_option, type_option
+from descodec.diffing import patch_file
+from descodec.errors import UsageError
+from descodec.files.formats import split_name
+from descodec.files.locations import STANDARD, blame, display_name
+from descodec.files.opening import open_file
+from descodec.files.writing import atomic_write
+from descodec.reading import open_input
+
+_FORMATS = ("binary", "json", "text")
+
+
+@click.command("patch", short_help="Apply a patch that `descodec diff --patch` wrote.")
+@click.argument("file", type=click.Path())
+@click.argument("patch", type=click.Path())
+@click.option(
+    "-o", "--output", metavar="OUT", type=click.Path(), required=True, help="It may be FILE itself."
+)
+@schema_option
+@type_option
+@format_option
+@click.option(
+    "--to",
+    type=click.Choice(_FORMATS),
+    help="The output's format. The default is what OUT's name says, or else FILE's.",
+)
+def command(
+    file: str,
+    patch: str,
+    output: str,
+    sources: Sequence[str],
+    type_name: str | None,
+    format: str | None,
+    to: str | None,
+) -> None:
+    """Apply PATCH to the message in FILE.
+
+    If an old value is not as the patch expects, the error names its path, and nothing is written.
+
+    \b
+    Example:
+      descodec diff old.pb new.pb --patch change.json
+      descodec patch old.pb change.json -o rebuilt.pb
+    """
+    if file == patch == STANDARD:
+        raise click.UsageError("only one of FILE and PATCH can be standard input")
+    with open_file(patch) as opened, blame(display_name(patch)):
+        changes = patch_file.load(opened.read())
+    with open_input(file, load_schema(sources), type_name or changes.type_name, format) as source:
+        require_message(source)
+        codec = source.codec
+        with blame(source.name):
+            message = codec.patch(source.data(partial=True), changes)
+    to = to or split_name(output)[1] or source.format
+    if to not in _FORMATS:
+        raise UsageError(f"a patched message cannot be written as {to}", file=output)
+    if to == "binary" and output == STANDARD and sys.stdout.isatty():
+        raise UsageError("binary output is not for a terminal; name a file, or redirect it")
+    with atomic_write(output) as stream:
+        if to == "binary":
+            stream.write(codec.encode(message, partial=True))
+        elif to == "text":
+            stream.write(codec.to_text(message).encode())
+        else:
+            stream.write(codec.to_json_bytes(message, indent=2) + b"\n")
