@@ -34,6 +34,7 @@ class Tally:
         self.max_abs: float | None = None  # None if no difference is a number.
         self.first: list[dict[str, Any]] = []
         self._position = 0
+        self._scratch = np.empty((2, 0))
 
     def add(self, old: Array, new: Array) -> None:
         """Takes the next elements of both, flat."""
@@ -65,20 +66,39 @@ class Tally:
         old, new = (each.astype(standard_dtype(each.dtype), copy=False) for each in (old, new))
         common = np.result_type(old, new)
         a, b = old.astype(common, copy=False), new.astype(common, copy=False)
-        with np.errstate(all="ignore"):
-            differs, gaps = _differs(a, b), _gaps(a, b)
-            if gaps is not None and common.kind in "fc" and (self.rtol or self.atol):
-                allowed = self.atol + self.rtol * np.abs(b, dtype=np.float64)
-                differs &= ~((gaps <= allowed) & np.isfinite(gaps))
-        count = int(np.count_nonzero(differs))
-        self.changed += count * weight
-        if count and gaps is not None:
-            largest = np.fmax.reduce(gaps if count == len(gaps) else gaps[differs]).item()
-            if largest == largest:
-                self.max_abs = max(largest, self.max_abs or 0)
+        differs = _differs(a, b)
+        if common.kind != "O":
+            with np.errstate(all="ignore"):
+                self._measure(self._gaps(a, b, differs), differs)
+        self.changed += int(np.count_nonzero(differs)) * weight
         if len(self.first) == FIRST:
             return []
         return [(int(at), old[at], new[at]) for at in np.flatnonzero(differs)[:FIRST]]
+
+    def _gaps(self, a: Array, b: Array, differs: Array) -> Array:
+        """Returns the absolute differences, and clears `differs` where they are tolerated."""
+        if a.dtype.kind not in "fc":  # Unsigned arithmetic is exact at any size.
+            exact: Array = _bits(np.maximum(a, b)) - _bits(np.minimum(a, b))
+            return exact
+        if self._scratch.shape[1] < len(a):  # Fresh memory would cost more than the arithmetic.
+            self._scratch = np.empty((2, len(a)))
+        gaps, allowed = self._scratch[0, : len(a)], self._scratch[1, : len(a)]
+        if a.dtype.kind == "c":
+            np.abs(np.subtract(a, b, dtype=np.complex128), out=gaps)
+        else:
+            np.abs(np.subtract(a, b, dtype=np.float64, out=gaps), out=gaps)
+        if self.rtol or self.atol:
+            np.abs(b, out=allowed)
+            allowed *= self.rtol
+            allowed += self.atol
+            differs &= ~((gaps <= allowed) & np.isfinite(gaps))
+        return gaps
+
+    def _measure(self, gaps: Array, differs: Array) -> None:
+        gaps *= differs
+        largest = np.fmax.reduce(gaps).item()
+        if largest > 0 or (differs & (gaps == 0)).any():
+            self.max_abs = max(largest, self.max_abs or largest)
 
 
 def _plain(element: Any) -> Any:
@@ -105,15 +125,3 @@ def _differs(a: Array, b: Array) -> Array:
     else:
         differs = a != b
     return differs
-
-
-def _gaps(a: Array, b: Array) -> Array | None:
-    """Returns absolute differences, exact for integers of any size. Strings have none."""
-    gaps: Array
-    if a.dtype.kind in "fc":
-        gaps = np.abs(np.subtract(a, b, dtype=np.result_type(a, np.float64)))
-    elif a.dtype.kind in "iub":
-        gaps = _bits(np.maximum(a, b)) - _bits(np.minimum(a, b))
-    else:
-        return None
-    return gaps

@@ -5,12 +5,14 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from descodec.errors import LimitError
+from descodec.errors import LimitError, UsageError
 from descodec.files.locations import Location
 from descodec.files.writing import atomic_write
 from descodec.tf.checkpoint import read_checkpoint
 from descodec.tf.stored import StoredTensor, tensor_path
 from descodec.tf.tensors import MAX_PADDING, Array, standard_dtype
+
+_LONGEST_NAME = 0xFFFF - len(".npy")
 
 
 def write_npz(checkpoint: Location, out: Location) -> None:
@@ -18,6 +20,8 @@ def write_npz(checkpoint: Location, out: Location) -> None:
     tensors = read_checkpoint(checkpoint).tensors
     with atomic_write(out) as stream, ZipFile(stream, "w") as archive:
         for name, tensor in tensors.items():
+            if "\0" in name or len(name.encode()) > _LONGEST_NAME:
+                raise UsageError("a zip file cannot hold this name", path=tensor_path(name))
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 if tensor.dtype.width:
                     _write_numbers(member, tensor)

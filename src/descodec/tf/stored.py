@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from descodec.tf.tensors import Array
 
 VARIABLE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"  # Of a variable's name in TensorFlow 2.
-CHUNK = 1 << 17  # Elements. A pair of chunks and their differences stay in the processor's cache.
+CHUNK = 1 << 18  # Elements. A pair of chunks and their differences stay in the processor's cache.
 
 # Gives the next so many elements of a slice, flat. It fails at the last one if any was damaged.
 Take = Callable[[int], "Array"]
