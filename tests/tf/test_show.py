@@ -199,6 +199,11 @@ def test_the_path_of_every_part_selects_that_part():
         assert [each.path for each in select(root, Path.parse(str(part.path)))] == [part.path]
 
 
+def test_several_matches_are_labelled():
+    listed = ['node[0].name: "x"', 'node[9].name: "unknown_rank"']
+    assert rows(DATA / "graph.pb", 'node[op="Placeholder"].name') == listed
+
+
 def test_tensors_appear_as_values():
     path = 'node[11].attr["value"].tensor'
     assert rows(DATA / "graph.pb", path)[:2] == ["float32 [3, 4] =", "[[7., 7., 7., 7.],"]

@@ -2,12 +2,13 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 import click
 
 from descodec.cli.options import format_option, load_schema, schema_option, type_option
 from descodec.convert.plan import Plan
-from descodec.errors import DecodeError, UnclearTypeError
+from descodec.errors import DecodeError, UnclearTypeError, UsageError
 from descodec.files.locations import blame
 from descodec.path import AnyDepth, AnyElement, Name, Path
 from descodec.reading import Input, open_input
@@ -75,8 +76,9 @@ def _summary(source: Input, layout: Layout) -> Iterator[str]:
         root = _root(source, plan)
         name = plan.name if plan else "A message of no known type"
         yield layout.line(f"{name}, {byte_size(len(root.value))}")
-        yield ""
-        yield from overview(root, layout, _SCREEN)
+        if root.value:
+            yield ""
+            yield from overview(root, layout, _SCREEN)
 
 
 def _selection(source: Input, path: Path, layout: Layout) -> Iterator[str]:
@@ -87,12 +89,13 @@ def _selection(source: Input, path: Path, layout: Layout) -> Iterator[str]:
             return
         parts = select(Part(Path((first,)), checkpoint.tensors), Path(tuple(rest)))
     elif source.kind == "checkpoint":
-        raise click.UsageError('a path into a checkpoint starts with tensors["name"]')
+        raise UsageError('a path into a checkpoint starts with tensors["name"]')
     else:
         parts = select(_root(source, _plan(source)), path)
     is_pattern = any(isinstance(step, AnyElement | AnyDepth) for step in path.steps)
-    for part in parts:
-        yield from outline(part, layout, labelled=is_pattern)
+    found = list(islice(parts, 2))
+    for part in chain(found, parts):
+        yield from outline(part, layout, labelled=is_pattern or len(found) > 1)
 
 
 def _tensors(source: Input) -> Checkpoint | None:

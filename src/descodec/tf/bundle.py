@@ -102,7 +102,7 @@ class _Extent:
         import numpy as np
 
         data = np.empty(count * dtype.width, np.uint8)
-        with open(self.path, "rb") as file:
+        with blame(self.path), open(self.path, "rb") as file:
             file.seek(self.entry.offset + self.done)
             if file.readinto(data.data) != len(data):
                 raise self.fault("the file was cut off while it was being read")
@@ -115,7 +115,7 @@ class _Extent:
     def read_objects(self, dtype: DType, count: int) -> "Array":
         from descodec.tf.tensors import objects
 
-        with open(self.path, "rb") as file:
+        with blame(self.path), open(self.path, "rb") as file:
             file.seek(self.entry.offset)
             cursor = Cursor(file.read(self.entry.size))
         try:
