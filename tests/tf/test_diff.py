@@ -1,3 +1,4 @@
+import json
 import math
 import shutil
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from support import ROOT, expected
+from support import ROOT, expected, run
 
 import descodec
 from descodec import tf
@@ -73,6 +74,8 @@ def test_each_corpus_pair_gives_its_edits(shared, pair):
     rest = {path.partition('node_def[name="')[2].partition('"')[0] for _, path in leading}
     assert rest == (inserted_layer if pair["b"].endswith("v2") else set())
     assert pair["edits"] or not diff
+    result = run("diff", shared / "corpus" / pair["a"], shared / "corpus" / pair["b"], "--json")
+    assert (result.exit_code, json.loads(result.stdout)) == (int(bool(diff)), diff.to_dict())
 
 
 def test_the_report_for_two_models_is_short_and_all_of_it_can_be_had():
