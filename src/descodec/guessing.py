@@ -52,8 +52,8 @@ def rank(schema: Schema, data: bytes | Sequence[bytes]) -> list[Guess]:
     Only a sample is read, so a large input is as quick as a small one, and may yet be damaged.
     """
     messages = [data] if isinstance(data, bytes) else _spread(data)
-    outline = _Outline([(message, (0, len(message))) for message in messages], 0)
-    if not outline.slots:
+    outline = _outline([(message, (0, len(message))) for message in messages], 0)
+    if not outline or not outline.slots:
         return []
     plans = Plans(schema.pool)
     guesses = [
@@ -111,8 +111,8 @@ class _Slot:
         return self.text is not None and "".join(self.text.split()).isprintable()
 
     @cached_property
-    def outline(self) -> "_Outline":
-        return _Outline(_spread(self.found), self.depth + 1)
+    def outline(self) -> "_Outline | None":
+        return _outline(_spread(self.found), self.depth + 1)
 
 
 class _Outline:
@@ -121,12 +121,8 @@ class _Outline:
     def __init__(self, messages: Sequence[tuple[bytes, _Span]], depth: int) -> None:
         self.depth = depth
         self.slots: dict[int, _Slot] = {}
-        self.is_damaged = False
         for data, span in messages:
-            try:
-                self._read(data, span, _RECORDS // len(messages))
-            except DecodeError:
-                self.is_damaged = True
+            self._read(data, span, _RECORDS // len(messages))
 
     def _read(self, data: bytes, span: _Span, limit: int) -> None:
         reader = wire.Reader(data)
@@ -141,6 +137,14 @@ class _Outline:
             slot.found.append((data, value))
             slot.repeats |= tag in seen
             seen.add(tag)
+
+
+def _outline(messages: Sequence[tuple[bytes, _Span]], depth: int) -> _Outline | None:
+    """None if any of these is not a message."""
+    try:
+        return _Outline(messages, depth)
+    except DecodeError:
+        return None
 
 
 def _next_value(reader: wire.Reader, tag: int, end: int) -> _Span:
@@ -164,8 +168,10 @@ def _judge(plan: Plan, outline: _Outline) -> tuple[float, float]:
         field = plan.field_for(tag)
         verdict = field and _judge_field(field, tag, slot)
         if field and verdict:
-            fit += verdict[0]
-            score += verdict[1] + _DECLARED
+            # A single field comes twice only where messages were joined end to end.
+            is_doubled = slot.repeats and not field.repeated
+            fit += verdict[0] / 2 if is_doubled else verdict[0]
+            score += verdict[1] + (_MISFIT if is_doubled else _DECLARED)
             used |= field.bit
             # Writers leave out the default of a field without presence, except in a map entry.
             if field.implicit and not plan.is_entry and _holds_default(tag, slot):
@@ -177,7 +183,7 @@ def _judge(plan: Plan, outline: _Outline) -> tuple[float, float]:
     offered = max(len(plan.fields), present)
     score -= math.log2((offered + 1) * math.comb(offered, present))
     score += _UNLIKELY * (plan.required & ~used).bit_count()
-    return fit / (len(outline.slots) + outline.is_damaged), score
+    return fit / len(outline.slots), score
 
 
 def _holds_default(tag: int, slot: _Slot) -> bool:
@@ -186,14 +192,12 @@ def _holds_default(tag: int, slot: _Slot) -> bool:
 
 def _judge_field(field: Field, tag: int, slot: _Slot) -> tuple[float, float] | None:
     """None if the field cannot have written these values."""
-    if slot.repeats and not field.repeated:
-        return None
     if not field.is_message:
         score = _judge_packed(field, slot) if tag != field.tag else _judge_scalar(field, slot)
         return None if score is None else (1.0, score)
     if slot.depth == _DEPTH:
         return 1.0, 0.0
-    return None if slot.outline.is_damaged else _judge(field.message, slot.outline)
+    return slot.outline and _judge(field.message, slot.outline)
 
 
 def _judge_packed(field: Field, slot: _Slot) -> float | None:

@@ -1,14 +1,16 @@
 """descodec guess"""
 
 import sys
+from collections import deque
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import click
 
 from descodec import guessing
 from descodec.cli.options import format_option, load_schema, schema_option
-from descodec.errors import UsageError
+from descodec.convert import wire
+from descodec.errors import DecodeError, UsageError
 from descodec.path import printable
 from descodec.reading import open_input
 
@@ -50,14 +52,18 @@ def command(path: str, sources: Sequence[str], format: str | None, top: int) -> 
     for name, guess in listed.items():
         click.echo(f"{name:{width}}  fit {guess.fit:4.0%}  score {round(guess.score)}")
     if not guessing.winner(guesses):
-        click.echo(f"Can't tell: {_doubt(guesses, any(records))}.", err=True)
+        click.echo(f"Can't tell: {_doubt(guesses, records)}.", err=True)
         sys.exit(1)
 
 
-def _doubt(guesses: Sequence[guessing.Guess], has_content: bool) -> str:
-    if not has_content:
+def _doubt(guesses: Sequence[guessing.Guess], records: Sequence[bytes]) -> str:
+    if not any(records):
         return "an empty message fits every type"
     if not guesses:
+        try:
+            deque(chain.from_iterable(map(wire.records, records)), maxlen=0)
+        except DecodeError as error:
+            return f"this is not protobuf, or it is damaged ({error})"
         return "no type of this schema fits; `descodec show` prints the raw fields"
     if guesses[0].fit < guessing.GOOD_FIT:
         return "no type of this schema fits well"

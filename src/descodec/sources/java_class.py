@@ -35,6 +35,9 @@ _OPTION = re.compile(r'(?:^|, )([^\s=,]+) = (?:"((?:[^"\\]|\\.)*+)"|([^,]*))')
 _ONEOF = re.compile(r"enum (\w+)Case\b[^{]{0,300}\{([^;{]*);")
 _ONEOF_MEMBER = re.compile(r"\((\d{1,9})\)")
 _ENUM_VALUE = re.compile(r"int (\w+)_VALUE = (-?\d{1,10});")
+_METHOD = re.compile(r"\bpublic [\w.\s]{1,300}\s(\w+)\(")
+_PACKED = re.compile(r"private int \w+MemoizedSerializedSize\b")
+_NEVER_PACKED = (Field.TYPE_STRING, Field.TYPE_BYTES, Field.TYPE_MESSAGE)
 _UNSUPPORTED = {
     r"Extendable|GeneratedExtension": "extensions",
     r"readGroup|writeGroup|\* (<code>)?\w+ group ": "groups",
@@ -42,7 +45,7 @@ _UNSUPPORTED = {
 }
 _SIGNS = {
     "proto2": r'\.isValidUtf8\(\)|String info =\s*"\\u000[13]',
-    "proto3": r'UNRECOGNIZED|String info =\s*"\\u0000',
+    "proto3": r'UNRECOGNIZED\(-1|\.UNRECOGNIZED\b|String info =\s*"\\u0000',
 }
 
 
@@ -127,6 +130,7 @@ class _Builder:
         self.types = types  # The file of each type, and whether it is an enum.
         self.syntaxes: set[str] = set()  # Those that there is a sign of.
         self.optional: list[tuple[DescriptorProto, Field]] = []
+        self.is_early = False  # Made by a protoc that had no optional fields in proto3.
         self.packing: list[tuple[Field, bool]] = []
 
     def build(self, scopes: Sequence[_Scope]) -> FileDescriptorProto:
@@ -140,7 +144,7 @@ class _Builder:
             raise _Uncertain("it does not show whether it is proto2, proto3 or an edition")
         if "proto3" in self.syntaxes:
             self.file.syntax = "proto3"
-            for message, optional in self.optional:
+            for message, optional in [] if self.is_early else self.optional:
                 optional.proto3_optional = True
                 optional.oneof_index = len(message.oneof_decl)
                 message.oneof_decl.add(name=f"_{optional.name}")
@@ -165,24 +169,22 @@ class _Builder:
         for index, (oneof, members) in enumerate(_ONEOF.findall(code)):
             message.oneof_decl.add(name=re.sub(r"\B(?=[A-Z])", "_", oneof).lower())
             oneofs |= dict.fromkeys(map(int, _ONEOF_MEMBER.findall(members)), index)
-        words = {word.lower() for word in re.findall(r"\w+", code)}
+        is_lite = "dynamicMethod" in code
         for declared in _declared_fields(code, scope.name):
             added = self._add_field(message, declared, scope.name)
             if added.number in oneofs:
                 added.oneof_index = oneofs[added.number]
             elif added.label != Field.LABEL_REPEATED:
-                self._note_presence(message, added, declared["label"], words)
-            elif "writeto" in words and added.type not in _NEVER_PACKED:
-                self.packing.append(
-                    (added, _java_name(added, "", "MemoizedSerializedSize") in words)
-                )
+                self._note_presence(message, added, declared)
+            elif not is_lite and added.type not in _NEVER_PACKED:
+                self.packing.append((added, bool(_PACKED.search(declared.string))))
 
     def _fill_enum(self, enum: EnumDescriptorProto, code: str) -> None:
         for name, number in _ENUM_VALUE.findall(code):
             enum.value.add(name=name, number=int(number))
         if len({value.number for value in enum.value}) < len(enum.value):
             enum.options.allow_alias = True
-        if "UNRECOGNIZED" not in code:
+        if "UNRECOGNIZED(-1" not in code:
             self.syntaxes.add("proto2")
 
     def _add_field(self, message: DescriptorProto, declared: re.Match[str], scope: str) -> Field:
@@ -219,30 +221,21 @@ class _Builder:
             self.file.dependency.append(file)
 
     def _note_presence(
-        self, message: DescriptorProto, added: Field, label: str | None, words: set[str]
+        self, message: DescriptorProto, added: Field, declared: re.Match[str]
     ) -> None:
-        """Early releases of protoc 3 call every field optional, so `has` methods decide."""
-        has_presence = (
-            _java_name(added, "has", "") in words or _java_name(added, "has", "_") in words
-        )
+        """Early releases of protoc 3 call every field optional, so a `has` method decides."""
+        label = declared["label"]
+        method = _METHOD.search(declared.string, declared.end())
+        has_presence = method and method[1].startswith("has")
         if label == "required":
             self.syntaxes.add("proto2")
-        elif added.type == Field.TYPE_MESSAGE:
-            self.syntaxes |= set() if label else {"proto3"}
-        elif not has_presence:
-            self.syntaxes.add("proto3")
-        elif label:
+        elif label and has_presence:
             self.optional.append((message, added))
+        elif added.type == Field.TYPE_MESSAGE or not has_presence:
+            self.syntaxes.add("proto3")
+            self.is_early |= bool(label)
         else:
             raise _Uncertain(f"{added.name} has presence, but is neither optional nor in a oneof")
-
-
-_NEVER_PACKED = (Field.TYPE_STRING, Field.TYPE_BYTES, Field.TYPE_MESSAGE)
-
-
-def _java_name(added: Field, prefix: str, suffix: str) -> str:
-    """The name of one of a field's members, in lower case."""
-    return (prefix + added.name.replace("_", "") + suffix).lower()
 
 
 def _unknown(name: str) -> NoReturn:
@@ -250,7 +243,7 @@ def _unknown(name: str) -> NoReturn:
 
 
 def _declared_fields(code: str, scope: str) -> Iterator[re.Match[str]]:
-    """The declaration that follows each field's constant."""
+    """The declaration after each field's constant, matched in the code up to the next constant."""
     _, *parts = _CONSTANT.split(code)
     for name, number, rest in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         declared = _DECLARATION.search(rest)

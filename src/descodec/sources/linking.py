@@ -58,7 +58,7 @@ class Linked:
         for name, copies in by_name.items():
             versions = _versions(copies) if len(copies) > 1 else copies
             if len(versions) > 1:
-                origins = " and ".join(str(file.origin) for file in versions)
+                origins = _both([str(file.origin) for file in versions])
                 self._settle(versions, f"{printable(name)} differs between {origins}")
             chosen[name] = _highest(versions)[0]
         return chosen
@@ -85,8 +85,8 @@ class Linked:
             if len(files) > 1:
                 clashes.setdefault(tuple(files), symbol)
         for rivals, symbol in clashes.items():
-            places = " and in ".join(map(str, rivals))
-            self._settle(rivals, f"{printable(symbol)} is defined in {places}")
+            places = _both([f"in {file}" for file in rivals])
+            self._settle(rivals, f"{printable(symbol)} is defined {places}")
 
     def _in_import_order(self) -> Iterator[File]:
         """Walks depth first, without recursing: a chain of imports can be of any length."""
@@ -126,6 +126,10 @@ class Linked:
             if name not in self._chosen and (file := bundled.imported(name)):
                 with suppress(TypeError):  # The user has these types in a file of another name.
                     self.pool.AddSerializedFile(file.blob)
+
+
+def _both(sides: list[str]) -> str:
+    return " and ".join(sides if len(sides) <= 4 else [*sides[:3], f"{len(sides) - 3} more"])
 
 
 def _highest(files: Sequence[File]) -> list[File]:

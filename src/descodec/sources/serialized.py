@@ -24,7 +24,7 @@ def parse_file(blob: bytes, origin: Origin) -> File | None:
         proto = FileDescriptorProto.FromString(blob)
     except DecodeError:
         return None
-    return File(blob, proto, origin) if _is_descriptor(proto) else None
+    return File(blob, proto, origin) if _has_sound_names(proto) and _is_descriptor(proto) else None
 
 
 def read_binary(data: bytes, origin: Origin) -> list[Finding]:
@@ -33,7 +33,7 @@ def read_binary(data: bytes, origin: Origin) -> list[Finding]:
         protos = list(FileDescriptorSet.FromString(data).file)
     except DecodeError:
         protos = []
-    if any(map(_is_descriptor, protos)) and all(map(_has_sound_names, protos)):
+    if all(map(_has_sound_names, protos)) and any(map(_is_descriptor, protos)):
         return [File.of(proto, origin) for proto in protos]
     if file := parse_file(data, origin):
         return [file]
@@ -90,8 +90,6 @@ def _files_of(message: Message, origin: Origin) -> list[Finding]:
 
 def _is_descriptor(proto: FileDescriptorProto) -> bool:
     """Other messages parse as descriptors too, a graph's nodes among them."""
-    if not _has_sound_names(proto):
-        return False
     declared: list[Any] = [
         *proto.message_type,
         *(value for enum in proto.enum_type for value in enum.value),
@@ -102,11 +100,15 @@ def _is_descriptor(proto: FileDescriptorProto) -> bool:
 
 
 def _has_sound_names(proto: FileDescriptorProto) -> bool:
-    """Whether the file has a name, and its names are text. upb gives bad UTF-8 as bytes."""
-    names = [proto.name, proto.package, *proto.dependency]
-    pending: list[Any] = [*proto.message_type, *proto.enum_type, *proto.service, *proto.extension]
-    for each in pending:
-        names.append(each.name)
-        for part in ("field", "nested_type", "enum_type", "extension", "value"):
-            pending += getattr(each, part, ())
-    return bool(proto.name) and all(isinstance(name, str) for name in names)
+    """Whether the file has a name, and all its names are text. upb gives bad UTF-8 as bytes."""
+    pending: list[Message] = [proto]
+    for message in pending:
+        for field, value in message.ListFields():
+            if isinstance(value, int) or field.name in ("options", "source_code_info"):
+                continue
+            for item in [value] if isinstance(value, str | bytes | Message) else value:
+                if isinstance(item, Message):
+                    pending.append(item)
+                elif isinstance(item, bytes) and field.name != "default_value":
+                    return False
+    return bool(proto.name)
