@@ -34,7 +34,8 @@ def sets():
 
 
 def literals():
-    marker = rb"(?s)(AddSer|serialized_pb|String\[\] d|descriptor_(t|data)|descriptorD|_rawDesc =|var fileD).{0,2700}"
+    marker = rb"(?s)(AddSer|serialized_pb|String\[\] d|descriptor(_t|_data|D)|_rawDesc =|var fileD)"
+    marker += rb".{0,2700}"
     sources = (path.read_bytes() for path in GENERATED.rglob("[cC]ommon*"))
     return [found[0] for source in sources if (found := re.search(marker, source))]
 

@@ -197,7 +197,7 @@ def _judge_field(field: Field, tag: int, slot: _Slot) -> tuple[float, float] | N
         return None if score is None else (1.0, score)
     if slot.depth == _DEPTH:
         return 1.0, 0.0
-    return slot.outline and _judge(field.message, slot.outline)
+    return _judge(field.message, slot.outline) if slot.outline else None
 
 
 def _judge_packed(field: Field, slot: _Slot) -> float | None:

@@ -90,14 +90,16 @@ def octal(data):
 DATA = blob("a.proto", number=200)
 HALVES = octal(DATA[:20]), octal(DATA[20:])
 CHARACTERS = ", ".join(f"'{octal([byte])}'" for byte in DATA)
+CODE_POINTS = "".join(f"\\u{byte:04x}" for byte in DATA)
+NUMBERS = ", ".join(f"{byte:#04x}" for byte in DATA)
 SPELLINGS = {
     "formatted Python": 'AddSerializedFile(\n  b"{}"  # noqa\n  b"{}",\n)'.format(*HALVES),
     "formatted Java": 'String[] descriptorData = {{\n "{}"\n + "{}"\n}};'.format(*HALVES),
     "Java in parts": 'String[] descriptorData = {{"{}",\n"{}"}};'.format(*HALVES),
-    "decompiled Java": 'String[] descriptorData = {"%s"};' % "".join(f"\\u{b:04x}" for b in DATA),
+    "decompiled Java": f'String[] descriptorData = {{"{CODE_POINTS}"}};',
     "C++ characters": f"const char descriptor_table_protodef_a[] = {{{CHARACTERS}, '\\0'}};",
     "old C++": 'Pool::InternalAddGeneratedFile(\n"{}"\n"{}", 52);'.format(*HALVES),
-    "Go string": "var file_a_rawDesc = string([]byte{%s})" % ", ".join(f"{b:#04x}" for b in DATA),
+    "Go string": f"var file_a_rawDesc = string([]byte{{{NUMBERS}}})",
 }
 
 

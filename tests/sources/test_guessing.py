@@ -30,7 +30,7 @@ def test_a_message_is_known_at_any_size():
 
 def test_records_are_judged_together():
     nodes = [node.SerializeToString() for node in SCHEMA["GraphDef"].decode(GRAPH).node]
-    assert winner(nodes) == "tensorflow.NodeDef"
+    assert guessing.rank(SCHEMA, nodes)[0].name == "tensorflow.NodeDef"
 
 
 def test_it_cannot_tell_from_too_little():

@@ -30,7 +30,7 @@ def facts(schema):
 
 @pytest.fixture
 def java(write):
-    """Compiles `.proto` text to one class for each type. Returns the classes and the real schema."""
+    """Compiles `.proto` text to one class for each type. Returns them and the real schema."""
 
     def generate(syntax, body, options=""):
         header = f'syntax = "{syntax}"; package p; option java_multiple_files = true;'

@@ -10,6 +10,8 @@ NOTHING_INSIDE = f"no descriptor was found in it; supply {_GENERAL}"
 _KNOWN = [
     (rb"\A\s*\Z", "this file is empty", _GENERAL),
     (rb"\Aversion https://git-lfs\.", "this is a Git LFS pointer", "the file (git lfs pull)"),
+    (rb"\A\x28\xb5\x2f\xfd", "this is compressed with Zstandard", "it plain or gzipped"),
+    (rb"\Afile:\s+- ", "this is YAML", "the image as .binpb, .json or .txtpb"),
     (rb"(?s)\A.{257}ustar", "this is a tar archive", "the folder that it unpacks to"),
     (
         rb"#include \"google/protobuf/|#include <google/protobuf/",
@@ -22,7 +24,7 @@ _KNOWN = [
         "the file with the messages",
     ),
     (
-        rb"com[./]google[./]protobuf",
+        rb"com[./]google[./]protobuf[./][A-Z]",
         "this Java file holds no descriptor",
         "the outer class, which has `descriptorData`",
     ),
