@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 from descriptor_samples import blob, comparable, descriptor_set, file, files_of, module, zipped
@@ -54,7 +55,14 @@ def test_forms_of_a_set(data):
     assert list(descodec.load(zipped({"any name": data}))) == list(descodec.load(SHOP))
 
 
-@pytest.mark.parametrize("write", [json_format.MessageToJson, text_format.MessageToString])
+@pytest.mark.parametrize(
+    "write",
+    [
+        json_format.MessageToJson,
+        partial(json_format.MessageToJson, sort_keys=True),
+        text_format.MessageToString,
+    ],
+)
 def test_one_file_as_json_or_text(write):
     assert descodec.load(write(file("a.proto")).encode()).files == [file("a.proto")]
 
@@ -68,6 +76,8 @@ def test_a_buf_image_is_the_same_files_as_a_set():
     ("data", "reason"),
     [
         (b"", "is empty"),
+        (b"```json\n" + buf_json(), "has other text above it"),
+        (b"\x28\xb5\x2f\xfd\0", "Zstandard"),
         (SHOP[:-5], "damaged or cut off"),
         (SHOP.replace(b"orderId", b"order\xff\xff"), "damaged or cut off"),
         (gzip.compress(SHOP)[:-20], "cannot be unpacked"),

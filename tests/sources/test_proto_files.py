@@ -48,6 +48,17 @@ def test_a_broken_file_fails_a_folder_only_when_it_is_needed(write):
             attempt()
 
 
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_any_line_ending_ends_a_comment(write, newline):
+    folder = write({"a.proto": f"// A comment{newline}message A {{}}"})
+    assert list(descodec.load(folder / "a.proto")) == ["A"]
+
+
+def test_an_empty_file_is_refused(write):
+    with pytest.raises(descodec.SchemaError, match="is empty"):
+        descodec.load(write({"a.proto": ""}) / "a.proto")
+
+
 def test_nothing_beside_the_files_is_run(write, monkeypatch):
     folder = write({"a.proto": "message A {}", "grpc_tools/__init__.py": "raise SystemExit(3)"})
     monkeypatch.chdir(folder)

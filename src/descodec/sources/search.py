@@ -25,6 +25,7 @@ _SKIPPED_FOLDERS = ("__pycache__", "node_modules")
 
 _PACKED_PROTO = "protoc cannot read a .proto file in an archive; unpack it"
 
+_SIGN = re.compile(r'\.proto\b|"(message|enum)_?[tT]ype"')  # Not every "file" is a descriptor.
 _JAVA_SOURCE = re.compile(r"^[^\S\n]*// source: (\S+\.proto)\s", re.MULTILINE)
 _JAVA_TYPE = re.compile(r"Protobuf (type|enum) \{@code ")
 _PROTO = re.compile(
@@ -119,7 +120,7 @@ def _is_promising(head: bytes, name: str) -> bool:
         return True
     text = _decode(head)
     starts = serialized.JSON_START.match(text) or serialized.TEXT_START.match(text)
-    return bool((starts and ".proto" in text) or serialized.BINARY_START.match(head[:512]))
+    return bool((starts and _SIGN.search(text)) or serialized.BINARY_START.match(head[:512]))
 
 
 def _read_document(data: bytes, place: _Place) -> list[Finding]:
@@ -133,7 +134,7 @@ def _read_document(data: bytes, place: _Place) -> list[Finding]:
         return serialized.read_json(text, origin)
     if serialized.TEXT_START.match(text):
         return serialized.read_text(text, origin)
-    if origin.label.endswith(".proto"):
+    if origin.label.endswith(".proto") and text.strip():
         return [_proto(text, place)]
     if findings := list(literals.read(text, origin)):
         return findings
@@ -143,7 +144,7 @@ def _read_document(data: bytes, place: _Place) -> list[Finding]:
 
 
 def _decode(data: bytes) -> str:
-    return data.decode(json.detect_encoding(data), "replace")
+    return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data), "replace"))
 
 
 def _proto(text: str, place: _Place) -> Finding:

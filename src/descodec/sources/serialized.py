@@ -12,7 +12,10 @@ from descodec.sources.found import File, Finding, Flaw, Origin
 
 # A descriptor starts with its name, and a set with its first descriptor.
 BINARY_START = re.compile(rb"(\n[\x80-\xff]{0,4}.)?\n[\x80-\xff]?.[^\0-\x1f]+\.proto", re.DOTALL)
-JSON_START = re.compile(r'\s*\{\s*("file"\s*:\s*\[\s*\{|"name"\s*:\s*"[^"]*\.proto")')
+JSON_START = re.compile(
+    r'\s*\{\s*("file"\s*:\s*\[\s*\{|"name"\s*:\s*"[^"]*\.proto"'
+    r'|"(dependency|enumType|messageType)"\s*:\s*\[)'
+)
 TEXT_START = re.compile(r"""(?:\s|#.*)*+(file[\s:\[]*[{<]|name\s*:\s*["'][^"']*\.proto["'])""")
 
 _BUF_NOTES = re.compile(r"\bbuf_extension[\s:]*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}")
@@ -80,7 +83,9 @@ def _without_extensions(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _invalid(form: str, error: Exception, origin: Origin) -> Flaw:
-    cause = printable(str(error).partition("\n")[0][:300])
+    cause = printable(
+        re.sub(r"Failed to parse \w+ field: ", "", str(error)).partition("\n")[0][:300]
+    )
     return Flaw(f"this is not a valid {form} descriptor: {cause}", origin)
 
 
