@@ -20,6 +20,11 @@ def test_the_root_of_imports_is_found(write, sources):
     assert names(schema) == ["lib/common.proto", "app/order.proto"]
 
 
+def test_a_path_can_hold_what_protoc_reads_as_syntax(write):
+    folder = write({"12:30=x/-a b.proto": 'import "b.proto";', "12:30=x/b.proto": "message B {}"})
+    assert list(descodec.load(folder / "12:30=x/-a b.proto")) == ["B"]
+
+
 def test_include_folders(write):
     folder = write({"vendor/lib/common.proto": COMMON, "app/order.proto": ORDER})
     with pytest.raises(descodec.SchemaError, match=r"-I(.|\n)*lib/common\.proto: File not found"):

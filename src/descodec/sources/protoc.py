@@ -16,6 +16,7 @@ from descodec.sources.found import File, Flaw, Origin, ProtoText, listing
 
 _MISSING = "reading .proto files needs protoc; `pip install grpcio-tools` adds it"
 _IMPORT = re.compile(r"""\bimport\s+(?:\w+\s+)?["']([^"'\n\0]{1,250})["']\s*;""")
+_WARNING = re.compile(r"^WARNING: |^W\d{4} |: warning: ")
 _PACKAGE = re.compile(r"\bpackage\s+([\w.]+)\s*;")
 
 
@@ -68,6 +69,14 @@ def _root(
     return next(root for root in candidates if root in path.parents)
 
 
+def _unsplit(root: Path, link: Path) -> Path:
+    """protoc splits a root at each colon, so one that has any is reached through a link."""
+    if os.pathsep not in str(root):
+        return root
+    link.symlink_to(root)
+    return link
+
+
 class _Batch:
     """Files with one root. protoc is given copies of them, so it need know only UTF-8."""
 
@@ -82,6 +91,7 @@ class _Batch:
         self.roots = roots
         self.known = known
         self.scratch = scratch
+        self.search_path = [_unsplit(root, scratch / str(n)) for n, root in enumerate(roots)]
         for name, text in texts.items():
             copy = scratch / "copies" / name
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -105,7 +115,7 @@ class _Batch:
         """Returns protoc's errors."""
         # -P keeps the working folder off the module path, so nothing in it can run.
         command = [sys.executable, "-P", "-m", "grpc_tools.protoc", "-Icopies"]
-        command += [f"-I={root}" for root in self.roots]
+        command += [f"-I={root}" for root in self.search_path]
         command += ["--descriptor_set_in=known", "--include_imports", "--include_source_info"]
         command += ["-oout", *(f"copies/{name}" for name in names)]
         run = subprocess.run(command, cwd=self.scratch, capture_output=True, check=False)
@@ -113,7 +123,7 @@ class _Batch:
             return []
         lines = run.stderr.decode(errors="replace").splitlines()
         errors = [
-            printable(line.removeprefix("copies/")) for line in lines if "warning" not in line
+            printable(line.removeprefix("copies/")) for line in lines if not _WARNING.search(line)
         ]
         if any("File not found" in line for line in errors):
             errors.insert(0, "an import is missing; name its root folder with -I or include=")

@@ -11,11 +11,6 @@ _KNOWN = [
     (rb"\A\s*\Z", "this file is empty", _GENERAL),
     (rb"\Aversion https://git-lfs\.", "this is a Git LFS pointer", "the file (git lfs pull)"),
     (rb"\A\x28\xb5\x2f\xfd", "this is compressed with Zstandard", "it plain or gzipped"),
-    (
-        rb'"messageType"\s*:\s*\[|message_type:? \{',
-        "this JSON or text-format descriptor has other text above it",
-        "it alone",
-    ),
     (rb"\Afile:\s+- ", "this is YAML", "the image as .binpb, .json or .txtpb"),
     (rb"(?s)\A.{257}ustar", "this is a tar archive", "the folder that it unpacks to"),
     (
@@ -41,6 +36,11 @@ _KNOWN = [
         _GENERAL,
     ),
     (rb"GPBProtocolBuffers|GPBDescriptor", "generated Objective-C holds no descriptor", _GENERAL),
+    (
+        rb'"messageType"\s*:\s*\[|message_type:? \{',
+        "this JSON or text-format descriptor has other text above it",
+        "it alone",
+    ),
 ]
 
 
