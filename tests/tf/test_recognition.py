@@ -43,6 +43,9 @@ def test_a_state_file_whose_checkpoint_is_gone(tmp_path):
     (tmp_path / "checkpoint").write_text('model_checkpoint_path: "/old/place/ckpt-7"')
     with pytest.raises(descodec.DecodeError, match='ckpt-7", is missing'):
         read_checkpoint(tmp_path)
+    (tmp_path / "checkpoint").write_text("")
+    with pytest.raises(descodec.DecodeError, match="names no checkpoint"):
+        read_checkpoint(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,8 @@ def _latest_checkpoint(state: str) -> str:
     with blame(state), open(state, "rb") as file:
         message: Any = schema()["tensorflow.CheckpointState"].from_text(file.read())
     folder, named = os.path.dirname(state), message.model_checkpoint_path
+    if not named:
+        raise DecodeError("this state file names no checkpoint", file=state)
     recorded = os.path.join(folder, named)
     # In a copied folder, an absolute path still leads to the original. The copy is what is meant.
     beside = os.path.join(folder, re.split(r"[/\\]", named)[-1])
