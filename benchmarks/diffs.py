@@ -1,6 +1,6 @@
 """Times diffs from bytes beside C++ MessageDifferencer, and shows how they scale.
 
-Usage: python benchmarks/diffs.py [INPUT...]    (needs g++ and libprotobuf-dev)
+Usage: python benchmarks/diffs.py [INPUT...] [scaling]    (needs g++ and libprotobuf-dev)
 
 Each input is compared with a copy that has two values edited: once as written, and once with every
 map in another order. The C++ time includes its report, so ours is given with and without.
@@ -10,6 +10,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from inputs import INPUTS, SHARED
@@ -116,34 +117,38 @@ def compare(names, folder):
 
 
 def scaling():
-    """DenseNet, and ten copies of it under other names."""
+    """DenseNet's nodes, and ten times as many under other names."""
     _, _, codec, a, b = next(pairs("densenet121"))
-    nodes = shallow.split(codec.plan, a)["node"]
-    shuffled = shallow.join(codec.plan, {"node": random.Random(0).sample(nodes, len(nodes))})
-    print("\n| Against | Options | 3,521 nodes | 35,210 nodes | Growth |")
+    print("\n| Against | Key | 3,521 nodes | 35,210 nodes | Growth |")
     print("| --- | --- |" + " ---: |" * 3)
-    cases = {"the edited copy": b, "its nodes shuffled": shuffled}
-    cases["every node renamed"] = a.replace(b"densenet", b"DENSENET")
-    for label, other in cases.items():
-        small = a, other
-        large = [b"".join(_renamed(data, copy) for copy in range(10)) for data in small]
-        large = [shallow.join(codec.plan, shallow.split(codec.plan, data)) for data in large]
-        for keys in ({"node": "name"}, None):
-            calls = {
-                size: lambda pair=pair, keys=keys: codec.diff(*pair, keys=keys)
-                for size, pair in enumerate([small, large])
-            }
-            one, ten = race(calls).values()
-            mode = "keyed" if keys else "none"
-            print(f"| {label} | {mode} | {human(one)} | {human(ten)} | {ten / one:.1f}x |")
+    others = {
+        "The edited copy": lambda copies: _repeated(codec, b, copies),
+        "Its nodes shuffled": lambda copies: _repeated(codec, a, copies, random.Random(0)),
+        "Every node renamed": lambda copies: _repeated(codec, a, copies.upper()),
+    }
+    for label, other in others.items():
+        sizes = {
+            copies: (_repeated(codec, a, copies), other(copies)) for copies in ("a", "abcdefghij")
+        }
+        for key in ("name", None):
+            keys = key and {"node": key}
+            one, ten = race({n: partial(codec.diff, *sizes[n], keys=keys) for n in sizes}).values()
+            print(f"| {label} | {key} | {human(one)} | {human(ten)} | {ten / one:.1f}x |")
 
 
-def _renamed(data, copy):
-    return data.replace(b"121", b"12%c" % (ord("a") + copy))
+def _repeated(codec, graph, prefixes, chance=None):
+    plan = codec.plan.by_name["node"].message
+    levels = [shallow.split(plan, node) for node in shallow.split(codec.plan, graph)["node"]]
+    renamed = (level | {"name": prefix + level["name"]} for prefix in prefixes for level in levels)
+    nodes = [shallow.join(plan, level) for level in renamed]
+    if chance:
+        chance.shuffle(nodes)
+    return shallow.join(codec.plan, {"node": nodes})
 
 
 if __name__ == "__main__":
+    wanted = sys.argv[1:] or [*INPUTS, "scaling"]
     with tempfile.TemporaryDirectory() as scratch:
-        compare(sys.argv[1:] or list(INPUTS), Path(scratch))
-    if not sys.argv[1:]:
+        compare([name for name in wanted if name != "scaling"], Path(scratch))
+    if "scaling" in wanted:
         scaling()

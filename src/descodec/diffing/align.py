@@ -129,28 +129,35 @@ def _edits(lists: Lists, left: list[int], right: list[int]) -> int:
 class _Tokens(Pairable):
     """Compares elements by numbers that stand for their forms."""
 
-    def __init__(self, lists: Lists, left: list[int], right: list[int]) -> None:
+    def __init__(
+        self, lists: Lists, left: list[int], right: list[int], copies: dict[int, int]
+    ) -> None:
         numbers: dict[object, int] = {}
         self.a = [-1] * len(lists.to_b)
         self.b = [-1] * len(lists.to_a)
         for i in left:
-            self.a[i] = numbers.setdefault(lists.form_a(i), len(numbers))
+            if i not in copies:
+                self.a[i] = numbers.setdefault(lists.form_a(i), i)
+        for i, j in copies.items():
+            self.a[i] = self.b[j] = i
         for j in right:
-            self.b[j] = numbers.get(lists.form_b(j), -1)
+            if self.b[j] < 0:
+                self.b[j] = numbers.get(lists.form_b(j), -1)
 
     def equal(self, i: int, j: int) -> bool:
         return self.a[i] == self.b[j]
 
 
 def _common(lists: Lists, left: list[int], right: list[int]) -> dict[int, int]:
-    """A common subsequence. A few edits are found directly, and many by way of the forms."""
+    """Pairs of equal elements, in order but for `copies`. A few edits are found without forms."""
     size = len(left) + len(right)
     if lists.loose:
         return long(lists, left, right, 2000 + 2 * size)
     found = longest(lists, left, right, size)
     if found is not None:
         return found
-    tokens = _Tokens(lists, left, right)
+    copies = lists.copies()
+    tokens = _Tokens(lists, left, right, copies)
     in_b = set(tokens.b)
     left, right = [i for i in left if tokens.a[i] in in_b], [j for j in right if tokens.b[j] >= 0]
-    return long(tokens, left, right, 20_000 + 16 * size)
+    return long(tokens, left, right, 20_000 + 16 * size) | copies

@@ -29,7 +29,7 @@ class Change:
         tensor: dict[str, Any] | None = None,
     ) -> None:
         self.op = op
-        self.path = Path.parse(path)
+        self.path = path if isinstance(path, Path) else Path.parse(path)
         self.held_old = old
         self.held_new = new
         self.tensor = tensor

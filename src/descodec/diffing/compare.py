@@ -3,7 +3,7 @@
 It takes messages apart one level at a time, and never enters two parts whose bytes are equal.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Final, final
 
 from descodec.convert import kinds, runtime, wire
@@ -316,11 +316,16 @@ def _place(change: Change, elements: Elements, moved: Any, target: int) -> None:
 
 def _step(mark: Any) -> Step:
     if isinstance(mark, Field):
-        return mark.step
+        return _named(mark.name)
     if isinstance(mark, tuple):
         elements: Elements = mark[0]
         return elements.name(mark[1], mark[2])
     return Key(mark) if isinstance(mark, (int, str, bytes)) else mark
+
+
+@lru_cache(maxsize=1024)
+def _named(name: str) -> Step:
+    return Qualified(name[1:-1]) if name.startswith("[") else Name(name)
 
 
 def _fields(plan: Plan, a: dict[str, Any], b: dict[str, Any]) -> list[Field]:

@@ -110,6 +110,13 @@ class Elements(Lists):
             return True
         return bool(self._verdicts) and self._verdicts.get(i * len(self.b) + j, False)
 
+    def copies(self) -> dict[int, int]:
+        # Under a rule, other elements may be equal to these too, and be better placed.
+        if self.scalars or not self.meaning.options.plain:
+            return {}
+        in_a, in_b = _sole_indices(self.a, self.to_b), _sole_indices(self.b, self.to_a)
+        return {i: in_b[data] for data, i in in_a.items() if i >= 0 and in_b.get(data, -1) >= 0}
+
     def shared_fields(self, i: int, j: int) -> int:
         if not self.field.is_message:
             return 0
@@ -147,3 +154,12 @@ class Elements(Lists):
             if reader is not None:
                 names += [reader.step(value) for value in values]
         return self.scope.element(names)
+
+
+def _sole_indices(items: list[bytes], partners: list[int]) -> dict[bytes, int]:
+    """The index of each free element, or -1 for one that is there twice."""
+    indices: dict[bytes, int] = {}
+    for index, item in enumerate(items):
+        if partners[index] < 0 and indices.setdefault(item, index) != index:
+            indices[item] = -1
+    return indices

@@ -25,6 +25,10 @@ class Lists(Pairable):
     def form_b(self, j: int) -> object:
         raise NotImplementedError
 
+    def copies(self) -> dict[int, int]:
+        """Free elements that can be paired on sight, because each is the other's only copy."""
+        raise NotImplementedError
+
     def shared_fields(self, i: int, j: int) -> int:
         """How many of two messages' own fields are plainly the same."""
         raise NotImplementedError

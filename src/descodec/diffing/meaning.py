@@ -16,6 +16,7 @@ from descodec.errors import DecodeError, UsageError
 from descodec.path import Path, Qualified, Unknown
 
 MAX_OPENING_DEPTH: Final = 50  # Below this, an Any's contents are just bytes.
+_SMALL: Final = 64  # Messages of up to this many bytes tend to recur, so their forms are shared.
 
 
 class Meaning:
@@ -28,6 +29,7 @@ class Meaning:
         self.depth = 0
         self.map_key: object = None  # That of the nearest enclosing map entry.
         self.notes: list[str] = []
+        self._forms: dict[object, dict[bytes, object]] | None = None
         self._readers: dict[tuple[Field, tuple[Path, ...]], KeyReader | None] | None = None
 
     def equal(self, field: Field, a: Any, b: Any, scope: Scope) -> bool:
@@ -91,10 +93,18 @@ class Meaning:
     # Forms, as `likeness` describes them. They leave out what is ignored.
 
     def form(self, field: Field, value: Any, scope: Scope) -> object:
-        if field.is_message:
+        if not field.is_message:
+            inner = self.embedded_type(field)
+            return scalar_form(value) if inner is None else self._contents_form(inner, value, scope)
+        if len(value) > _SMALL:
             return self._message_form(field.message, value, scope)
-        inner = self.embedded_type(field)
-        return scalar_form(value) if inner is None else self._contents_form(inner, value, scope)
+        if self._forms is None:
+            self._forms = {}
+        place = field, scope, self.map_key if self.rules.embedded else None
+        forms = self._forms.setdefault(place, {})
+        if value not in forms:
+            forms[value] = self._message_form(field.message, value, scope)
+        return forms[value]
 
     def _contents_form(self, plan: Plan, data: bytes, scope: Scope) -> object:
         contents = self.opened(plan, data)

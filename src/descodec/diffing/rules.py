@@ -73,6 +73,7 @@ class Options:
         self.tolerant = self.rtol > 0 or self.atol > 0
         ignoring = any(rule.option == IGNORE for rule in self.given)
         self.lenient = ignoring or partial or equivalent or self.tolerant
+        self.plain = not (self.given or self.lenient or rules)
         self.selective = any(
             isinstance(step, (Key, Keyed)) for rule in self.given for step in rule.pattern.steps
         )
