@@ -52,6 +52,7 @@ COMPILED = [
     "diffing/subsequence",
     "diffing/unordered",
     "diffing/values",
+    "diffing/walk",
     "files/checksums",
     "files/records",
 ]

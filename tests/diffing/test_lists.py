@@ -134,6 +134,13 @@ def test_elements_that_share_a_key_are_named_by_index(edits):
     ]
 
 
+def test_an_index_rule_does_not_hide_an_element_that_is_added_by_key(edits):
+    found = edits(
+        {"items": items("aa")}, {"items": items("ab")}, keys={"items": "name"}, ignore="items[1]"
+    )
+    assert found == ['add items[name="b"]']
+
+
 def test_unordered_counts_repeats_and_covers_the_lists_below(edits):
     found = edits({"words": ["a", "a", "b"]}, {"words": ["b", "a"]}, unordered="words")
     assert found == ["remove words[1]"]

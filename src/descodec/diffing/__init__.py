@@ -1,5 +1,6 @@
 """Comparing two messages, reporting the changes, and applying them.
 
-`compare` walks two messages, pairing list elements with `elements`, under the `rules`. It gives
-`changes`, which `report` prints and `patch` applies.
+`compare` starts a `walk` over two messages, under the `rules`. `elements` pairs the elements of
+lists, by way of `align` or `unordered`. The walk gives `changes`, which `report` prints and `patch`
+applies.
 """

@@ -94,7 +94,7 @@ def _element(place: _Place, step: Step) -> list[_Place]:
         raise UsageError(f"only a list or a map can be followed by {step}")
     if isinstance(step, Key) and not fits(field, step.value):
         wanted = f"{field.message.fields[0].type_name} key" if field.is_map else "list index"
-        raise UsageError(f"{step} is not a {wanted}")
+        raise UsageError(f"{step} is not a valid {wanted}")
     if isinstance(step, Keyed):
         if field.is_map or not field.is_message:
             raise UsageError(f"only a list of messages can be followed by {step}")

@@ -144,15 +144,15 @@ class Elements(Lists):
             return Key(index)
         return key.step(value)
 
-    def scope_of(self, index: int, values: list[Any]) -> Scope:
+    def scope_of(self, index: int, a: Any, b: Any) -> Scope:
         """The scope of an element. A rule may name it by the fields that it has on either side."""
         if not self.scope.selective:
             return self.each
-        names: list[Step] = [Key(index)]
+        names: list[Step] = [self.name(index, b) if a is None else Key(index)]
         for fields in self.scope.selectors if self.field.is_message else ():
             reader = self.meaning.reader(self.field, fields)
             if reader is not None:
-                names += [reader.step(value) for value in values]
+                names += [reader.step(value) for value in (a, b) if value is not None]
         return self.scope.element(names)
 
 

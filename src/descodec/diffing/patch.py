@@ -14,7 +14,6 @@ from descodec.convert.shallow import canonical, join, split
 from descodec.diffing import patch_file
 from descodec.diffing.brief import around_difference
 from descodec.diffing.changes import Change, Diff
-from descodec.diffing.compare import Walk
 from descodec.diffing.keys import KeyReader, field_at, fits, no_field
 from descodec.diffing.rules import DEFAULTS
 from descodec.diffing.scan import checked
@@ -27,6 +26,7 @@ from descodec.diffing.values import (
     unknown_by_number,
     unknown_form,
 )
+from descodec.diffing.walk import Walk
 from descodec.errors import ConflictError, DecodeError, LimitError, UsageError
 from descodec.path import Key, Keyed, Name, Path, Qualified, Step, Unknown, printable
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from descodec.convert.plan import Plan
 from descodec.diffing.changes import Diff
-from descodec.diffing.compare import Walk
 from descodec.diffing.elements import Elements
 from descodec.diffing.rules import Options
 from descodec.diffing.subsequence import increasing
 from descodec.diffing.values import holder
+from descodec.diffing.walk import Walk
 
 WINDOW_RECORDS = 4096
 WINDOW_BYTES = 1 << 25
