@@ -13,7 +13,6 @@ import click
 
 from descodec.cli.options import format_option, load_schema, schema_option, type_option
 from descodec.codec import Codec
-from descodec.convert.plan import Plan
 from descodec.diffing.changes import Diff
 from descodec.diffing.checking import check
 from descodec.diffing.compare import diff_messages
@@ -134,22 +133,33 @@ def _compare(old: Input, new: Input, options: dict[str, Any], exact: bool) -> Di
         options |= {"rules": None} if exact else {}
         return tf.diff(old.folder or old.location, new.folder or new.location, **options)
     codec = _common_type(old, new)
-    plan, rules, compare = codec.plan, None, _exactly
-    if not exact and codec.name.startswith("tensorflow."):
-        from descodec.tf.comparison import diff_data
-        from descodec.tf.rules import RULES
+    if exact or not codec.name.startswith("tensorflow."):
+        changes = _compare_plainly(old, new, codec, Options(**options))
+    else:
+        changes = _compare_as_tensorflow(old, new, codec, options)
+    if old.folder or new.folder:
+        changes.notes.append("One side is not a folder, so variables and assets were not compared.")
+    return changes
 
-        rules, compare = RULES, diff_data
-    parsed = Options(**options, rules=rules)
+
+def _compare_plainly(old: Input, new: Input, codec: Codec, options: Options) -> Diff:
+    is_stream = old.is_stream or new.is_stream
+    check(codec.plan, options, stream=is_stream)
+    if is_stream:
+        return diff_streams(codec.plan, _records(old, codec), _records(new, codec), options)
+    return diff_messages(codec.plan, _message(old, codec), _message(new, codec), options)
+
+
+def _compare_as_tensorflow(old: Input, new: Input, codec: Codec, given: dict[str, Any]) -> Diff:
+    from descodec.tf.comparison import diff_data
+    from descodec.tf.model_report import ModelDiff
+    from descodec.tf.rules import RULES
+
+    options = Options(**given, rules=RULES)
     if old.is_stream or new.is_stream:
-        check(plan, parsed, stream=True)
-        return diff_streams(plan, _records(old, codec), _records(new, codec), parsed)
-    return compare(plan, _message(old, codec), _message(new, codec), parsed)
-
-
-def _exactly(plan: Plan, a: bytes, b: bytes, options: Options) -> Diff:
-    check(plan, options)
-    return diff_messages(plan, a, b, options)
+        changes = _compare_plainly(old, new, codec, options)
+        return ModelDiff(changes, changes.notes)
+    return diff_data(codec.plan, _message(old, codec), _message(new, codec), options)
 
 
 def _common_type(old: Input, new: Input) -> Codec:
