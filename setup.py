@@ -12,6 +12,7 @@ from setuptools import setup
 
 COMPILED = [
     "codec",
+    "convert/collector",
     "convert/decoder",
     "convert/encoder",
     "convert/inspector",

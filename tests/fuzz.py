@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of the codec's parsers, by hand. Needs atheris, and the source.
 
-    python tests/fuzz.py binary|json|text -max_total_time=600
+python tests/fuzz.py binary|json|text -max_total_time=600
 """
 
 import sys

@@ -7,12 +7,22 @@ from typing import Any, Final, Protocol, final
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 
-from descodec.convert import json_text, runtime, shallow
-from descodec.convert.decoder import Decoder
+from descodec.convert import collector, json_text, runtime, shallow
+from descodec.convert.decoder import decode
 from descodec.convert.encoder import Encoder
-from descodec.convert.json_printer import JsonPrinter
+from descodec.convert.json_printer import print_json
 from descodec.convert.limits import MAX_PROBLEMS
-from descodec.convert.options import KEEP, Enums, Names, Style, Unknown, either, is_json, policy
+from descodec.convert.options import (
+    DROP,
+    KEEP,
+    Enums,
+    Names,
+    Style,
+    Unknown,
+    is_json,
+    output,
+    policy,
+)
 from descodec.convert.plan import Plan, Plans
 from descodec.convert.rejection import Rejected
 from descodec.convert.text_parser import parse_text
@@ -81,14 +91,18 @@ class Codec:
         partial: bool = False,
     ) -> bytes:
         """Serializes a message or a dict. `canonical` sorts map keys."""
-        if not isinstance(value, dict) and isinstance(value, Message | bytes):
-            data = runtime.wire_bytes(self.plan, value)
-            message = value if isinstance(value, Message) else runtime.parse(self.plan, data)
-            if not partial:
-                runtime.require_fields(self.plan, message)
-        else:
+        if isinstance(value, dict) or not isinstance(value, Message | bytes):
             data = self._in_order(self._encode_dict(value, style, unknown, partial))
-        return shallow.canonical(self.plan, data) if canonical else data
+            return shallow.canonical(self.plan, data) if canonical else data
+        data = runtime.wire_bytes(self.plan, value)
+        message = value if isinstance(value, Message) else runtime.parse(self.plan, data)
+        if not partial:
+            runtime.require_fields(self.plan, message)
+        if unknown == "error":
+            self.to_text_bytes(data, unknown=unknown)  # The walk that says where they are.
+        if canonical or policy(unknown) == DROP:
+            return shallow.canonical(self.plan, data, shallow.treating(policy(unknown)))
+        return data
 
     def to_dict(
         self,
@@ -101,19 +115,15 @@ class Codec:
         unknown: Unknown = "keep",
     ) -> Any:
         """Converts a message to a dict, or to the shape of its well-known type."""
-        json = is_json(style)
-        decoder = Decoder(
-            json=json,
-            json_names=json if names is None else either("names", names, "proto", "json"),
-            enum_names=not either("enums", enums, "name", "number"),
-            defaults=defaults,
-            unknown=policy(unknown),
-            shallow=False,
-        )
+        wanted = output(is_json(style), defaults, enums, names, unknown)
+        data = runtime.wire_bytes(self.plan, value)
+        paused = collector.pause(len(data))
         try:
-            return decoder.decode(self.plan, runtime.wire_bytes(self.plan, value), 0)
+            return decode(self.plan, data, wanted)
         except Rejected as found:
             raise found.error() from None
+        finally:
+            collector.resume(paused)
 
     def from_dict(
         self,
@@ -161,17 +171,11 @@ class Codec:
                 value, "json", defaults=defaults, enums=enums, names=names, unknown=unknown
             )
             return json_text.dump(tree, indent)
-        printer = JsonPrinter(
-            either("names", names, "proto", "json"),
-            not either("enums", enums, "name", "number"),
-            policy(unknown),
-            indent,
-        )
+        wanted = output(True, False, enums, names, unknown)
         try:
-            printer.decode(self.plan, runtime.wire_bytes(self.plan, value), 0)
+            return print_json(self.plan, runtime.wire_bytes(self.plan, value), wanted, indent)
         except Rejected as found:
             raise found.error() from None
-        return printer.out.getvalue()
 
     def from_json(self, text: object, *, unknown: Unknown = "keep", partial: bool = False) -> Any:
         """Makes a message from ProtoJSON."""

@@ -84,7 +84,7 @@ def _payloads(
 def _speller(source: Input, format: str, options: Options) -> Callable[[bytes], bytes]:
     codec = source.codec
     if format == "text":
-        return lambda data: codec.to_text(data, unknown=options.unknown).encode()
+        return partial(codec.to_text_bytes, unknown=options.unknown)
     return partial(
         codec.to_json_bytes,
         indent=options.indent if format == "json" else None,
@@ -96,15 +96,6 @@ def _speller(source: Input, format: str, options: Options) -> Callable[[bytes], 
 
 
 def _serializer(source: Input, options: Options) -> Callable[[bytes], bytes]:
-    codec = source.codec
-
-    def serialize(data: bytes) -> bytes:
-        if options.unknown == "error":
-            codec.to_dict(data, unknown="error")
-        elif options.unknown == "drop":
-            message = codec.decode(data)
-            message.DiscardUnknownFields()
-            data = message.SerializePartialToString()
-        return codec.encode(data, canonical=options.canonical, partial=True)
-
-    return serialize
+    return partial(
+        source.codec.encode, canonical=options.canonical, unknown=options.unknown, partial=True
+    )

@@ -46,6 +46,7 @@ def test_protoc_reads_what_is_printed_and_prints_what_is_read():
     def protoc(flag, data):
         schema = f"--descriptor_set_in={ROOT}/descriptors/tensorflow-2.21.binpb"
         command = [sys.executable, "-m", "grpc_tools.protoc", schema, f"{flag}={codec.name}"]
+        command.append(codec.descriptor.file.name)
         return subprocess.run(command, input=data, capture_output=True, check=True).stdout
 
     codec = descodec.load("tensorflow")["GraphDef"]

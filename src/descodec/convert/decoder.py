@@ -5,43 +5,35 @@ from typing import Any, final
 
 from mypy_extensions import i64
 
-from descodec.convert import kinds, well_known
-from descodec.convert.options import KEEP
+from descodec.convert import kinds, runtime, well_known
+from descodec.convert.options import KEEP, Output
 from descodec.convert.plan import Field, Plan
 from descodec.convert.rejection import Rejected, describe
-from descodec.convert.scalar_reader import Irregular
+from descodec.convert.scalar_reader import Irregular, zero
 from descodec.convert.walker import Walker
 from descodec.errors import DecodeError
 from descodec.path import Key, Qualified
 
 
+def decode(plan: Plan, data: bytes, output: Output, depth: i64 = 0) -> Any:
+    return Decoder(data, output, False).convert(plan, depth)
+
+
 @final
 class Decoder(Walker):
-    """One conversion. A shallow one leaves submessages as bytes, and shapes no well-known type."""
+    in_struct = False
 
-    def __init__(
-        self,
-        *,
-        json: bool,
-        json_names: bool,
-        enum_names: bool,
-        defaults: bool,
-        unknown: i64,
-        shallow: bool,
-    ) -> None:
-        super().__init__(json, enum_names, shallow, unknown)
-        self.json_names = json_names
-        self.defaults = defaults
-        self.in_struct = False
+    def over(self, normalized: bytes) -> Walker:
+        return Decoder(normalized, self.output, True)
 
     def message(self, plan: Plan, end: i64, depth: i64) -> object:
-        if plan.shape != kinds.PLAIN and not self.shallow:
+        if plan.shape != kinds.PLAIN and not self.output.shallow:
             return self.well_known(plan, end, depth)
         result: dict[str, Any] = {}
         kept = self.fields(result, plan, end, depth)
         if kept is not None:
-            result[kinds.UNKNOWN_KEY] = self.binary(kept, self.json)
-        return self.with_defaults(plan, result) if self.defaults else result
+            result[kinds.UNKNOWN_KEY] = self.binary(kept, self.output.json)
+        return self.with_defaults(plan, result) if self.output.defaults else result
 
     def member(self, into: Any, field: Field, tag: i64, end: i64, depth: i64) -> None:
         if not field.repeated:
@@ -53,7 +45,7 @@ class Decoder(Walker):
         else:
             value = self.elements(field, end, depth)
         result: dict[str, object] = into
-        result[field.json_name if self.json_names else field.name] = value
+        result[field.json_name if self.output.json_names else field.name] = value
 
     def value(self, field: Field, end: i64, depth: i64) -> object:
         return self.submessage(field, end, depth) if field.is_message else self.scalar(field, end)
@@ -62,7 +54,7 @@ class Decoder(Walker):
         items: list[object] = []
         if field.kind == kinds.FLOAT:  # Tensors make this the one run that is often long.
             while self.pos < stop:
-                items.append(self.float32(stop, self.json))
+                items.append(self.float32(stop, self.output.json))
         while self.pos < stop:
             items.append(self.scalar(field, stop))
         return items
@@ -94,13 +86,13 @@ class Decoder(Walker):
     def with_defaults(self, plan: Plan, present: dict[str, Any]) -> dict[str, Any]:
         result: dict[str, Any] = {}
         for field in plan.fields:
-            key = field.json_name if self.json_names else field.name
+            key = field.json_name if self.output.json_names else field.name
             if key in present:
                 result[key] = present[key]
             elif field.repeated:
                 result[key] = {} if field.is_map else []
             elif field.implicit:
-                result[key] = self.zero(field)
+                result[key] = zero(field, self.output)
         return result | present
 
     # Well-known types.
@@ -117,12 +109,14 @@ class Decoder(Walker):
             # Where any object is a value, one with "@value" would be ambiguous. Python's bytes
             # tell them apart, which is put to use where no field is nearer to the fault.
             alone = depth == 0 or (plan.shape == kinds.VALUE and not in_struct)
-            if self.unknown != KEEP or (plan.shape >= kinds.STRUCT and (self.json or not alone)):
+            if self.output.unknown != KEEP or (
+                plan.shape >= kinds.STRUCT and (self.output.json or not alone)
+            ):
                 raise
             if not self.normalized:
                 raise Irregular from None  # The walk stopped before it had checked every byte.
             self.pos = end
-            return {kinds.VALUE_KEY: self.binary(self.data[start:end], self.json)}
+            return {kinds.VALUE_KEY: self.binary(self.data[start:end], self.output.json)}
         finally:
             self.in_struct = in_struct
 
@@ -139,7 +133,7 @@ class Decoder(Walker):
         if shape == kinds.DURATION:
             return well_known.format_duration(parts.get("seconds", 0), parts.get("nanos", 0))
         if shape == kinds.WRAPPER:
-            return parts[first.name] if parts else self.zero(first)
+            return parts[first.name] if parts else zero(first, self.output)
         if shape == kinds.FIELD_MASK:
             return well_known.format_field_mask(parts.get("paths", []))
         if not parts:
@@ -148,7 +142,7 @@ class Decoder(Walker):
 
     def json_value(self, parts: dict[str, Any]) -> object:
         for kind, value in parts.items():
-            if isinstance(value, float) and self.json and not math.isfinite(value):
+            if isinstance(value, float) and self.output.json and not math.isfinite(value):
                 raise Rejected(f"a Value of {value} has no JSON form")
             if kind != "null_value":
                 return value
@@ -158,21 +152,27 @@ class Decoder(Walker):
 
     def unpacked(self, any_plan: Plan, url: str, payload: bytes, depth: i64) -> object:
         """An Any, opened if its type is known and its payload has a form."""
-        plan = any_plan.plans.find(url)
-        failure = Rejected(f"the schema lacks the type {describe(url)}") if plan is None else None
-        if plan is not None:
-            data, pos, normalized = self.data, self.pos, self.normalized
-            try:
-                value: Any = self.decode(plan, payload, depth + 1)
-                if plan.shape == kinds.PLAIN:
-                    return {kinds.TYPE_KEY: url, **value}
-                return {kinds.TYPE_KEY: url, "value": value}
-            except DecodeError as error:
-                failure = Rejected(f"the Any does not hold a valid {plan.name}: {error}")
-            except Rejected as formless:
-                failure = formless.under(Qualified(plan.name))
-            finally:
-                self.data, self.pos, self.normalized = data, pos, normalized
-        if self.unknown != KEEP and failure is not None:
-            raise failure
-        return {kinds.TYPE_KEY: url, kinds.VALUE_KEY: self.binary(payload, self.json)}
+        try:
+            plan = any_plan.plans.find(url)
+            if plan is None:
+                raise Rejected(f"the schema lacks the type {describe(url)}")
+            return {kinds.TYPE_KEY: url} | self.payload(plan, payload, depth + 1)
+        except Rejected:
+            if self.output.unknown != KEEP:
+                raise
+        return {kinds.TYPE_KEY: url, kinds.VALUE_KEY: self.binary(payload, self.output.json)}
+
+    def payload(self, plan: Plan, data: bytes, depth: i64) -> dict[str, Any]:
+        try:
+            if self.normalized:  # This walk has started again, and restarts must not multiply.
+                value: Any = self.over(runtime.normalize(plan, data)).whole(plan, depth)
+            else:
+                value = decode(plan, data, self.output, depth)
+        except DecodeError as error:
+            raise Rejected(f"the Any does not hold a valid {plan.name}: {error}") from None
+        except Rejected as formless:
+            raise formless.under(Qualified(plan.name)) from None
+        members: dict[str, Any] = value if plan.shape == kinds.PLAIN else {"value": value}
+        if kinds.TYPE_KEY in members or kinds.VALUE_KEY in members:
+            raise Rejected(f"a JSON name in {plan.name} is one that Any uses")
+        return members

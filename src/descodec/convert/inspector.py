@@ -2,6 +2,7 @@
 
 from typing import Final, final
 
+from google.protobuf import message as protobuf
 from mypy_extensions import i64
 
 from descodec.convert import kinds, wire
@@ -199,7 +200,7 @@ class _Inspector(wire.Reader):
         entry = field.plans.of(field.descriptor.containing_type).message_class()
         try:
             entry.ParseFromString(self.data[first:start])
-        except Exception:
+        except protobuf.DecodeError:
             return None
         key = getattr(entry, field.name)
         return key if start > first and isinstance(key, int | str) else None

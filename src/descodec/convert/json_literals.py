@@ -3,9 +3,11 @@
 from typing import Final
 
 import orjson
-from librt.strings import BytesWriter, read_i64_le, write_i64_le
+from librt.strings import BytesWriter, read_f32_le, read_i32_le, read_i64_le, write_i64_le
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, u8
+
+from descodec.convert.numbers import shortest_decimal
 
 _POWERS: Final = vec[i64]([10**power for power in range(19)])
 _ESCAPES: Final = [orjson.dumps(chr(byte))[1:-1] for byte in range(0x80)]
@@ -13,6 +15,7 @@ _ESCAPES: Final = [orjson.dumps(chr(byte))[1:-1] for byte in range(0x80)]
 # Each of these is one byte, eight times over.
 _ONES: Final[i64] = 0x0101_0101_0101_0101
 _SPACES: Final[i64] = 0x2020_2020_2020_2020
+_ZEROS: Final[i64] = 0x3030_3030_3030_3030
 _QUOTES: Final[i64] = 0x2222_2222_2222_2222
 _BACKSLASHES: Final[i64] = 0x5C5C_5C5C_5C5C_5C5C
 _HIGH_BITS: Final[i64] = ~0x7F7F_7F7F_7F7F_7F7F
@@ -78,27 +81,39 @@ def write_integer(out: BytesWriter, number: int, quoted: bool) -> None:
         out.append(ord('"'))
 
 
-def write_decimal(out: BytesWriter, digits: i64, places: i64) -> None:
-    """Writes `digits` with a point before the last `places`, less any zeros that add nothing."""
+def write_float32(out: BytesWriter, data: bytes, pos: i64) -> bool:
+    """Writes the float32 at `pos` in its shortest form, unless that may need an exponent."""
+    size, bits = abs(read_f32_le(data, pos)), i64(read_i32_le(data, pos))
+    if not 1e-4 < size < 1e6:
+        return False
+    if bits < 0:
+        out.append(ord("-"))
+    shortest = shortest_decimal(size, bits)
+    digits, places = i64(int(shortest[1])), shortest[2]
     whole = digits // _POWERS[places]
-    fraction = digits - whole * _POWERS[places]
-    while places > 1 and fraction % 10 == 0:
-        fraction //= 10
-        places -= 1
     write_digits(out, whole, 1)
     out.append(ord("."))
-    write_digits(out, fraction, places)
+    write_digits(out, digits - whole * _POWERS[places], places)
+    while out[-1] == ord("0") and out[-2] != ord("."):
+        out.truncate(len(out) - 1)
+    return True
 
 
 def write_digits(out: BytesWriter, number: i64, least: i64) -> None:
     """Writes a number that is not negative, with zeros in front to make `least` digits."""
+    if number < 10 and least <= 1:
+        out.append(u8(ord("0") + number))
+        return
     if number >= 10**8 or least > 8:
         write_digits(out, number // 10**8, least - 8)
         number, least = number % 10**8, 8
-    word: i64 = 0
-    count: i64 = 0
-    while count == 0 or count < least or number:
-        word = word << 8 | (ord("0") + number % 10)
-        number //= 10
+    count = max(least, 1)
+    while number >= _POWERS[count]:
         count += 1
-    _write_bytes(out, word, count)
+    # Split into lanes of 4, 2 and then 1 digit. Each product and shift divides all lanes at once.
+    word = number // 10_000 | number % 10_000 << 32
+    hundreds = word * 10_486 >> 20 & 0x7F_0000_007F
+    word = hundreds | word - hundreds * 100 << 16
+    tens = word * 103 >> 10 & 0xF_000F_000F_000F
+    word = tens | word - tens * 10 << 8
+    _write_bytes(out, (word | _ZEROS) >> (8 - count) * 8, count)

@@ -3,17 +3,17 @@
 The text is what orjson gives for the JSON-style dict, and anything unusual is left to those two.
 """
 
-from typing import Any, Final, final
+from typing import Any, Final, cast, final
 
 from librt.base64 import b64encode
-from librt.strings import BytesWriter, read_f32_le, read_i32_le
+from librt.strings import BytesWriter
 from mypy_extensions import i64, u8
 from orjson import dumps
 
 from descodec.convert import json_text, kinds
 from descodec.convert.decoder import Decoder
-from descodec.convert.json_literals import write_decimal, write_integer, write_spaces, write_string
-from descodec.convert.numbers import shortest_decimal
+from descodec.convert.json_literals import write_float32, write_integer, write_spaces, write_string
+from descodec.convert.options import Output
 from descodec.convert.plan import Field, Plan
 from descodec.convert.rejection import Rejected
 from descodec.convert.scalar_reader import Irregular
@@ -23,25 +23,29 @@ from descodec.path import Key
 _UNKNOWN_KEY: Final = dumps(kinds.UNKNOWN_KEY)
 
 
-@final
-class JsonPrinter(Walker):
-    """One conversion. Each item is followed by a comma, and `close` takes the last one back."""
+def print_json(plan: Plan, data: bytes, output: Output, indent: int | None) -> bytes:
+    return cast(bytes, _Printer(data, output, False, indent).convert(plan, 0))
 
-    def __init__(
-        self, json_names: bool, enum_names: bool, unknown: i64, indent: int | None
-    ) -> None:
-        super().__init__(True, enum_names, False, unknown)
-        self.json_names: Final = json_names
+
+@final
+class _Printer(Walker):
+    """Each item is followed by a comma, and `close` takes the last one back."""
+
+    def __init__(self, data: bytes, output: Output, normalized: bool, indent: int | None) -> None:
+        super().__init__(data, output, normalized)
         self.indent: Final[i64] = indent or 0
         self.pretty: Final = indent is not None
         self.level: i64 = 0
         self.out: Final = BytesWriter()
-        self.decoder: Decoder | None = None
+
+    def over(self, normalized: bytes) -> Walker:
+        return _Printer(normalized, self.output, True, self.indent if self.pretty else None)
+
+    def whole(self, plan: Plan, depth: i64) -> object:
+        self.message(plan, len(self.data), depth)
+        return self.out.getvalue()
 
     def message(self, plan: Plan, end: i64, depth: i64) -> object:
-        if depth == 0:  # The walk may be starting again.
-            self.out.truncate(0)
-            self.level = 0
         if plan.shape != kinds.PLAIN:
             self.well_known(plan, end, depth)
             return None
@@ -56,7 +60,7 @@ class JsonPrinter(Walker):
 
     def member(self, into: Any, field: Field, tag: i64, end: i64, depth: i64) -> None:
         start, level = len(self.out), self.level
-        self.key(field.quoted_json_name if self.json_names else field.quoted_name)
+        self.key(field.quoted_json_name if self.output.json_names else field.quoted_name)
         try:
             if not field.repeated:
                 self.value(field, end, depth)
@@ -99,7 +103,7 @@ class JsonPrinter(Walker):
             self.new_line()
             if key_field.kind == kinds.STRING:
                 self.pos = start
-                self.quickly(key_field, stop)
+                self.text(stop)
             else:
                 self.out.write(dumps(key))
             self.colon()
@@ -114,47 +118,43 @@ class JsonPrinter(Walker):
         self.close(ord("}"))
 
     def value(self, field: Field, end: i64, depth: i64) -> None:
-        start, out = self.pos, self.out
+        kind = field.kind
         if field.is_message:
             self.submessage(field, end, depth)
-        elif field.kind == kinds.BYTES:
-            self.base64(self.contents(end))
-        elif not self.quickly(field, end):
-            self.pos = start
-            out.write(dumps(self.scalar(field, end)))
-
-    def quickly(self, field: Field, end: i64) -> bool:
-        """Writes a scalar of a common sort. For any other, writes nothing and returns False."""
-        out, kind = self.out, field.kind
-        if kind == kinds.STRING:
-            first = self.pos
-            stop = self.extent(end)
-            if not write_string(out, self.data, self.pos, stop):
-                self.pos = first
-                self.string(end)  # Raises if it is not UTF-8.
-            self.pos = stop
-            return True
-        if field.enum is not None:
-            name = field.enum.quoted.get(self.integer(field, end)) if self.enum_names else None
-            if name is not None:
-                out.write(name)
-            return name is not None
-        if field.is_integer:
-            write_integer(out, self.integer(field, end), field.is_64_bit)
-            return True
-        if kind == kinds.BOOL:
-            out.write(b"true" if self.varint(end) else b"false")
-            return True
-        if kind == kinds.FLOAT:
+        elif kind == kinds.STRING:
+            self.text(end)
+        elif field.enum is not None and self.output.enum_names:
+            start = self.pos
+            name = field.enum.quoted.get(self.integer(field, end))
+            if name is None:
+                self.again(field, start, end)
+            else:
+                self.out.write(name)
+        elif field.is_integer and field.enum is None:
+            write_integer(self.out, self.integer(field, end), field.is_64_bit)
+        elif kind == kinds.FLOAT:
             start = self.advance(4, end)
-            size, bits = abs(read_f32_le(self.data, start)), i64(read_i32_le(self.data, start))
-            if 1e-4 < size < 1e6:  # Here, no exponent is written.
-                _, digits, places = shortest_decimal(size, bits)
-                if bits < 0:
-                    out.append(ord("-"))
-                write_decimal(out, int(digits), places)
-                return True
-        return False
+            if not write_float32(self.out, self.data, start):
+                self.again(field, start, end)
+        elif kind == kinds.BYTES:
+            self.base64(self.contents(end))
+        elif kind == kinds.BOOL:
+            self.out.write(b"true" if self.varint(end) else b"false")
+        else:
+            self.again(field, self.pos, end)
+
+    def again(self, field: Field, start: i64, end: i64) -> None:
+        """Writes the scalar at `start` the general way."""
+        self.pos = start
+        self.out.write(dumps(self.scalar(field, end)))
+
+    def text(self, end: i64) -> None:
+        start = self.pos
+        stop = self.extent(end)
+        if not write_string(self.out, self.data, self.pos, stop):
+            self.pos = start
+            self.string(end)  # Raises if it is not UTF-8.
+        self.pos = stop
 
     def base64(self, data: bytes) -> None:
         self.out.append(ord('"'))
@@ -162,15 +162,8 @@ class JsonPrinter(Walker):
         self.out.append(ord('"'))
 
     def well_known(self, plan: Plan, end: i64, depth: i64) -> None:
-        decoder = self.decoder = self.decoder or Decoder(
-            json=True,
-            json_names=self.json_names,
-            enum_names=self.enum_names,
-            defaults=False,
-            unknown=self.unknown,
-            shallow=False,
-        )
-        decoder.data, decoder.pos, decoder.normalized = self.data, self.pos, self.normalized
+        decoder = Decoder(self.data, self.output, self.normalized)
+        decoder.pos = self.pos
         value = decoder.well_known(plan, end, depth)
         if self.pretty:
             margin = b"\n" + b" " * (self.level * self.indent)
@@ -185,16 +178,15 @@ class JsonPrinter(Walker):
         self.level += 1
 
     def close(self, bracket: u8) -> None:
-        out = self.out
         self.level -= 1
-        if out[-1] != ord(","):
-            out.append(bracket)
+        if self.out[-1] != ord(","):
+            self.out.append(bracket)
         elif self.pretty:
-            out.truncate(len(out) - 1)
+            self.out.truncate(len(self.out) - 1)
             self.new_line()
-            out.append(bracket)
+            self.out.append(bracket)
         else:
-            out[-1] = bracket
+            self.out[-1] = bracket
 
     def key(self, quoted: bytes) -> None:
         self.new_line()

@@ -8,6 +8,7 @@ import jiter
 import orjson
 from mypy_extensions import i64
 
+from descodec.convert import collector
 from descodec.convert.encoder import Encoder
 from descodec.convert.limits import too_deep
 from descodec.convert.numbers import parse_decimal
@@ -34,6 +35,7 @@ def encode(plan: Plan, text: object, unknown: i64, partial: bool) -> Encoder:
     """Encodes a JSON document, and returns the encoder that holds the result."""
     data = utf8(text)
     encoder = Encoder(json=True, unknown=unknown, partial=partial, shallow=False)
+    paused = collector.pause(len(data))
     try:
         encoder.message(
             plan, jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True), 0
@@ -43,6 +45,8 @@ def encode(plan: Plan, text: object, unknown: i64, partial: bool) -> Encoder:
             return encoder
     except (ValueError, Rejected):
         pass
+    finally:
+        collector.resume(paused)
     encoder = Encoder(json=True, unknown=unknown, partial=partial, shallow=False)
     encoder.message(plan, _load_exactly(data), 0)
     return encoder

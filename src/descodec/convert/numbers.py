@@ -85,14 +85,14 @@ def parse_decimal(text: str) -> Decimal:
 def parse_integer(text: str) -> int:
     first = 1 if text.startswith("-") else 0
     if first < len(text) <= 21:
-        value = 0
+        value: i64 = 0
         for index in range(first, len(text)):
-            digit = ord(text[index]) - ord("0")
+            digit: i64 = ord(text[index]) - ord("0")
             if not 0 <= digit <= 9:
                 break
             value = value * 10 + digit
         else:
-            return -value if first else value
+            return int(text) if len(text) > 18 else int(-value if first else value)
     return exact_integer(parse_decimal(text))
 
 

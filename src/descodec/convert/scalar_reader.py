@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from descodec.convert import kinds, wire
 from descodec.convert.numbers import FLOAT32_OVERFLOW, json_float, shortest_float32
+from descodec.convert.options import Output
 from descodec.convert.plan import Enum, Field
 from descodec.convert.rejection import Rejected
 
@@ -19,13 +20,10 @@ class Irregular(Exception):
 
 
 class ScalarReader(wire.Reader):
-    def __init__(self, json: bool, enum_names: bool, shallow: bool) -> None:
-        self.data = b""
-        self.pos = 0
-        self.json = json
-        self.enum_names = enum_names
-        self.shallow = shallow
-        self.normalized = False  # Whether upb wrote `data`.
+    def __init__(self, data: bytes, output: Output, normalized: bool) -> None:
+        super().__init__(data)
+        self.output: Final = output
+        self.normalized: Final = normalized  # Whether upb wrote `data`.
 
     def scalar(self, field: Field, end: i64) -> object:
         kind = field.kind
@@ -33,7 +31,7 @@ class ScalarReader(wire.Reader):
             return self.string(end)
         if field.enum is not None:
             return self.enum(field.enum, end)
-        json = self.json and field.styled
+        json = self.output.json and field.styled
         if field.is_integer:
             number = self.integer(field, end)
             return str(number) if json and field.is_64_bit else number
@@ -45,14 +43,6 @@ class ScalarReader(wire.Reader):
             return self.float32(end, json)
         value = read_f64_le(self.data, self.advance(8, end))
         return json_float(value) if json else value
-
-    def zero(self, field: Field) -> object:
-        """The value of a scalar that the wire leaves out."""
-        data, pos = self.data, self.pos
-        self.data, self.pos = _ZEROS, 0
-        value = self.scalar(field, len(_ZEROS))
-        self.data, self.pos = data, pos
-        return value
 
     def skip_zero(self, field: Field, end: i64) -> bool:
         """Steps over the next value if it is zero, false or empty."""
@@ -81,7 +71,7 @@ class ScalarReader(wire.Reader):
         except UnicodeDecodeError:
             if not self.normalized:
                 raise Irregular from None
-            if self.shallow:
+            if self.output.shallow:
                 return data
             raise Rejected("the string is not valid UTF-8") from None
 
@@ -124,6 +114,11 @@ class ScalarReader(wire.Reader):
         name = enum.names.get(number)
         if name is None and enum.closed:
             raise Irregular
-        if name is None or not self.enum_names:
+        if name is None or not self.output.enum_names:
             return number
         return None if enum.is_null else name
+
+
+def zero(field: Field, output: Output) -> object:
+    """The value of a scalar that the wire leaves out."""
+    return ScalarReader(_ZEROS, output, True).scalar(field, len(_ZEROS))

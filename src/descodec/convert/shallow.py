@@ -5,35 +5,30 @@ that an enum is its number, a submessage of any type is its wire bytes, and a st
 UTF-8 is bytes. Unknown fields are under "@unknown". Submessages are not checked for damage.
 """
 
-from typing import Any, cast
+from contextlib import suppress
+from typing import Any, Final, cast
 
 from mypy_extensions import i64
 
 from descodec.convert import kinds
-from descodec.convert.decoder import Decoder
+from descodec.convert.decoder import decode
 from descodec.convert.encoder import Encoder
-from descodec.convert.limits import MAX_DEPTH, too_deep
-from descodec.convert.options import KEEP
+from descodec.convert.options import KEEP, Output
 from descodec.convert.plan import Plan
 from descodec.convert.rejection import Rejected
 from descodec.errors import DecodeError
 
-
-def splitter(unknown: i64) -> Decoder:
-    """A decoder whose results are levels. It may be used again and again."""
-    return Decoder(
-        json=False,
-        json_names=False,
-        enum_names=False,
-        defaults=False,
-        unknown=unknown,
-        shallow=True,
-    )
+KEEPING: Final = Output(enum_names=False, shallow=True)
 
 
-def split(plan: Plan, data: bytes, depth: i64 = 0) -> dict[str, Any]:
+def split(plan: Plan, data: bytes, depth: i64 = 0, output: Output = KEEPING) -> dict[str, Any]:
     """The top level of a message that lies `depth` below the root."""
-    return cast(dict[str, Any], splitter(KEEP).decode(plan, data, depth))
+    return cast(dict[str, Any], decode(plan, data, output, depth))
+
+
+def treating(unknown: i64) -> Output:
+    """For a `split` that does something else with unknown fields."""
+    return Output(enum_names=False, shallow=True, unknown=unknown)
 
 
 def join(plan: Plan, level: dict[str, Any]) -> bytes:
@@ -54,11 +49,9 @@ def sorted_keys(entries: dict[Any, Any]) -> list[Any]:
         return sorted(entries, key=lambda key: key.encode() if isinstance(key, str) else key)
 
 
-def canonical(plan: Plan, data: bytes, depth: i64 = 0) -> bytes:
+def canonical(plan: Plan, data: bytes, output: Output = KEEPING, depth: i64 = 0) -> bytes:
     """Rewrites a message with fields in number order and map keys sorted, inside an Any too."""
-    if depth > MAX_DEPTH:
-        raise too_deep()
-    level = split(plan, data, depth)
+    level = split(plan, data, depth, output)
     fields = [plan.by_name[name] for name in level if name != kinds.UNKNOWN_KEY]
     result: dict[str, Any] = {}
     for field in sorted(fields, key=lambda field: field.number):
@@ -66,23 +59,15 @@ def canonical(plan: Plan, data: bytes, depth: i64 = 0) -> bytes:
         if field.is_map:
             value = {key: value[key] for key in sorted_keys(value)}
             held = field.message.fields[1]
-            if held.is_message:
-                value = {k: canonical(held.message, item, depth + 2) for k, item in value.items()}
+            for key in value if held.is_message else ():
+                value[key] = canonical(held.message, value[key], output, depth + 2)
         elif field.is_message and field.repeated:
-            value = [canonical(field.message, item, depth + 1) for item in value]
+            value = [canonical(field.message, item, output, depth + 1) for item in value]
         elif field.is_message:
-            value = canonical(field.message, value, depth + 1)
+            value = canonical(field.message, value, output, depth + 1)
         result[field.name] = value
-    if plan.shape == kinds.ANY and "value" in result:
-        result["value"] = _canonical_payload(
-            plan, result.get("type_url", ""), result["value"], depth
-        )
+    packed = plan.plans.find(result.get("type_url", "")) if plan.shape == kinds.ANY else None
+    if packed is not None:
+        with suppress(DecodeError):  # A damaged payload stays as it is.
+            result["value"] = canonical(packed, result.get("value", b""), output, depth + 1)
     return join(plan, result | level)
-
-
-def _canonical_payload(any_plan: Plan, url: str, payload: bytes, depth: i64) -> bytes:
-    plan = any_plan.plans.find(url)
-    try:
-        return payload if plan is None else canonical(plan, payload, depth + 1)
-    except DecodeError:
-        return payload

@@ -8,12 +8,12 @@ from librt.strings import BytesWriter
 from mypy_extensions import i64
 
 from descodec.convert import kinds, runtime, text_unknown
-from descodec.convert.decoder import Decoder
 from descodec.convert.limits import MAX_DEPTH, too_deep
 from descodec.convert.numbers import float32_bits, shortest_float32
+from descodec.convert.options import Output
 from descodec.convert.plan import Field, Plan
 from descodec.convert.rejection import Rejected
-from descodec.convert.shallow import sorted_keys, splitter
+from descodec.convert.shallow import sorted_keys, split, treating
 from descodec.convert.text_output import indent, quote
 from descodec.errors import DecodeError
 from descodec.path import Key, Qualified
@@ -22,7 +22,7 @@ _PLAIN_URL: Final = re.compile(r"\w[-\w./]*/[\w.]+", re.ASCII)
 
 
 def print_text(plan: Plan, data: bytes, unknown: i64) -> bytes:
-    printer = _Printer(splitter(unknown))
+    printer = _Printer(treating(unknown))
     try:
         printer.fields(plan, data, 0)
     except DecodeError:
@@ -33,13 +33,12 @@ def print_text(plan: Plan, data: bytes, unknown: i64) -> bytes:
 
 @final
 class _Printer:
-    def __init__(self, decoder: Decoder) -> None:
-        self.decoder: Final = decoder
+    def __init__(self, output: Output) -> None:
+        self.output: Final = output
         self.out: Final = BytesWriter()
 
     def fields(self, plan: Plan, data: bytes, depth: i64) -> None:
-        level: Any = self.decoder.decode(plan, data, depth)
-        parts: dict[str, Any] = level
+        parts = split(plan, data, depth, self.output)
         if plan.shape == kinds.ANY and self.expanded(plan, parts, depth):
             return
         for name, value in parts.items():

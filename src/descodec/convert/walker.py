@@ -22,10 +22,12 @@ from descodec.path import Key, Unknown
 class Walker(ScalarReader):
     """Finds each field and sorts the known from the unknown. A subclass makes something of them."""
 
-    def __init__(self, json: bool, enum_names: bool, shallow: bool, unknown: i64) -> None:
-        super().__init__(json, enum_names, shallow)
-        self.unknown = unknown
-        self.restarted = False
+    def over(self, normalized: bytes) -> "Walker":
+        """The same conversion, of bytes that upb wrote."""
+        raise NotImplementedError
+
+    def whole(self, plan: Plan, depth: i64) -> object:
+        return self.message(plan, len(self.data), depth)
 
     def message(self, plan: Plan, end: i64, depth: i64) -> object:
         """Converts the message that runs from here to `end`."""
@@ -35,16 +37,13 @@ class Walker(ScalarReader):
         """Converts all of a field, whose first tag has been read. Rejected if it has no form."""
         raise NotImplementedError
 
-    def decode(self, plan: Plan, data: bytes, depth: i64) -> object:
-        # After one restart, the payloads of Any go to upb first: restarts must not multiply.
-        if self.shallow or not self.restarted:
-            self.data, self.pos, self.normalized = data, 0, False
-            try:
-                return self.message(plan, len(data), depth)
-            except (Irregular, DecodeError):
-                self.restarted = True
-        self.data, self.pos, self.normalized = runtime.normalize(plan, data), 0, True
-        return self.message(plan, len(self.data), depth)
+    def convert(self, plan: Plan, depth: i64) -> object:
+        """Converts all of the data, as a message that lies `depth` below the root."""
+        try:
+            return self.whole(plan, depth)
+        except (Irregular, DecodeError):
+            pass
+        return self.over(runtime.normalize(plan, self.data)).whole(plan, depth)
 
     def fields(self, into: Any, plan: Plan, end: i64, depth: i64) -> bytes | None:
         """Calls `member` for each field that is set, and returns the wire bytes of the rest."""
@@ -72,7 +71,7 @@ class Walker(ScalarReader):
             try:
                 self.member(into, field, tag, end, depth)
             except Rejected as formless:
-                if self.unknown != KEEP or plan.shape != kinds.PLAIN:
+                if self.output.unknown != KEEP or plan.shape != kinds.PLAIN:
                     raise formless.under(field.step) from None
                 self.skip_field(field, start, end, depth)
                 kept = self.keep(plan, kept, tag, start)
@@ -87,7 +86,7 @@ class Walker(ScalarReader):
         else:
             stop = self.extent(end)
             after = stop + 1 if field.kind == kinds.ITEM else stop
-        if self.shallow:
+        if self.output.shallow:
             value: object = self.data[self.pos : stop]
         else:
             value = self.message(field.message, stop, depth + 1)
@@ -115,7 +114,7 @@ class Walker(ScalarReader):
 
     def map_key(self, key_field: Field, end: i64) -> object:
         key = self.scalar(key_field, end)
-        return key if not self.json or isinstance(key, str) else str(key).lower()
+        return key if not self.output.json or isinstance(key, str) else str(key).lower()
 
     def next_entry(self, field: Field, stop: i64, end: i64) -> bool:
         if self.pos != stop:
@@ -124,7 +123,7 @@ class Walker(ScalarReader):
 
     def key_step(self, key_field: Field, key: Any) -> Key:
         """The step to a map's value, from what `map_key` gave."""
-        if not self.json or key_field.kind == kinds.STRING:
+        if not self.output.json or key_field.kind == kinds.STRING:
             return Key(key)
         return Key(key == "true" if key_field.kind == kinds.BOOL else int(key))
 
@@ -185,9 +184,9 @@ class Walker(ScalarReader):
         self, plan: Plan, kept: list[bytes] | None, tag: i64, start: i64
     ) -> list[bytes] | None:
         """Applies the `unknown` option to the records just stepped over."""
-        if self.unknown == DROP:
+        if self.output.unknown == DROP:
             return None
-        if self.unknown != KEEP or not (plan.shape == kinds.PLAIN or self.shallow):
+        if self.output.unknown != KEEP or not (plan.shape == kinds.PLAIN or self.output.shallow):
             raise Rejected(f"{plan.name} has no such field").under(Unknown(tag >> 3))
         kept = kept or []
         kept.append(self.data[start : self.pos])

@@ -32,7 +32,7 @@ class Reader:
     """A position in some bytes. Each method that takes `end` refuses to read past it."""
 
     def __init__(self, data: bytes) -> None:
-        self.data = data
+        self.data: Final = data
         self.pos: i64 = 0
 
     def varint(self, end: i64) -> i64:
@@ -166,7 +166,7 @@ class Writer:
 
     def __init__(self) -> None:
         self.out: Final = BytesWriter()
-        self.splices: Final[list[tuple[int, int]]] = []
+        self.splices: Final[list[int]] = []  # Each is an offset, and in the low 32 bits a length.
         self.spliced: i64 = 0  # How many bytes the splices will add.
 
     def varint(self, value: i64) -> None:
@@ -203,7 +203,7 @@ class Writer:
         if size < 0x80:
             self.out[start - 1] = u8(size)
             return
-        self.splices.append((start, size))
+        self.splices.append(start << 32 | size)
         while size >= 0x80:
             self.spliced += 1
             size >>= 7
@@ -216,9 +216,10 @@ class Writer:
         self.splices.sort()
         self.out.truncate(0)
         done = 0
-        for start, size in self.splices:
+        for splice in self.splices:
+            start = splice >> 32
             self.out.write(draft[done : start - 1])
-            self.varint(size)
+            self.varint(splice & 0xFFFF_FFFF)
             done = start
         self.out.write(draft[done:])
         return self.out.getvalue()

@@ -38,7 +38,6 @@ class KeyReader:
         self.plan = plan
         self.paths = paths
         self.routes = [_route(plan, path) for path in paths]
-        self.reader = reader_of(b"")
 
     def identity(self, data: bytes) -> object:
         """A hashable value that is equal for equal keys."""
@@ -84,8 +83,7 @@ class KeyReader:
 
     def first(self, plan: Plan, field: Field, data: bytes) -> object:
         """A singular field's value, or None, found without reading the other fields."""
-        reader = self.reader
-        reader.data, reader.pos = data, 0
+        reader = reader_of(data)
         while reader.pos < len(data):
             tag = reader.tag(len(data))
             if tag != field.tag:

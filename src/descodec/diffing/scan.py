@@ -40,9 +40,8 @@ def is_regular(plan: Plan, data: bytes, like: bytes = b"") -> bool:
 @final
 class _Checker(wire.Reader):
     def __init__(self, data: bytes, like: bytes) -> None:
-        self.data = data
-        self.pos = 0
-        self.like = wire.Reader(like)
+        super().__init__(data)
+        self.like: Final = wire.Reader(like)
         self.misses: i64 = 0
 
     def message(self, plan: Plan, end: i64, depth: i64) -> bool:
@@ -136,9 +135,8 @@ class _Twins(wire.Reader):
     """Walks A. The bytes of B that answer to those at `pos` are `shift` further on."""
 
     def __init__(self, a: bytes, b: bytes) -> None:
-        self.data = a
-        self.pos = 0
-        self.other = b
+        super().__init__(a)
+        self.other: Final = wire.Reader(b)
 
     def message(self, plan: Plan, end: i64, shift: i64) -> bool:
         unchecked = self.pos
@@ -205,21 +203,18 @@ class _Twins(wire.Reader):
 
     def find(self, field: Field, key: i64, key_end: i64, first: i64, end: i64) -> tuple[i64, i64]:
         """The place among B's entries, and the offset, of the first that starts with a key."""
-        mine, self.data, self.pos = self.data, self.other, first
+        self.other.pos = first
         place: i64 = 0
-        found: i64 = -1
-        while place < _SMALL_MAP and self.take(field.tag, end):
-            stop = self.extent(len(self.data))
-            if stop <= end and _same(mine, key, key_end, self.other, self.pos - key):
-                found = self.pos
-                break
-            self.pos = stop
+        while place < _SMALL_MAP and self.other.take(field.tag, end):
+            stop = self.other.extent(len(self.other.data))
+            if stop <= end and self.same(key, key_end, self.other.pos - key):
+                return place, self.other.pos
+            self.other.pos = stop
             place += 1
-        self.data = mine
-        return (place if found >= 0 else -1), found
+        return -1, -1
 
     def same(self, start: i64, end: i64, shift: i64) -> bool:
-        return _same(self.data, start, end, self.other, shift)
+        return _same(self.data, start, end, self.other.data, shift)
 
 
 def _same(a: bytes, start: i64, end: i64, b: bytes, shift: i64) -> bool:

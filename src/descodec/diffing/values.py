@@ -8,13 +8,14 @@ from typing import Any, Final, final
 from google.protobuf.descriptor_pb2 import FileDescriptorSet, UninterpretedOption
 
 from descodec.convert import kinds, wire
-from descodec.convert.decoder import Decoder
+from descodec.convert.decoder import decode
 from descodec.convert.encoder import Encoder
 from descodec.convert.numbers import json_float, shortest_float32
-from descodec.convert.options import KEEP
+from descodec.convert.options import JSON, KEEP, PYTHON
 from descodec.convert.plan import Field, Plan, Plans
 from descodec.convert.rejection import Rejected
-from descodec.convert.scalar_reader import Irregular, ScalarReader
+from descodec.convert.scalar_reader import Irregular, ScalarReader, zero
+from descodec.convert.shallow import KEEPING
 
 _WIDE: Final = (kinds.INT64, kinds.UINT64, kinds.SINT64, kinds.FIXED64, kinds.SFIXED64)
 _STRING_VALUE: Final[Any] = UninterpretedOption.DESCRIPTOR.fields_by_name["string_value"]
@@ -49,16 +50,8 @@ class Held:
         return raw if field.enum is None else field.enum.names.get(raw, raw)
 
     def _message(self, json: bool) -> Any:
-        decoder = Decoder(
-            json=json,
-            json_names=json,
-            enum_names=True,
-            defaults=False,
-            unknown=KEEP,
-            shallow=False,
-        )
         try:
-            return decoder.decode(self.field.message, self.raw, 0)
+            return decode(self.field.message, self.raw, JSON if json else PYTHON)
         except Rejected:  # A Struct that holds something which JSON cannot.
             return {kinds.VALUE_KEY: plain_json(self.raw) if json else self.raw}
 
@@ -120,9 +113,7 @@ def _from_wire(field: Field, data: bytes) -> Any:
 
 def reader_of(data: bytes) -> ScalarReader:
     """Reads scalars as `split` does."""
-    reader = ScalarReader(False, False, True)
-    reader.data, reader.normalized = data, True
-    return reader
+    return ScalarReader(data, KEEPING, True)
 
 
 def default(field: Field) -> Any:
@@ -132,7 +123,7 @@ def default(field: Field) -> Any:
     if field.repeated and field.enum is not None:
         return next(iter(field.enum.numbers.values()))
     if field.repeated or field.implicit:
-        return reader_of(b"").zero(field)
+        return zero(field, KEEPING)
     return field.descriptor.default_value
 
 
