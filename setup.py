@@ -13,6 +13,7 @@ from setuptools import setup
 COMPILED = [
     "codec",
     "convert/collector",
+    "convert/dates",
     "convert/decoder",
     "convert/encoder",
     "convert/inspector",

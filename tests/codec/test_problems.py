@@ -51,7 +51,7 @@ def test_every_problem_is_reported_at_once():
         ('{"left": "", "right": 0}', "right: left is set too, and oneof choice holds only one"),
         ('{"fooBar": "\\ud800"}', "foo_bar: the string has a lone surrogate, so it is not valid"),
         ('{"numbered": {"01": 1}}', 'numbered["01"]: expected a decimal string as the key'),
-        ('{"at": "2021-02-29T00:00:00Z"}', 'at: "2021-02-29T00:00:00Z" is not a valid timestamp'),
+        ('{"at": "2021-02-29T00:00:00Z"}', "at: expected a valid timestamp such as"),
         ('{"any": {"@type": "/p.M", "a": ""}}', 'any.(p.M).a: expected a number, got ""'),
         ('{"any": {"@type": "/p.X"}}', 'any: the schema lacks the type "p.X"'),
         ('{"@unknown": "CA=="}', '["@unknown"]: the kept bytes are damaged'),

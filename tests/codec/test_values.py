@@ -5,7 +5,7 @@ import math
 import random
 import struct
 from collections import OrderedDict
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from types import MappingProxyType
 
 import numpy as np
@@ -14,6 +14,7 @@ from google.protobuf import descriptor_pb2, duration_pb2, timestamp_pb2
 from kitchen import proto2, proto3
 
 import descodec
+from descodec.convert import dates
 
 
 @pytest.mark.parametrize(
@@ -204,6 +205,34 @@ def test_timestamps_agree_with_protobuf_over_their_whole_range():
         stamp = timestamp_pb2.Timestamp(seconds=second, nanos=chance.choice([0, 1, 10**3, 10**8]))
         assert codec.to_dict(stamp) == stamp.ToJsonString()
         assert codec.from_dict(stamp.ToJsonString()) == stamp
+
+
+def test_every_day_of_four_centuries_has_its_date():
+    for days in range(146_097 + 400):
+        day = date(1970, 1, 1) + timedelta(days)
+        assert dates.to_date(days) == (day.year, day.month, day.day)
+        assert dates.to_days(day.year, day.month, day.day) == days
+
+
+def test_timestamps_are_accepted_as_datetime_accepts_them():
+    codec, chance = descodec.codec_for(timestamp_pb2.Timestamp), random.Random(0)
+    for _ in range(3000):
+        numbers = [chance.randint(0, most) for most in (13, 32, 24, 60, 60, 24, 59)]
+        text = "2024-{:02}-{:02}T{:02}:{:02}:{:02}.5-{:02}:{:02}".format(*numbers)
+        try:
+            expected = datetime.fromisoformat(text)
+        except ValueError:
+            assert codec.validate(json.dumps(text)), text
+        else:
+            assert codec.from_dict(text).ToDatetime(UTC) == expected
+
+
+def test_dropping_unknown_fields_from_bytes_reaches_inside_an_any():
+    inner = {"@type": "/p.M", "a": 1}
+    data = proto3().encode({"any": inner | {"@unknown": b"\xf8\x06\x01"}})
+    assert proto3().to_dict(proto3().encode(data, unknown="drop")) == {"any": inner}
+    with pytest.raises(descodec.ValidationError, match=r"any\.\(p\.M\)\.#111"):
+        proto3().encode(data, unknown="error")
 
 
 def test_encode_puts_fields_in_order_and_canonical_sorts_map_keys():

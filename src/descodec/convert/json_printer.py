@@ -37,6 +37,7 @@ class _Printer(Walker):
         self.pretty: Final = indent is not None
         self.level: i64 = 0
         self.out: Final = BytesWriter()
+        self.decoder: Decoder | None = None
 
     def over(self, normalized: bytes) -> Walker:
         return _Printer(normalized, self.output, True, self.indent if self.pretty else None)
@@ -162,7 +163,7 @@ class _Printer(Walker):
         self.out.append(ord('"'))
 
     def well_known(self, plan: Plan, end: i64, depth: i64) -> None:
-        decoder = Decoder(self.data, self.output, self.normalized)
+        decoder = self.decoder = self.decoder or Decoder(self.data, self.output, self.normalized)
         decoder.pos = self.pos
         value = decoder.well_known(plan, end, depth)
         if self.pretty:

@@ -1,37 +1,35 @@
 """The string forms of Timestamp, Duration and FieldMask."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Final
 
 from librt.strings import BytesWriter
 from mypy_extensions import i64, u8
 
+from descodec.convert import dates
 from descodec.convert.json_literals import write_digits
-from descodec.convert.rejection import Rejected, describe, mismatch
+from descodec.convert.rejection import Rejected, mismatch
 
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
-_EPOCH_DAY: Final = 719_163
 _DAY: Final = 86_400
 _NANOS: Final = 10**9
 _FIRST_SECOND: Final = -62_135_596_800  # 0001-01-01T00:00:00Z
 _LAST_SECOND: Final = 253_402_300_799  # 9999-12-31T23:59:59Z
 _LONGEST: Final = 315_576_000_000  # 10,000 years
 
-_TIMESTAMP: Final = re.compile(
-    r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[-+]\d\d:[0-5]\d)", re.ASCII
-)
 _DURATION: Final = re.compile(r"(-?)(\d{1,20})(?:\.\d{1,9})?s", re.ASCII)
 
 
 def format_timestamp(seconds: i64, nanos: i64) -> str:
     if not (_FIRST_SECOND <= seconds <= _LAST_SECOND and 0 <= nanos < _NANOS):
         raise Rejected(f"seconds={seconds} nanos={nanos} is out of range for a Timestamp")
-    day, time = date.fromordinal(seconds // _DAY + _EPOCH_DAY), seconds % _DAY
+    year, month, day = dates.to_date(seconds // _DAY)
+    time = seconds % _DAY
     out = BytesWriter()
-    write_digits(out, day.year, 4)
-    _write_pair(out, ord("-"), day.month)
-    _write_pair(out, ord("-"), day.day)
+    write_digits(out, year, 4)
+    _write_pair(out, ord("-"), month)
+    _write_pair(out, ord("-"), day)
     _write_pair(out, ord("T"), time // 3600)
     _write_pair(out, ord(":"), time // 60 % 60)
     _write_pair(out, ord(":"), time % 60)
@@ -69,24 +67,63 @@ def _finish(out: BytesWriter, nanos: i64, unit: u8) -> str:
 
 def parse_timestamp(value: object) -> tuple[int, int]:
     """Returns the seconds and nanos of an RFC 3339 string or a datetime."""
-    if isinstance(value, str) and _TIMESTAMP.fullmatch(value):
-        try:
-            moment = datetime.fromisoformat(value)
-        except ValueError as error:
-            raise Rejected(f"{describe(value)} is not a valid timestamp: {error}") from None
-        nanos = _parse_nanos(value, len("1970-01-01T00:00:00"))
+    if isinstance(value, str):
+        seconds, nanos = _parse_rfc3339(value)
     elif isinstance(value, datetime):
         if value.utcoffset() is None:
             raise Rejected("a datetime without a time zone is ambiguous; give it a tzinfo")
-        moment = value
-        nanos = value.microsecond * 1000 + getattr(value, "nanosecond", 0)  # pandas has more.
+        elapsed = value - _EPOCH
+        seconds = elapsed.days * _DAY + elapsed.seconds
+        nanos = elapsed.microseconds * 1000 + getattr(value, "nanosecond", 0)  # pandas has more.
     else:
-        raise mismatch('a timestamp such as "1972-01-01T10:00:20.021Z"', value)
-    elapsed = moment - _EPOCH
-    seconds = elapsed.days * _DAY + elapsed.seconds
+        raise _not_a_timestamp(value)
     if not _FIRST_SECOND <= seconds <= _LAST_SECOND:
         raise Rejected("a Timestamp must lie in the years 1 to 9999")
     return seconds, nanos
+
+
+def _parse_rfc3339(text: str) -> tuple[i64, i64]:
+    if not _matches(text, 0, b"0000-00-00T00:00:00"):
+        raise _not_a_timestamp(text)
+    month, day = _pair(text, 5), _pair(text, 8)
+    days = dates.to_days(_pair(text, 0) * 100 + _pair(text, 2), month, day)
+    nanos, zone = _parse_nanos(text, 19)
+    time = _clock(text, 11) + _pair(text, 17)
+    if len(text) == zone + 6 and text[zone] in "+-" and _matches(text, zone + 1, b"00:00"):
+        time += _clock(text, zone + 1) * (1 if text[zone] == "-" else -1)
+    elif len(text) != zone + 1 or ord(text[zone]) != ord("Z"):
+        raise _not_a_timestamp(text)
+    if dates.to_date(days)[1] != month or _pair(text, 17) > 59:
+        raise _not_a_timestamp(text)
+    return days * _DAY + time, nanos
+
+
+def _matches(text: str, start: i64, template: bytes) -> bool:
+    """Whether the template is at `start`. Each 0 in it stands for any digit."""
+    if len(text) < start + len(template):
+        return False
+    for index in range(i64(len(template))):
+        char: i64 = ord(text[start + index])
+        if (ord("0") if ord("0") <= char <= ord("9") else char) != template[index]:
+            return False
+    return True
+
+
+def _pair(text: str, start: i64) -> i64:
+    tens: i64 = ord(text[start]) - ord("0")
+    return tens * 10 + ord(text[start + 1]) - ord("0")
+
+
+def _clock(text: str, start: i64) -> i64:
+    """The seconds in an `HH:MM`."""
+    hours, minutes = _pair(text, start), _pair(text, start + 3)
+    if hours > 23 or minutes > 59:
+        raise _not_a_timestamp(text)
+    return hours * 3600 + minutes * 60
+
+
+def _not_a_timestamp(value: object) -> Rejected:
+    return mismatch('a valid timestamp such as "1972-01-01T10:00:20.021Z"', value)
 
 
 def parse_duration(value: object) -> tuple[int, int]:
@@ -99,27 +136,24 @@ def parse_duration(value: object) -> tuple[int, int]:
         match = _DURATION.fullmatch(value) if isinstance(value, str) else None
         if match is None:
             raise mismatch('a duration such as "1.5s"', value)
-        negative, seconds, nanos = (
-            bool(match[1]),
-            int(match[2]),
-            _parse_nanos(match[0], match.end(2)),
-        )
+        negative, seconds = bool(match[1]), int(match[2])
+        nanos = _parse_nanos(match[0], match.end(2))[0]
     if seconds > _LONGEST:
         raise Rejected("a Duration must not be longer than 10,000 years")
     return (-seconds, -nanos) if negative else (seconds, nanos)
 
 
-def _parse_nanos(text: str, point: i64) -> int:
-    """The fraction, if any, at `point` in a string that a pattern has matched."""
+def _parse_nanos(text: str, point: i64) -> tuple[i64, i64]:
+    """Reads a point and one to nine digits, if they are there. Returns where they end, too."""
     nanos: i64 = 0
     scale: i64 = _NANOS
-    if ord(text[point]) == ord("."):
-        pos = point + 1
-        while ord("0") <= ord(text[pos]) <= ord("9"):
+    pos = point + 1
+    if pos < len(text) and ord(text[point]) == ord("."):
+        while scale > 1 and pos < len(text) and ord("0") <= ord(text[pos]) <= ord("9"):
             scale //= 10
             nanos += (ord(text[pos]) - ord("0")) * scale
             pos += 1
-    return nanos
+    return nanos, pos if pos > point + 1 else point
 
 
 def format_field_mask(paths: list[str]) -> str:
