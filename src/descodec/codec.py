@@ -99,7 +99,7 @@ class Codec:
         if not partial:
             runtime.require_fields(self.plan, message)
         if unknown == "error":
-            self.to_text_bytes(data, unknown=unknown)  # The walk that says where they are.
+            self.to_dict(data, unknown=unknown)  # The walk that says where they are.
         if canonical or policy(unknown) == DROP:
             return shallow.canonical(self.plan, data, shallow.treating(policy(unknown)))
         return data

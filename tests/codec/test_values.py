@@ -231,6 +231,9 @@ def test_dropping_unknown_fields_from_bytes_reaches_inside_an_any():
     inner = {"@type": "/p.M", "a": 1}
     data = proto3().encode({"any": inner | {"@unknown": b"\xf8\x06\x01"}})
     assert proto3().to_dict(proto3().encode(data, unknown="drop")) == {"any": inner}
+    assert proto3().to_dict(proto3().from_text(proto3().to_text(data, unknown="drop"))) == {
+        "any": inner
+    }
     with pytest.raises(descodec.ValidationError, match=r"any\.\(p\.M\)\.#111"):
         proto3().encode(data, unknown="error")
 

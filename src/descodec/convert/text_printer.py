@@ -10,10 +10,10 @@ from mypy_extensions import i64
 from descodec.convert import kinds, runtime, text_unknown
 from descodec.convert.limits import MAX_DEPTH, too_deep
 from descodec.convert.numbers import float32_bits, shortest_float32
-from descodec.convert.options import Output
+from descodec.convert.options import KEEP, Output
 from descodec.convert.plan import Field, Plan
 from descodec.convert.rejection import Rejected
-from descodec.convert.shallow import sorted_keys, split, treating
+from descodec.convert.shallow import canonical, sorted_keys, split, treating
 from descodec.convert.text_output import indent, quote
 from descodec.errors import DecodeError
 from descodec.path import Key, Qualified
@@ -39,8 +39,11 @@ class _Printer:
 
     def fields(self, plan: Plan, data: bytes, depth: i64) -> None:
         parts = split(plan, data, depth, self.output)
-        if plan.shape == kinds.ANY and self.expanded(plan, parts, depth):
-            return
+        if plan.shape == kinds.ANY:
+            if self.expanded(plan, parts, depth):
+                return
+            if self.output.unknown != KEEP:  # That goes for the payload too.
+                parts = split(plan, canonical(plan, data, self.output, depth))
         for name, value in parts.items():
             field = plan.by_name.get(name)
             if field is None:
