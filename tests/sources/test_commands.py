@@ -43,10 +43,12 @@ def test_extract_keeps_each_descriptor_byte_for_byte():
     assert run("extract", "tensorflow", "-o", "-").stdout_bytes == bundled
 
 
-def test_extract_takes_include_folders(write):
+def test_commands_take_include_folders(write):
     folder = write({"app/a.proto": 'import "b.proto";', "lib/b.proto": "message B {}"})
     result = run("extract", folder / "app", "-I", folder / "lib", "-o", "-")
     assert [each.name for each in files_of(result.stdout_bytes)] == ["b.proto", "a.proto"]
+    result = run("convert", "-s", folder / "app", "-I", folder / "lib", "-t", "B", "-", input="{}")
+    assert (result.exit_code, result.stdout) == (0, "{}\n")
 
 
 def test_guess_lists_the_best_first():

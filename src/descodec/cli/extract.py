@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import click
 
+from descodec.cli.options import include_option, load_schema
 from descodec.cli.types import report_skipped
 from descodec.errors import SchemaError, UsageError
 from descodec.files.locations import STANDARD, blame
 from descodec.files.writing import atomic_write
 from descodec.path import printable
-from descodec.schema import load
 
 
 @click.command("extract", short_help="Gather descriptors into one descriptor set.")
@@ -23,15 +23,8 @@ from descodec.schema import load
     type=click.Path(),
     help="Where to write the binary FileDescriptorSet.",
 )
-@click.option(
-    "-I",
-    "--include",
-    metavar="FOLDER",
-    multiple=True,
-    type=click.Path(exists=True, file_okay=False),
-    help="Where the imports of .proto files are. Repeats.",
-)
-def command(sources: Sequence[str], output: str, include: Sequence[str]) -> None:
+@include_option
+def command(sources: Sequence[str], output: str) -> None:
     """Write the descriptors of any sources, and all that they import, as one descriptor set.
 
     A source is generated code, a .proto file, a descriptor set, a folder, a wheel, a jar, a zip,
@@ -44,7 +37,7 @@ def command(sources: Sequence[str], output: str, include: Sequence[str]) -> None
     """
     if output == STANDARD and sys.stdout.isatty():
         raise UsageError("a descriptor set is binary; name a file, or redirect the output")
-    schema = load(*sources, include=include)
+    schema = load_schema(sources)
     report_skipped(schema)
     files = len(schema.files)
     if not files:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import click
 
@@ -9,7 +10,20 @@ from descodec.files.formats import FORMATS
 from descodec.schema import Schema, load
 from descodec.tf import bundled
 
-schema_option = click.option(
+_Command = TypeVar("_Command", bound=Callable[..., object])
+
+include_option = click.option(
+    "-I",
+    "--include",
+    metavar="FOLDER",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False),
+    expose_value=False,
+    callback=lambda ctx, _, folders: ctx.meta.update({"descodec.include": folders}),
+    help="Where the imports of .proto files are. Repeats.",
+)
+
+_source_option = click.option(
     "-s",
     "--schema",
     "sources",
@@ -47,9 +61,16 @@ jobs_option = click.option(
 )
 
 
+def schema_option(command: _Command) -> _Command:
+    """Adds -s and -I."""
+    return _source_option(include_option(command))
+
+
 def load_schema(sources: Sequence[str]) -> Schema:
     """Loads what `schema_option` collected."""
-    return load(*sources) if sources else bundled.schema()
+    context = click.get_current_context(silent=True)
+    include = context.meta.get("descodec.include", ()) if context else ()
+    return load(*sources, include=include) if sources else bundled.schema()
 
 
 def _type_names(sources: Sequence[str], start: str) -> list[str]:
