@@ -7,12 +7,16 @@ editable install runs the source. Without a C compiler the wheel holds just the 
 import os
 import sys
 import tempfile
+from pathlib import Path
 
 from setuptools import setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 COMPILED = [
     "codec",
     "convert/collector",
+    "convert/compilation",
     "convert/dates",
     "convert/decoder",
     "convert/encoder",
@@ -66,16 +70,29 @@ def extensions(scratch):
     from mypyc.build import mypycify
 
     flags = ["--follow-imports=silent", "--ignore-missing-imports", f"--cache-dir={scratch}/mypy"]
-    modules = mypycify(
+    return mypycify(
         flags + [f"src/descodec/{name}.py" for name in COMPILED],
         group_name="descodec.native",
         debug_level="0",
         target_dir=f"{scratch}/c",
     )
-    for module in modules:
-        module.optional = True
-    return modules
+
+
+class AllOrNothing(build_ext):
+    """The modules share one library, so if any fails to compile, all run interpreted."""
+
+    def run(self):
+        try:
+            super().run()
+        except (CCompilerError, ExecError, PlatformError) as error:
+            self.warn(f"descodec will run interpreted, because compiling failed: {error}")
+            for output in self.get_outputs():
+                Path(output).unlink(missing_ok=True)
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    setup(ext_modules=extensions(scratch), options={"build": {"build_base": scratch}})
+    setup(
+        ext_modules=extensions(scratch),
+        cmdclass={"build_ext": AllOrNothing},
+        options={"build": {"build_base": scratch}},
+    )

@@ -49,3 +49,15 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+@pytest.mark.parametrize(
+    ("script", "shown"),
+    [
+        ("load_descriptors.py", 'op: "Conv2D"'),
+        ("convert_message.py", "Lost on the way back: nothing"),
+        ("diff_messages.py", "2 differences: 1 changed, 1 added\nThe patch rebuilds it: True"),
+    ],
+)
+def test_an_example_runs(script, shown):
+    assert shown in subprocess.check_output([sys.executable, ROOT / "examples" / script], text=True)

@@ -80,7 +80,7 @@ def convert(
     """Converts paths, URLs or globs into `folder`, and returns their outcomes in order.
 
     One input's failure is its outcome's `error`, and does not stop the others. `options` are
-    `indent`, `defaults`, `enums`, `names`, `unknown` and `canonical`.
+    `indent`, `defaults`, `enums`, `names`, `unknown`, `canonical` and `partial`.
     """
     sources = expand(inputs)
     how = _Conversion(schema, type, format, to, compress, skip_damaged, Options(**options))

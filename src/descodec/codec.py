@@ -2,12 +2,13 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Any, Final, Protocol, final
+from typing import Any, Protocol, final
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 
 from descodec.convert import collector, json_text, runtime, shallow
+from descodec.convert.compilation import COMPILED
 from descodec.convert.decoder import decode
 from descodec.convert.encoder import Encoder
 from descodec.convert.json_printer import print_json
@@ -17,6 +18,7 @@ from descodec.convert.options import (
     KEEP,
     Enums,
     Names,
+    Output,
     Style,
     Unknown,
     is_json,
@@ -32,9 +34,8 @@ from descodec.diffing.changes import Diff
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.rules import DEFAULTS, Options, Paths, Rules
 from descodec.errors import DecodeError, Problem, UsageError, ValidationError
+from descodec.hints import DynamicMessage, MessageLike, Text
 from descodec.path import Path
-
-COMPILED: Final = not __file__.endswith(".py")
 
 
 class Source(Protocol):
@@ -68,7 +69,7 @@ class Codec:
     def message_class(self) -> type[Message]:
         return self.plan.message_class
 
-    def build(self, /, **fields: object) -> Any:
+    def build(self, /, **fields: object) -> DynamicMessage:
         """Makes a message from Python-style values."""
         encoder = Encoder(json=False, unknown=KEEP, partial=False, shallow=False)
         try:
@@ -77,7 +78,7 @@ class Codec:
             raise found.error() from None
         return runtime.parse(self.plan, encoder.finish())
 
-    def decode(self, data: object) -> Any:
+    def decode(self, data: MessageLike) -> DynamicMessage:
         """Parses wire bytes into a message."""
         return runtime.parse(self.plan, runtime.wire_bytes(self.plan, data))
 
@@ -106,24 +107,16 @@ class Codec:
 
     def to_dict(
         self,
-        value: object,
+        value: MessageLike,
         style: Style = "python",
         *,
         defaults: bool = False,
         enums: Enums = "name",
         names: Names | None = None,
         unknown: Unknown = "keep",
-    ) -> Any:
+    ) -> dict[str, Any] | Any:
         """Converts a message to a dict, or to the shape of its well-known type."""
-        wanted = output(is_json(style), defaults, enums, names, unknown)
-        data = runtime.wire_bytes(self.plan, value)
-        paused = collector.pause(len(data))
-        try:
-            return decode(self.plan, data, wanted)
-        except Rejected as found:
-            raise found.error() from None
-        finally:
-            collector.resume(paused)
+        return self._to_dict(value, output(is_json(style), defaults, enums, names, unknown))
 
     def from_dict(
         self,
@@ -132,7 +125,7 @@ class Codec:
         *,
         unknown: Unknown = "keep",
         partial: bool = False,
-    ) -> Any:
+    ) -> DynamicMessage:
         """Makes a message from a dict. `partial` lets required fields be missing."""
         return runtime.parse(
             self.plan, self._encode_dict(mapping, style, unknown, partial).finish()
@@ -140,7 +133,7 @@ class Codec:
 
     def to_json(
         self,
-        value: object,
+        value: MessageLike,
         indent: int | None = None,
         *,
         defaults: bool = False,
@@ -149,13 +142,11 @@ class Codec:
         unknown: Unknown = "keep",
     ) -> str:
         """Converts a message to ProtoJSON."""
-        return self.to_json_bytes(
-            value, indent, defaults=defaults, enums=enums, names=names, unknown=unknown
-        ).decode()
+        return self._to_json(value, indent, output(True, defaults, enums, names, unknown)).decode()
 
     def to_json_bytes(
         self,
-        value: object,
+        value: MessageLike,
         indent: int | None = None,
         *,
         defaults: bool = False,
@@ -164,47 +155,36 @@ class Codec:
         unknown: Unknown = "keep",
     ) -> bytes:
         """Like `to_json`, in UTF-8."""
-        if indent is not None and indent < 0:
-            raise UsageError(f"indent must not be negative, but is {indent}")
-        if defaults or not COMPILED:  # Interpreted, a dict for orjson is the quicker way.
-            tree = self.to_dict(
-                value, "json", defaults=defaults, enums=enums, names=names, unknown=unknown
-            )
-            return json_text.dump(tree, indent)
-        wanted = output(True, False, enums, names, unknown)
-        try:
-            return print_json(self.plan, runtime.wire_bytes(self.plan, value), wanted, indent)
-        except Rejected as found:
-            raise found.error() from None
+        return self._to_json(value, indent, output(True, defaults, enums, names, unknown))
 
-    def from_json(self, text: object, *, unknown: Unknown = "keep", partial: bool = False) -> Any:
+    def from_json(
+        self, text: Text, *, unknown: Unknown = "keep", partial: bool = False
+    ) -> DynamicMessage:
         """Makes a message from ProtoJSON."""
         return runtime.parse(self.plan, self._encode_json(text, unknown, partial).finish())
 
-    def encode_json(
-        self, text: object, *, unknown: Unknown = "keep", partial: bool = False
-    ) -> bytes:
+    def encode_json(self, text: Text, *, unknown: Unknown = "keep", partial: bool = False) -> bytes:
         """Converts ProtoJSON straight to wire bytes."""
         return self._in_order(self._encode_json(text, unknown, partial))
 
-    def to_text(self, value: object, *, unknown: Unknown = "keep") -> str:
+    def to_text(self, value: MessageLike, *, unknown: Unknown = "keep") -> str:
         """Converts a message to the text format."""
         return self.to_text_bytes(value, unknown=unknown).decode()
 
-    def to_text_bytes(self, value: object, *, unknown: Unknown = "keep") -> bytes:
+    def to_text_bytes(self, value: MessageLike, *, unknown: Unknown = "keep") -> bytes:
         """Like `to_text`, in UTF-8."""
         try:
             return print_text(self.plan, runtime.wire_bytes(self.plan, value), policy(unknown))
         except Rejected as found:
             raise found.error() from None
 
-    def from_text(self, text: object, *, unknown: Unknown = "keep", partial: bool = False) -> Any:
+    def from_text(
+        self, text: Text, *, unknown: Unknown = "keep", partial: bool = False
+    ) -> DynamicMessage:
         """Makes a message from the text format."""
         return runtime.parse(self.plan, parse_text(self.plan, text, policy(unknown), partial))
 
-    def encode_text(
-        self, text: object, *, unknown: Unknown = "keep", partial: bool = False
-    ) -> bytes:
+    def encode_text(self, text: Text, *, unknown: Unknown = "keep", partial: bool = False) -> bytes:
         """Converts the text format straight to wire bytes."""
         return runtime.serialize(self.from_text(text, unknown=unknown, partial=partial))
 
@@ -227,8 +207,8 @@ class Codec:
 
     def diff(
         self,
-        a: object,
-        b: object,
+        a: MessageLike,
+        b: MessageLike,
         *,
         ignore: Paths | None = None,
         keys: Mapping[Any, Paths] | None = None,
@@ -268,7 +248,7 @@ class Codec:
             plan, runtime.wire_bytes(plan, a), runtime.wire_bytes(plan, b), options
         )
 
-    def patch(self, a: object, changes: object) -> Any:
+    def patch(self, a: MessageLike, changes: object) -> DynamicMessage:
         """Makes a new message from a Diff, some of its changes, or the text of a patch file.
 
         Raises ConflictError if an old value is not as the changes expect.
@@ -276,6 +256,26 @@ class Codec:
         from descodec.diffing.patch import apply
 
         return runtime.parse(self.plan, apply(self.plan, runtime.wire_bytes(self.plan, a), changes))
+
+    def _to_dict(self, value: object, wanted: Output) -> Any:
+        data = runtime.wire_bytes(self.plan, value)
+        paused = collector.pause(len(data))
+        try:
+            return decode(self.plan, data, wanted)
+        except Rejected as found:
+            raise found.error() from None
+        finally:
+            collector.resume(paused)
+
+    def _to_json(self, value: object, indent: int | None, wanted: Output) -> bytes:
+        if indent is not None and indent < 0:
+            raise UsageError(f"indent must not be negative, but is {indent}")
+        if wanted.defaults or not COMPILED:  # Interpreted, a dict for orjson is the quicker way.
+            return json_text.dump(self._to_dict(value, wanted), indent)
+        try:
+            return print_json(self.plan, runtime.wire_bytes(self.plan, value), wanted, indent)
+        except Rejected as found:
+            raise found.error() from None
 
     def _encode_dict(self, value: object, style: str, unknown: str, partial: bool) -> Encoder:
         encoder = Encoder(

@@ -5,20 +5,23 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+from descodec.codec import Codec
 from descodec.convert.options import Enums, Names, Unknown
 from descodec.errors import UsageError
 from descodec.files.formats import FORMATS, STREAM_FORMATS
 from descodec.files.locations import Location, blame
 from descodec.files.records import OnDamage, write_records
 from descodec.files.writing import atomic_write
+from descodec.path import printable
 from descodec.reading import Input
 
 TARGETS = (*FORMATS, "npz")
+_WRITTEN = ("json", "jsonl", "text")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """How to spell the output. Each is the codec's option of that name."""
+    """How to convert. Each but the last is the codec's option of that name."""
 
     indent: int | None = None
     defaults: bool = False
@@ -26,6 +29,8 @@ class Options:
     names: Names = "json"
     unknown: Unknown = "keep"
     canonical: bool = False
+    partial: bool = False
+    terminal: bool = False  # Escape what a terminal could act on, or hide.
 
 
 def target_format(source: Input, wanted: str | None) -> str:
@@ -64,8 +69,12 @@ def convert_file(
         count = "several records" if first_two else "no record"
         message = f"it has {count}, and {format} holds one message; use {', '.join(STREAM_FORMATS)}"
         raise UsageError(message, file=source.name)
+    write_message(target, first_two[0], format)
+
+
+def write_message(target: Location, payload: bytes, format: str) -> None:
     with atomic_write(target) as stream:
-        stream.write(first_two[0])
+        stream.write(payload)
         if format == "json":
             stream.write(b"\n")
 
@@ -73,19 +82,24 @@ def convert_file(
 def _payloads(
     source: Input, format: str, options: Options, on_damage: OnDamage | None
 ) -> Iterator[bytes]:
-    written = format in ("json", "jsonl", "text")
-    rewritten = written or options.canonical or options.unknown != "keep" or source.declared
+    rewritten = (
+        format in _WRITTEN or options.canonical or options.unknown != "keep" or source.declared
+    )
     if source.is_stream and (source.is_empty or (source.is_binary and not rewritten)):
         return source.records(on_damage)  # Only the framing changes, and that needs no type.
-    spell = _speller(source, format, options) if written else _serializer(source, options)
-    return source.map(spell, on_damage, unknown=options.unknown)
+    render = renderer(source.codec, format, options)
+    return source.map(render, on_damage, unknown=options.unknown, partial=options.partial)
 
 
-def _speller(source: Input, format: str, options: Options) -> Callable[[bytes], bytes]:
-    codec = source.codec
+def renderer(codec: Codec, format: str, options: Options) -> Callable[[bytes], bytes]:
+    """The function from a message's wire bytes to its form in a format."""
+    if format not in _WRITTEN:
+        return partial(
+            codec.encode, canonical=options.canonical, unknown=options.unknown, partial=True
+        )
     if format == "text":
         return partial(codec.to_text_bytes, unknown=options.unknown)
-    return partial(
+    to_json = partial(
         codec.to_json_bytes,
         indent=options.indent if format == "json" else None,
         defaults=options.defaults,
@@ -93,9 +107,9 @@ def _speller(source: Input, format: str, options: Options) -> Callable[[bytes], 
         names=options.names,
         unknown=options.unknown,
     )
+    return (lambda data: _escaped(to_json(data))) if options.terminal else to_json
 
 
-def _serializer(source: Input, options: Options) -> Callable[[bytes], bytes]:
-    return partial(
-        source.codec.encode, canonical=options.canonical, unknown=options.unknown, partial=True
-    )
+def _escaped(document: bytes) -> bytes:
+    """The same JSON. Such characters stand only in its strings, where an escape means the same."""
+    return "\n".join(map(printable, document.decode().split("\n"))).encode()

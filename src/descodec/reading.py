@@ -14,6 +14,7 @@ from descodec.files.formats import FORMATS, STREAM_FORMATS, detect_format
 from descodec.files.locations import STANDARD, Location, blame, display_name, is_url
 from descodec.files.opening import File, open_file
 from descodec.files.records import READERS, OnDamage
+from descodec.hints import DynamicMessage
 from descodec.schema import Schema
 from descodec.tf import bundled, recognition
 
@@ -101,7 +102,7 @@ class Input:
             content = self.content
             return content if self.is_binary else self._encoder(options)(content)
 
-    def message(self, **options: Any) -> Any:
+    def message(self, **options: Any) -> DynamicMessage:
         with blame(self.name):
             return self.codec.decode(self.data(**options))
 
@@ -184,7 +185,9 @@ def open_input(
         yield Input(location, kind, file, format, schema, type)
 
 
-def read(path: Location, codec: Codec | str | None = None, *, format: str | None = None) -> Any:
+def read(
+    path: Location, codec: Codec | str | None = None, *, format: str | None = None
+) -> DynamicMessage:
     """Reads one message, in binary, JSON or text. `codec` may name a TensorFlow type."""
     with open_input(path, None, codec, format, follow_state=False) as source:
         return source.message()

@@ -9,6 +9,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.message import Message
 
 from descodec.codec import Codec
+from descodec.convert.options import Style
 from descodec.diffing.changes import Diff
 from descodec.errors import UsageError
 from descodec.schema import load
@@ -30,9 +31,9 @@ def codec_for(message: Message | type[Message]) -> Codec:
     return codec
 
 
-def to_dict(message: Message, *style: Any, **options: Any) -> Any:
+def to_dict(message: Message, style: Style = "python", **options: Any) -> dict[str, Any] | Any:
     """Short for `codec_for(message).to_dict(message, ...)`."""
-    return codec_for(message).to_dict(message, *style, **options)
+    return codec_for(message).to_dict(message, style, **options)
 
 
 def to_json(message: Message, indent: int | None = None, **options: Any) -> str:

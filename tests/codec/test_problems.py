@@ -6,7 +6,8 @@ import pickle
 from datetime import datetime
 
 import pytest
-from kitchen import proto2, proto3, reported
+from kitchen import PROTO2, proto2, proto3, reported
+from support import compile_proto, run
 
 import descodec
 
@@ -94,6 +95,13 @@ def test_required_fields_in_every_form():
         with pytest.raises(descodec.ValidationError, match=r"needies\[1\]\.id"):
             fail()
     assert codec.validate(bytes.fromhex("4a 02 08 01 4a 02 12 00")) == []
+
+
+def test_the_command_line_takes_partial_messages_if_asked(tmp_path):
+    (tmp_path / "set").write_bytes(compile_proto(PROTO2))
+    command = ["convert", "-s", tmp_path / "set", "-t", "Needy", "-", "--to", "text"]
+    assert "name: this required field is missing" in run(*command, input='{"id": 1}').stderr
+    assert run(*command, "--partial", input='{"id": 1}').stdout == "id: 1\n"
 
 
 def test_binary_that_parses_but_contradicts_the_schema():

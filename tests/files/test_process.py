@@ -109,6 +109,12 @@ def test_a_terminal_gets_indented_json_and_no_binary(data):
     assert shown.startswith("Error: binary output is not for a terminal")
 
 
+def test_json_on_a_terminal_has_no_control_characters(data):
+    (data / "node.json").write_text('{"name": "é\\u009b\\u007f\\u202e"}', encoding="utf-8")
+    shown = on_a_terminal("convert", "node.json", "-t", "NodeDef")[1]
+    assert '"name": "é\\u009b\\u007f\\u202e"' in shown
+
+
 def test_a_terminal_gets_a_progress_bar(shards):
     assert "4/4" in on_a_terminal("validate", "shards/*")[1]
 

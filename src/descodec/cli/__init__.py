@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 import descodec
+from descodec.convert.compilation import COMPILED
 from descodec.errors import as_error
 
 COMMANDS = ["show", "convert", "validate", "diff", "patch", "types", "describe", "extract", "guess"]
@@ -48,10 +49,7 @@ class _Commands(click.Group):
 
 def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted and not ctx.resilient_parsing:
-        from importlib.machinery import EXTENSION_SUFFIXES
-
-        file = import_module("descodec.codec").__file__ or ""
-        build = "compiled" if file.endswith(tuple(EXTENSION_SUFFIXES)) else "interpreted"
+        build = "compiled" if COMPILED else "interpreted"
         click.echo(f"descodec {descodec.__version__} ({build})")
         ctx.exit()
 

@@ -58,6 +58,7 @@ from descodec.reading import open_input
     default="keep",
     help="What to do with fields that the schema lacks.",
 )
+@click.option("--partial", is_flag=True, help="Accept JSON or text that lacks required fields.")
 @click.option("--canonical", is_flag=True, help="In binary, sort map keys.")
 def command(
     paths: Sequence[str],
@@ -144,6 +145,7 @@ def _format_named_by(target: str) -> str | None:
 def _suit_terminal(to: str, options: dict[str, Any]) -> None:
     if to not in ("json", "jsonl", "text"):
         raise UsageError(f"{to} output is not for a terminal; name a file, or redirect it")
+    options["terminal"] = True
     if options["indent"] is None:
         options["indent"] = 2
 

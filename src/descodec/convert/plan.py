@@ -5,15 +5,17 @@ A table is published only when it is complete, so threads may race to make the s
 
 import sys
 from itertools import count
-from typing import Any, Final, final
+from typing import Any, Final, cast, final
 
 import orjson
 from google.protobuf import message_factory
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from google.protobuf.message import DecodeError
 from mypy_extensions import i64
 
 from descodec.convert import kinds, wire
+from descodec.hints import DynamicMessage
 from descodec.path import Name, Qualified
 
 _TABLE_SIZE: Final = 256  # Lower field numbers are found by index, the rest by hash.
@@ -151,7 +153,7 @@ class Plan:
             self._by_number.get(number) for number in range(size)
         ]
         self._positions: Final = count(len(fields))
-        self._message_class: type[Message] | None = None
+        self._message_class: type[DynamicMessage] | None = None
 
         for oneof in descriptor.oneofs:
             members = [names[member.name] for member in oneof.fields]
@@ -165,10 +167,11 @@ class Plan:
                 field.json_name, field.quoted_json_name = field.name, field.quoted_name
 
     @property
-    def message_class(self) -> type[Message]:
+    def message_class(self) -> type[DynamicMessage]:
         made = self._message_class
         if made is None:
-            made = self._message_class = message_factory.GetMessageClass(self.descriptor)
+            made = cast("type[DynamicMessage]", message_factory.GetMessageClass(self.descriptor))
+            self._message_class = made
         return made
 
     def field_for(self, tag: i64) -> Field | None:
@@ -206,6 +209,12 @@ class Plan:
         field = Field(extension, self.plans, next(self._positions))
         field = self.by_name.setdefault(field.name, field)
         self.by_json_name[field.name] = self._by_number[field.number] = field
+        return field
+
+    def holder(self) -> Field:
+        """A list field of this type, for messages that no field holds, such as records."""
+        field = Field(FileDescriptorSet.DESCRIPTOR.fields[0], self.plans, 0)
+        field._message = self
         return field
 
     def members(self, bits: int) -> list[Field]:

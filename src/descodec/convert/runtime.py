@@ -7,10 +7,11 @@ from descodec.convert import inspector
 from descodec.convert.limits import check_size
 from descodec.convert.plan import Plan
 from descodec.errors import DecodeError, Problem, UsageError, ValidationError
+from descodec.hints import DynamicMessage
 from descodec.path import Path
 
 
-def parse(plan: Plan, data: bytes) -> Message:
+def parse(plan: Plan, data: bytes) -> DynamicMessage:
     """Parses bytes, or raises a DecodeError that gives the offset, the path and the cause."""
     check_size(len(data))
     try:

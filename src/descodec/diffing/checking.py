@@ -8,7 +8,6 @@ from descodec.convert.plan import Field, Plan
 from descodec.diffing.keys import KeyReader, element_of, field_at, fits, no_field
 from descodec.diffing.rules import Options, Rules
 from descodec.diffing.scope import KEY, UNORDERED, Rule
-from descodec.diffing.values import holder
 from descodec.errors import UsageError, suggestion
 from descodec.path import AnyDepth, AnyElement, Key, Keyed, Name, Path, Qualified, Step, Unknown
 
@@ -35,7 +34,7 @@ def check(
         if rule.pattern.steps[:1] in [(Name(name),) for name in besides]:
             continue
         try:
-            _check_rule(_Place(holder(plan), stream), rule, options.rules)
+            _check_rule(_Place(plan.holder(), stream), rule, options.rules)
         except UsageError as error:
             raise UsageError(f"{rule.option} `{rule.pattern}`: {error.message}") from None
 
@@ -110,7 +109,7 @@ def _member(field: Field, step: Step, rules: Rules) -> list[_Place]:
         plan = field.plans.find(step.name)
         if plan is None:
             raise UsageError(f"the schema has no type {step.name}")
-        return [_Place(holder(plan))]
+        return [_Place(plan.holder())]
     if not field.is_message:
         raise UsageError(f"{field.name} is of type {field.type_name}, and has no part {step}")
     if isinstance(step, Unknown):
@@ -135,7 +134,7 @@ def _reachable(places: list[_Place], rules: Rules) -> list[_Place]:
             found.append(place.one)
         elif not field.is_message:
             plans = [field.plans.find(name) for name in _embedded_types(field, rules)]
-            found += [_Place(holder(plan)) for plan in plans if plan is not None]
+            found += [_Place(plan.holder()) for plan in plans if plan is not None]
         elif field.message.name not in entered:
             entered.add(field.message.name)
             found += [_Place(member, member.repeated) for member in _members(field.message)]

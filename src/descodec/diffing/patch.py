@@ -21,7 +21,6 @@ from descodec.diffing.values import (
     BYTES,
     Held,
     default,
-    holder,
     raw_of,
     unknown_by_number,
     unknown_form,
@@ -70,7 +69,7 @@ def apply(plan: Plan, data: bytes, changes: object) -> bytes:
     """The patched message's bytes. Raises ConflictError if a change does not fit."""
     site = _Site(Path(), _listed(plan, changes))
     try:
-        patched: bytes | None = _value(holder(plan), checked(plan, data), site)
+        patched: bytes | None = _value(plan.holder(), checked(plan, data), site)
     except RecursionError:
         raise too_deep() from None
     if patched is None:
@@ -178,7 +177,7 @@ def _contents(plan: Plan, data: bytes, site: _Site) -> bytes:
         contents = checked(plan, data)
     except DecodeError as error:
         raise site.conflict(f"the bytes are not a {plan.name}: {error}") from None
-    return canonical(plan, _value(holder(plan), contents, site) or b"")
+    return canonical(plan, _value(plan.holder(), contents, site) or b"")
 
 
 def _unknown(data: bytes, sites: list[_Site]) -> bytes:

@@ -9,10 +9,10 @@ from librt.strings import read_i64_le
 from mypy_extensions import i64
 
 from descodec.convert import kinds, runtime, wire
+from descodec.convert.compilation import COMPILED
 from descodec.convert.plan import Field, Plan
 from descodec.errors import DecodeError
 
-_COMPILED: Final = not __file__.endswith(".py")
 _SURELY_SHALLOW: Final = 90  # Nearer than this to the limit on nesting, upb decides.
 _HIGH_BITS: Final[i64] = -0x7F7F_7F7F_7F7F_7F80  # 0x80 in each of eight bytes.
 _LOOKAHEAD: Final = 6
@@ -26,7 +26,7 @@ def checked(plan: Plan, data: bytes, like: bytes = b"") -> bytes:
     `like` is a regular message of the same type. The submessages that they share are not checked.
     """
     # Compiled, the check is several times as fast as upb's parser. Interpreted, it is slower.
-    return data if _COMPILED and is_regular(plan, data, like) else runtime.normalize(plan, data)
+    return data if COMPILED and is_regular(plan, data, like) else runtime.normalize(plan, data)
 
 
 def is_regular(plan: Plan, data: bytes, like: bytes = b"") -> bool:
@@ -220,7 +220,7 @@ class _Twins(wire.Reader):
 def _same(a: bytes, start: i64, end: i64, b: bytes, shift: i64) -> bool:
     if end + shift > len(b):
         return False
-    if not _COMPILED or end - start > _LONG:
+    if not COMPILED or end - start > _LONG:
         return a[start:end] == b[start + shift : end + shift]
     if end - start >= 8:
         while start + 8 < end:

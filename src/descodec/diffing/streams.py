@@ -7,7 +7,6 @@ from descodec.diffing.changes import Diff
 from descodec.diffing.elements import Elements
 from descodec.diffing.rules import Options
 from descodec.diffing.subsequence import increasing
-from descodec.diffing.values import holder
 from descodec.diffing.walk import Walk
 
 WINDOW_RECORDS = 4096
@@ -19,7 +18,7 @@ def diff_streams(plan: Plan, a: Iterable[bytes], b: Iterable[bytes], options: Op
 
     Records are aligned within a window. Keyed or unordered streams are read whole.
     """
-    walk, field, scope = Walk(options, False), holder(plan), options.scope
+    walk, field, scope = Walk(options, False), plan.holder(), options.scope
     whole = scope.unordered or walk.key_of(field, scope) is not None
     left, right = _Window(iter(a), whole), _Window(iter(b), whole)
     while left.fill() + right.fill():

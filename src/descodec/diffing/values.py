@@ -5,14 +5,14 @@ import struct
 from base64 import b64encode
 from typing import Any, Final, final
 
-from google.protobuf.descriptor_pb2 import FileDescriptorSet, UninterpretedOption
+from google.protobuf.descriptor_pb2 import UninterpretedOption
 
 from descodec.convert import kinds, wire
 from descodec.convert.decoder import decode
 from descodec.convert.encoder import Encoder
 from descodec.convert.numbers import json_float, shortest_float32
 from descodec.convert.options import JSON, KEEP, PYTHON
-from descodec.convert.plan import Field, Plan, Plans
+from descodec.convert.plan import Field, Plans
 from descodec.convert.rejection import Rejected
 from descodec.convert.scalar_reader import Irregular, ScalarReader, zero
 from descodec.convert.shallow import KEEPING
@@ -139,13 +139,6 @@ def scalar_form(value: object) -> object:
         if value == 0.0 and math.copysign(1.0, value) < 0.0:
             return "-0.0"
     return value
-
-
-def holder(plan: Plan) -> Field:
-    """A list field of this type, for messages that no field holds, such as a stream's records."""
-    field = Field(FileDescriptorSet.DESCRIPTOR.fields[0], plan.plans, 0)
-    field._message = plan
-    return field
 
 
 def unknown_by_number(data: bytes) -> dict[int, bytes]:

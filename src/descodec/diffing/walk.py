@@ -16,7 +16,7 @@ from descodec.diffing.packed import LONG, Spots, find_spots
 from descodec.diffing.rules import Comparer, Options
 from descodec.diffing.scan import only_reordered
 from descodec.diffing.scope import Scope
-from descodec.diffing.values import Held, default, holder, unknown_by_number, unknown_form
+from descodec.diffing.values import Held, default, unknown_by_number, unknown_form
 from descodec.errors import DecodeError
 from descodec.path import Key, Keyed, Name, Path, Qualified, Step, Unknown
 
@@ -83,7 +83,7 @@ class Walk(Meaning):
         level_a, level_b = split(plan, a), split(plan, b)
         self.depth += 1
         if plan.shape == kinds.ANY and self.is_retyped(plan, level_a, level_b, scope):
-            self.replaced(holder(plan), a, b)
+            self.replaced(plan.holder(), a, b)
         else:
             self.level(plan, level_a, level_b, scope)
         self.depth -= 1
@@ -269,7 +269,7 @@ class Walk(Meaning):
                 break
             placed = change.under(self.path())
             if not change.path and change.held_old is None and change.held_new is None:
-                placed.held_old, placed.held_new = Held(holder(plan), a), Held(holder(plan), b)
+                placed.held_old, placed.held_new = Held(plan.holder(), a), Held(plan.holder(), b)
             self.changes.append(placed)
         return changes is not None
 
