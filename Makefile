@@ -8,14 +8,16 @@ PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto
 # .venv runs the source, interpreted. A compiled copy takes its place when it is on PYTHONPATH.
 COMPILED := PYTHONPATH=$(CURDIR)/build/compiled
 SOURCES := $(shell find src/descodec descriptors -name __pycache__ -prune -o -type f -print)
+show = cd examples/data && printf '\n$$ descodec $(1)\n' && $(COMPILED) $(BIN)/descodec $(1)
 
+.SILENT: .venv/base .venv/test .venv/lint .venv/bench build/compiled demo
 .PHONY: demo test lint test-oldest conformance bench clean
 
 demo: build/compiled
-	$(COMPILED) $(BIN)/descodec --version
-	$(COMPILED) $(BIN)/descodec convert examples/data/node_def.pb -t NodeDef
-	$(COMPILED) $(BIN)/descodec show examples/data/model_v1
-	$(COMPILED) $(BIN)/descodec diff examples/data/model_v1 examples/data/model_v2 || [ $$? = 1 ]
+	$(call show,--version)
+	$(call show,convert node_def.pb -t NodeDef)
+	$(call show,show model_v1)
+	$(call show,diff model_v1 model_v2) || [ $$? = 1 ]
 
 test: build/compiled .venv/test
 	$(COMPILED) $(PYTEST)
@@ -42,6 +44,7 @@ clean:
 	rm -rf .venv build
 
 .venv/base: pyproject.toml
+	echo "Setting up .venv"
 	$(PYTHON) -m venv .venv
 	$(PIP) install 'pip>=25.1'
 	$(PIP) install --editable .
@@ -52,6 +55,7 @@ clean:
 	touch $@
 
 build/compiled: .venv/base setup.py $(SOURCES)
+	echo "Compiling, which takes about a minute"
 	rm -rf $@
 	$(PIP) install --no-deps --target $@ .
 	$(COMPILED) $(BIN)/descodec --version | grep -q compiled || { rm -rf $@; \
