@@ -4,20 +4,28 @@ python benchmarks/conversions.py [--only OPERATION] [INPUT ...]
 """
 
 import argparse
+import gc
+import platform
 import resource
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import orjson
 import protobuf
-import protoruf
 from google.protobuf import descriptor_pb2, json_format, text_format
 from inputs import INPUTS
 from protobuf.wkt import FileDescriptorSet
 from timing import human, race
 
 import descodec
+from descodec.convert.compilation import COMPILED
+
+try:
+    import protoruf
+except ImportError:  # It needs Python 3.12.
+    protoruf = None
 
 
 class Bench:
@@ -33,7 +41,7 @@ class Bench:
         self.json = self.codec.to_json(self.plain)
         self.dict = orjson.loads(self.json)
         self.descriptors = _with_json_names(source.descriptors, schema.pool)
-        self.ruf = protoruf.DescriptorCache(self.descriptors)
+        self.ruf = protoruf and protoruf.DescriptorCache(self.descriptors)
         registry = FileDescriptorSet.from_binary(self.descriptors).to_registry()
         self.py = registry.message(self.name).type
 
@@ -100,6 +108,8 @@ class Bench:
 
     def protoc(self, operation):
         """The best CPU time of a whole run of protoc, for the operations that it has."""
+        if not shutil.which("protoc"):
+            return {}
         if operation == "bytes_to_text":
             flag, data = "--decode", self.data
         elif operation == "text_to_message":
@@ -156,13 +166,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("inputs", nargs="*", default=[name for name in INPUTS if name != "huge"])
     parser.add_argument("--only", action="append", choices=OPERATIONS)
+    parser.add_argument("--no-gc", action="store_true", help="as `timeit` does")
     arguments = parser.parse_args()
+    print(f"Python {platform.python_version()}, {'compiled' if COMPILED else 'interpreted'}\n")
+    if arguments.no_gc:
+        gc.disable()
     print("| Input | Operation | descodec | Fastest peer | Ratio | Over google.protobuf |")
     print("| --- | --- | --- | --- | --- | --- |")
     for name in arguments.inputs:
         bench = Bench(INPUTS[name]())
         for operation in arguments.only or OPERATIONS:
             read_back, contenders = getattr(bench, operation)()
+            contenders = {k: call for k, call in contenders.items() if protoruf or "ruf" not in k}
             wrong = [key for key, call in contenders.items() if read_back(call()) != bench.plain]
             assert not {"descodec", "google.protobuf"} & set(wrong), f"{wrong} on {operation}"
             times = race(contenders) | bench.protoc(operation)

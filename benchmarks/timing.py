@@ -11,7 +11,7 @@ BUDGET_SECONDS = 3
 def race(contenders):
     """Returns each call's best CPU time, in seconds, from rounds in which all take turns.
 
-    The garbage collector is on, and freeing the result counts.
+    Collecting garbage and freeing the result count.
     """
     calls, best = {}, {}
     for name, call in contenders.items():
@@ -28,8 +28,9 @@ def _time(call, times):
     gc.collect()
     start = time.process_time()
     for _ in range(times):
-        call()
-    gc.collect(0)  # A collection that the calls made due is their cost.
+        result = call()
+        set()  # A new container starts any collection that was put off, with the result alive.
+        del result
     return (time.process_time() - start) / times
 
 

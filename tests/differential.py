@@ -62,9 +62,12 @@ def check_binary(codec, data):
     for back in (
         codec.from_dict(codec.to_dict(data), partial=True),
         codec.from_json(codec.to_json(data), partial=True),
-        codec.decode(codec.encode(data, canonical=True, partial=True)),
     ):
         assert fingerprint(codec, back) == expected
+    # This rewrites the payload of an Any even where the text shows it as bytes.
+    canonical = codec.encode(data, canonical=True, partial=True)
+    assert not codec.diff(canonical, data)
+    assert codec.encode(canonical, canonical=True, partial=True) == canonical
     return True
 
 
