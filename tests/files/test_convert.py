@@ -126,7 +126,39 @@ def test_trouble_is_one_message_and_changes_nothing(data, arguments, cause):
     assert before == {file: file.read_bytes() for file in data.rglob("*") if file.is_file()}
 
 
-@pytest.mark.parametrize("arguments", ["-o node_def.pb", "node_def.pb --to binary"])
-def test_a_file_of_the_same_kind_is_replaced_when_that_is_plain(data, arguments):
-    assert run("convert", "graph.pb", *arguments.split()).exit_code == 0
+@pytest.mark.parametrize(
+    "first, second, options",
+    [
+        ("model_v1/saved_model.pb", "model_v2/saved_model.pb", ""),
+        ("model_v1/saved_model.pb", "model_v2/saved_model.pb", "--to text"),
+        ("model_v1/variables/variables.index", "model_v2/variables/variables.index", "--to npz"),
+        ("shards/part.tfrecord-0-of-4", "shards/part.tfrecord-2-of-4", ""),
+        ("shards/part.tfrecord-0-of-4", "shards/part.tfrecord-2-of-4", "--to jsonl"),
+        ("shards/part.tfrecord-0-of-4", "shards/part.tfrecord-2-of-4", "--to tfrecord"),
+    ],
+)
+def test_the_second_match_of_a_glob_is_not_overwritten(shards, first, second, options):
+    before = (shards / second).read_bytes()
+    result = run("convert", first, second, *options.split())
+    assert result.exit_code == 2
+    assert "looks like a second input" in result.stderr
+    assert (shards / second).read_bytes() == before
+
+
+def test_a_file_of_the_same_kind_is_replaced_with_o(data):
+    assert run("convert", "graph.pb", "-o", "node_def.pb").exit_code == 0
     assert (data / "node_def.pb").read_bytes() == (data / "graph.pb").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "graph.pb out.json",
+        "graph.pbtxt out.pb",
+        "graph.pb out.pb --to text",
+        "examples.tfrecord.gz out.json",
+        "model_v1 out.npz",
+    ],
+)
+def test_a_conversion_can_be_run_again(data, arguments):
+    assert [run("convert", *arguments.split()).exit_code for _ in range(2)] == [0, 0]

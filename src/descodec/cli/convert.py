@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -10,11 +11,11 @@ import click
 from descodec import batch
 from descodec.cli.options import format_option, jobs_option, load_schema, schema_option, type_option
 from descodec.converting import TARGETS, Options, convert_file, target_format
-from descodec.errors import UsageError
+from descodec.errors import Error, UsageError
 from descodec.files.formats import detect_format, split_name
-from descodec.files.locations import STANDARD, blame, display_name, expand
+from descodec.files.locations import STANDARD, display_name, expand
 from descodec.files.opening import open_file
-from descodec.reading import open_input
+from descodec.reading import Input, open_input
 
 
 @click.command("convert", short_help="Convert between binary, JSON, text and record files.")
@@ -89,10 +90,12 @@ def command(
     if out_dir is None:
         if compress:
             raise click.UsageError("--gzip goes with --out-dir; for one file, end OUT with .gz")
-        location, target = _one_to_one(paths, output, to)
+        location, target = _one_to_one(paths, output)
         to = to or _format_named_by(target)
         outcome = batch.Outcome(location)
         with open_input(location, schema, type_name, format, follow_state=to == "npz") as source:
+            if len(paths) == 2 and output is None:
+                _refuse_second_input(source, paths[0], target, to)
             to = target_format(source, to)
             if target == STANDARD and sys.stdout.isatty():
                 _suit_terminal(to, options)
@@ -112,9 +115,8 @@ def command(
         _finish(outcomes)
 
 
-def _one_to_one(paths: Sequence[str], output: str | None, to: str | None) -> tuple[str, str]:
+def _one_to_one(paths: Sequence[str], output: str | None) -> tuple[str, str]:
     if output is None and len(paths) == 2:
-        _refuse_second_input(paths[0], paths[1], to)
         paths, output = paths[:1], paths[1]
     inputs = expand(paths)
     if len(inputs) > 1:
@@ -122,17 +124,20 @@ def _one_to_one(paths: Sequence[str], output: str | None, to: str | None) -> tup
     return inputs[0], output or STANDARD
 
 
-def _refuse_second_input(first: str, second: str, to: str | None) -> None:
-    """The shell turns `convert *.pb` into IN and OUT when it matches two files."""
-    first_kind, second_kind = (
-        (os.path.dirname(p), os.path.splitext(p)[1]) for p in (first, second)
-    )
-    if first_kind != second_kind or first in (second, STANDARD) or not os.path.isfile(second):
+def _refuse_second_input(source: Input, first: str, second: str, to: str | None) -> None:
+    """The shell turns `convert */*.pb` into IN and OUT when it matches two files."""
+    if first == second or STANDARD in (first, second) or not os.path.isfile(second):
         return
-    with blame(second), open_file(second) as file:
-        if file.head and (to is None or to != detect_format(second, file)):
-            message = "it looks like a second input; use --out-dir for many, or -o to replace it"
-            raise UsageError(message, file=second)
+    held = None
+    with suppress(Error), open_file(second) as file:
+        if not file.head:
+            return
+        held = detect_format(second, file)
+    holds_output = held == target_format(source, to)
+    named_alike = split_name(first)[1] == split_name(second)[1]
+    if held == source.format or (named_alike and not holds_output):
+        message = "it looks like a second input; use --out-dir for many, or -o to replace it"
+        raise UsageError(message, file=second)
 
 
 def _format_named_by(target: str) -> str | None:
