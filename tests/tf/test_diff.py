@@ -251,7 +251,7 @@ def test_paths_may_hold_any_usual_type_in_any_format(shared, tmp_path):
     (tmp_path / "g.json").write_text(descodec.to_json(graph))
     assert not tf.diff(tmp_path / "g.json", EXAMPLES / "graph.pbtxt")
     assert not tf.diff(shared / "corpus/tf/events/tf1_style", shared / "corpus/tf/events/tf1_style")
-    with pytest.raises(descodec.UsageError, match=r"GraphDef, and B a .*SavedModel"):
+    with pytest.raises(descodec.UsageError, match=r"GraphDef, but B is a .*SavedModel"):
         tf.diff(EXAMPLES / "graph.pb", EXAMPLES / "model_v1")
     with pytest.raises(descodec.UsageError, match="two paths or two messages"):
         tf.diff(graph, EXAMPLES / "graph.pb")

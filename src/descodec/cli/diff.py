@@ -4,23 +4,16 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from descodec.cli.options import format_option, load_schema, schema_option, type_option
-from descodec.codec import Codec
+from descodec.comparing import diff_inputs
 from descodec.diffing.changes import Diff
-from descodec.diffing.checking import check
-from descodec.diffing.compare import diff_messages
-from descodec.diffing.rules import Options
-from descodec.diffing.scan import checked
-from descodec.diffing.streams import diff_streams
-from descodec.errors import UnclearTypeError, UsageError
-from descodec.files.locations import STANDARD, blame
+from descodec.errors import UsageError
+from descodec.files.locations import STANDARD
 from descodec.files.writing import atomic_write
 from descodec.reading import Input, open_input
 
@@ -94,6 +87,8 @@ def command(
       descodec diff -s api.binpb -t Order a.pb b.json --key items=sku
     """
     _check_locations(a, b, patch)
+    if exact or patch is not None:
+        options["rules"] = None
     schema = load_schema(sources)
     with (
         open_input(a, schema, type_name, format) as old,
@@ -102,7 +97,7 @@ def command(
         if patch is not None:
             require_message(old)
             require_message(new)
-        changes = _compare(old, new, options, exact or patch is not None)
+        changes = diff_inputs(old, new, options)
     if patch is not None:
         with atomic_write(patch) as stream:
             stream.write(changes.to_patch().encode())
@@ -124,69 +119,6 @@ def require_message(source: Input) -> None:
     if source.kind in kinds or source.is_stream:
         what = kinds.get(source.kind, "a stream of records")
         raise UsageError(f"a patch is for one message, and this is {what}", file=source.name)
-
-
-def _compare(old: Input, new: Input, options: dict[str, Any], exact: bool) -> Diff:
-    if "checkpoint" in (old.kind, new.kind) or old.kind == new.kind == "saved_model":
-        from descodec import tf
-
-        options |= {"rules": None} if exact else {}
-        return tf.diff(old.folder or old.location, new.folder or new.location, **options)
-    codec = _common_type(old, new)
-    if exact or not codec.name.startswith("tensorflow."):
-        changes = _compare_plainly(old, new, codec, Options(**options))
-    else:
-        changes = _compare_as_tensorflow(old, new, codec, options)
-    if old.folder or new.folder:
-        changes.notes.append("One side is not a folder, so variables and assets were not compared.")
-    return changes
-
-
-def _compare_plainly(old: Input, new: Input, codec: Codec, options: Options) -> Diff:
-    is_stream = old.is_stream or new.is_stream
-    check(codec.plan, options, stream=is_stream)
-    if is_stream:
-        return diff_streams(codec.plan, _records(old, codec), _records(new, codec), options)
-    return diff_messages(codec.plan, _message(old, codec), _message(new, codec), options)
-
-
-def _compare_as_tensorflow(old: Input, new: Input, codec: Codec, given: dict[str, Any]) -> Diff:
-    from descodec.tf.comparison import diff_data
-    from descodec.tf.model_report import ModelDiff
-    from descodec.tf.rules import RULES
-
-    options = Options(**given, rules=RULES)
-    if old.is_stream or new.is_stream:
-        changes = _compare_plainly(old, new, codec, options)
-        return ModelDiff(changes, changes.notes)
-    return diff_data(codec.plan, _message(old, codec), _message(new, codec), options)
-
-
-def _common_type(old: Input, new: Input) -> Codec:
-    """The type of both sides. One that is empty or unclear takes the other's."""
-    first, second = sorted([old, new], key=lambda side: side.is_empty)
-    try:
-        codec = first.codec
-    except UnclearTypeError as unclear:
-        try:
-            codec, second = second.codec, first
-        except UnclearTypeError:
-            raise unclear from None
-    if second.declared is None and not second.is_empty:
-        with suppress(UnclearTypeError):
-            if second.codec is not codec:
-                raise UsageError(f"A is a {old.codec.name}, but B is a {new.codec.name}")
-    second.declared = codec
-    return second.codec
-
-
-def _message(source: Input, codec: Codec) -> bytes:
-    with blame(source.name):
-        return b"" if source.is_empty else checked(codec.plan, source.data(partial=True))
-
-
-def _records(source: Input, codec: Codec) -> Iterable[bytes]:
-    return () if source.is_empty else source.map(partial(checked, codec.plan), partial=True)
 
 
 def _json(changes: Diff) -> str:

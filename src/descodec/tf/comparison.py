@@ -1,52 +1,28 @@
 """Diffs under TensorFlow's rules: of messages, checkpoints and whole SavedModels."""
 
 import hashlib
-import os
 import pathlib
 from collections.abc import Collection, Iterator
-from typing import Any
 
-from google.protobuf.message import Message
-
-from descodec.convert import runtime
 from descodec.convert.plan import Plan
 from descodec.diffing.changes import Change, Diff
 from descodec.diffing.checking import check
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.rules import Options
-from descodec.diffing.streams import diff_streams
 from descodec.errors import UsageError, suggestion
-from descodec.files.locations import Location, blame
+from descodec.files.locations import blame
 from descodec.path import Key, Name, Path
-from descodec.shortcuts import codec_for
 from descodec.tf.bundled import schema
 from descodec.tf.checkpoint import read_checkpoint, variables_of
 from descodec.tf.checkpoint_diff import tensor_changes
-from descodec.tf.contents import open_contents, read_model
 from descodec.tf.embedded import OBJECT_GRAPH_TYPE
 from descodec.tf.graph_diff import graph_changes
-from descodec.tf.model_report import ModelDiff, edits_first
-from descodec.tf.recognition import KERAS_METADATA, locate
-from descodec.tf.rules import RULES
+from descodec.tf.model_file import read_model
+from descodec.tf.model_report import edits_first
+from descodec.tf.recognition import KERAS_METADATA
 
 _ASSET_FOLDERS = {"assets": "assets", "assets_extra": "assets.extra"}  # By their names in a path.
 _SMALL_ASSET = 1 << 16  # Bytes. A larger one is reported by its size and hash.
-
-
-def diff(a: Location | Message, b: Location | Message, **options: Any) -> Diff:
-    """Compares two messages, or what is at two paths, under TensorFlow's rules.
-
-    The options are those of `Codec.diff`.
-    """
-    options.setdefault("rules", RULES)
-    parsed = Options(**options)
-    if isinstance(a, Message) and isinstance(b, Message):
-        plan = codec_for(a).plan
-        return diff_data(plan, runtime.serialize(a), runtime.wire_bytes(plan, b), parsed)
-    if not isinstance(a, str | os.PathLike) or not isinstance(b, str | os.PathLike):
-        raise UsageError("expected two paths or two messages")
-    found = diff_folders(a, b, parsed)
-    return _diff_files(locate(a).path, locate(b).path, parsed) if found is None else found
 
 
 def diff_data(plan: Plan, a: bytes, b: bytes, options: Options) -> Diff:
@@ -55,36 +31,16 @@ def diff_data(plan: Plan, a: bytes, b: bytes, options: Options) -> Diff:
     return edits_first(*graph_changes(plan, a, b, options))
 
 
-def diff_folders(a: Location, b: Location, options: Options) -> Diff | None:
-    """Compares two SavedModels' folders, or two checkpoints. Returns None for anything else.
-
-    Against a checkpoint, a SavedModel stands for its variables.
-    """
-    (kind_a, path_a), (kind_b, path_b) = locate(a), locate(b)
-    if kind_a == kind_b == "saved_model":
-        return _diff_saved_models(path_a, path_b, options)
-    if "checkpoint" not in (kind_a, kind_b):
-        return None
+def diff_checkpoints(a: str, b: str, options: Options) -> Diff:
+    """A SavedModel's folder stands for its variables."""
     old, new = read_checkpoint(a), read_checkpoint(b)
     check(schema()[OBJECT_GRAPH_TYPE].plan, options, besides=["tensors"])
     _check_names(options, "tensors", {*old, *new})
-    notes = ["Only the SavedModel's variables were compared."] * (kind_a != kind_b)
-    return edits_first(list(tensor_changes(old, new, options)), notes, ())
+    return edits_first(list(tensor_changes(old, new, options)), [], ())
 
 
-def _diff_files(a: str, b: str, options: Options) -> Diff:
-    with open_contents(a) as (codec, old), open_contents(b) as (other, new):
-        if codec is not other:
-            raise UsageError(f"A holds a {codec.name}, and B a {other.name}")
-        if isinstance(old, bytes) and isinstance(new, bytes):
-            return diff_data(codec.plan, old, new, options)
-        check(codec.plan, options, stream=True)
-        streams = ([side] if isinstance(side, bytes) else side for side in (old, new))
-        found = diff_streams(codec.plan, next(streams), next(streams), options)
-        return ModelDiff(found, found.notes)
-
-
-def _diff_saved_models(a: str, b: str, options: Options) -> Diff:
+def diff_saved_models(a: str, b: str, options: Options) -> Diff:
+    """Compares two `saved_model.pb` or `.pbtxt` files, and all that is beside them."""
     plan = schema()["tensorflow.SavedModel"].plan
     check(plan, options, besides=["tensors", "keras_metadata", *_ASSET_FOLDERS])
     old, new = variables_of(a), variables_of(b)

@@ -10,8 +10,8 @@ from descodec.files.locations import Location, blame
 from descodec.path import Key, Name, Path, printable
 from descodec.tf.bundled import parse, schema
 from descodec.tf.checkpoint import Checkpoint, read_checkpoint, variables_of
-from descodec.tf.contents import read_model
 from descodec.tf.graphs import declared_assets, node_lists
+from descodec.tf.model_file import read_model
 from descodec.tf.recognition import KERAS_METADATA, locate
 from descodec.tf.tensors import leading_values
 
