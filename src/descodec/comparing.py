@@ -20,6 +20,7 @@ from descodec.errors import UnclearTypeError, UsageError
 from descodec.files.locations import Location, blame
 from descodec.reading import Input, open_input
 from descodec.shortcuts import codec_for
+from descodec.tf.recognition import is_model_file
 
 
 def diff(a: Location | Message, b: Location | Message, **options: Any) -> Diff:
@@ -47,8 +48,8 @@ def diff_inputs(old: Input, new: Input, options: dict[str, Any]) -> Diff:
         changes = _diff_plainly(old, new, codec, Options(**options))
     else:
         changes = _diff_as_tensorflow(old, new, codec, _ruled(options))
-    if old.folder or new.folder:
-        changes.notes.append("One side is not a folder, so variables and assets were not compared.")
+    if is_model_file(old.location) or is_model_file(new.location):
+        changes.notes.append("Variables and assets are compared only between two folders.")
     return changes
 
 
@@ -63,8 +64,8 @@ def _diff_folders(old: Input, new: Input, options: Options) -> Diff:
 
     if old.kind == new.kind == "saved_model":
         return diff_saved_models(old.location, new.location, options)
-    changes = diff_checkpoints(old.folder or old.location, new.folder or new.location, options)
-    if old.folder or new.folder:
+    changes = diff_checkpoints(old.location, new.location, options)
+    if old.kind != new.kind:
         changes.notes.append("Only the SavedModel's variables were compared.")
     return changes
 

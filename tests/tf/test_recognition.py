@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -86,3 +87,27 @@ def test_showing_a_saved_model_imports_no_numpy():
     )
     result = subprocess.run([sys.executable, "-c", script, DATA / "model_v1"], capture_output=True)
     assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_a_serialized_tensor_is_recognised_when_its_bytes_fill_its_shape(tmp_path):
+    tensor = bytes.fromhex("08011204120208022208 0000803f 00000040")  # Of tf.constant([1., 2.]).
+    (tmp_path / "t").write_bytes(tensor)
+    assert run("show", tmp_path / "t").stdout.endswith("float32 [2] = [1., 2.]\n")
+    assert recognition.type_of_bytes(tensor.replace(b"\x08\x02", b"\x08\x03")) is None
+
+
+def test_a_folder_stands_for_the_model_that_is_all_it_holds(tmp_path):
+    shutil.copytree(DATA / "model_v1", tmp_path / "1")
+    assert recognition.locate(tmp_path) == ("saved_model", str(tmp_path / "1/saved_model.pb"))
+    (tmp_path / "other.pb").touch()
+    with pytest.raises(descodec.UsageError, match="say which to open"):
+        recognition.locate(tmp_path)
+
+
+def test_a_model_file_leads_to_the_variables_beside_it(tmp_path):
+    model = shutil.copytree(DATA / "model_v1", tmp_path / "model") / "saved_model.pb"
+    assert list(read_checkpoint(model)) == list(read_checkpoint(DATA / "model_v1"))
+    assert "compared only between two folders" in run("diff", model, model).stdout
+    shutil.rmtree(model.parent / "variables")
+    assert "no variables are stored" in run("convert", model, tmp_path / "w.npz").stderr
+    assert not (tmp_path / "w.npz").exists()

@@ -8,16 +8,17 @@ import click
 
 from descodec.cli.options import format_option, load_schema, schema_option, type_option
 from descodec.convert.plan import Plan
-from descodec.errors import DecodeError, UnclearTypeError, UsageError
+from descodec.errors import UnclearTypeError, UsageError
 from descodec.files.locations import blame
 from descodec.path import AnyDepth, AnyElement, Name, Path
 from descodec.reading import Input, open_input
 from descodec.tf import summaries
 from descodec.tf.bundled import parse
-from descodec.tf.checkpoint import Checkpoint, read_checkpoint, variables_of
+from descodec.tf.checkpoint import Checkpoint, read_checkpoint
 from descodec.tf.layout import Layout, byte_size
 from descodec.tf.outline import outline, overview
-from descodec.tf.parts import Part, raw_fields, select
+from descodec.tf.parts import Part, select
+from descodec.tf.recognition import is_model_file
 
 _SCREEN = 36  # Lines.
 _TENSORS = Name("tensors")
@@ -38,7 +39,7 @@ def command(
     format: str | None,
     everything: bool,
 ) -> None:
-    """Summarize a file or folder, or show the part of it at PATH.
+    """Summarise a file or folder, or show the part of it at PATH.
 
     \b
     Examples:
@@ -99,10 +100,8 @@ def _selection(source: Input, path: Path, layout: Layout) -> Iterator[str]:
 
 
 def _tensors(source: Input) -> Checkpoint | None:
-    if source.kind == "checkpoint":
-        return read_checkpoint(source.location)
-    beside = source.location.endswith(("saved_model.pb", "saved_model.pbtxt"))
-    return variables_of(source.location) if beside else None
+    has_tensors = source.kind == "checkpoint" or is_model_file(source.location)
+    return read_checkpoint(source.location) if has_tensors else None
 
 
 def _plan(source: Input) -> Plan | None:
@@ -110,14 +109,10 @@ def _plan(source: Input) -> Plan | None:
     try:
         return source.codec.plan
     except UnclearTypeError as error:
-        if not source.is_binary:
+        if source.is_stream and source.is_empty:
+            return None
+        if source.is_empty or not source.is_binary:
             raise
-        if not source.is_stream:
-            try:
-                raw_fields(Path(), source.content)
-            except DecodeError as damage:
-                damage.message = f"this is not a whole protobuf message: {damage.message}"
-                raise damage from None
         click.echo(str(error), err=True)
         return None
 

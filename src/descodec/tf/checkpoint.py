@@ -8,7 +8,7 @@ from descodec.errors import UsageError, suggestion
 from descodec.files.formats import refuse_foreign
 from descodec.files.locations import Location, blame
 from descodec.tf import bundle, legacy
-from descodec.tf.recognition import legacy_files, locate
+from descodec.tf.recognition import is_model_file, legacy_files, locate
 from descodec.tf.stored import StoredTensor
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Checkpoint(Mapping[str, "Array"]):
 def read_checkpoint(path: Location) -> Checkpoint:
     """Opens a checkpoint by its prefix, its folder or any of its files, or a SavedModel's own."""
     kind, found = locate(path)
-    if kind == "saved_model":
+    if is_model_file(found):
         return variables_of(found)
     if kind == "checkpoint":
         return _open(found)

@@ -32,7 +32,7 @@ def diff_data(plan: Plan, a: bytes, b: bytes, options: Options) -> Diff:
 
 
 def diff_checkpoints(a: str, b: str, options: Options) -> Diff:
-    """A SavedModel's folder stands for its variables."""
+    """A SavedModel stands for its variables."""
     old, new = read_checkpoint(a), read_checkpoint(b)
     check(schema()[OBJECT_GRAPH_TYPE].plan, options, besides=["tensors"])
     _check_names(options, "tensors", {*old, *new})

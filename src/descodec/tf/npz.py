@@ -1,5 +1,6 @@
 """Writing a checkpoint as an .npz file that `numpy.load` opens without pickle or plug-ins."""
 
+import os
 from typing import IO, Any
 from zipfile import ZipFile
 
@@ -18,6 +19,8 @@ _LONGEST_NAME = 0xFFFF - len(".npy")
 def write_npz(checkpoint: Location, out: Location) -> None:
     """Writes each tensor of a checkpoint or a SavedModel under its name, a chunk at a time."""
     tensors = read_checkpoint(checkpoint).tensors
+    if not tensors:
+        raise UsageError("no variables are stored here", file=os.fspath(checkpoint))
     with atomic_write(out) as stream, ZipFile(stream, "w") as archive:
         for name, tensor in tensors.items():
             if "\0" in name or len(name.encode()) > _LONGEST_NAME:

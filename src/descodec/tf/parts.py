@@ -210,7 +210,8 @@ def _is_at(part: Part, step: Step) -> bool:
             for path, wanted in step.fields
         )
     if isinstance(part.value, StoredTensor) and isinstance(step, Key):
-        return step.value in (part.value.name, part.value.name.removesuffix(VARIABLE_SUFFIX))
+        name = part.value.name
+        return step.value in (name, *(name.replace(VARIABLE_SUFFIX, end) for end in ("", "/~")))
     return last == step
 
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from glob import escape, glob
+from math import prod
 from typing import Any, Literal, NamedTuple
 
 from google.protobuf.message import DecodeError as ParseFailure
@@ -20,6 +21,7 @@ from descodec.tf.bundled import schema
 TABLE_MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 KERAS_METADATA = "third_party.tensorflow.python.keras.protobuf.SavedMetadata"
 
+_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _BUNDLE_FILE = re.compile(r"\.(index|data-\d{5,}-of-\d{5,})$")
 _LEGACY_SHARD = re.compile(r"-(\d{5}|\?{5})-of-(\d{5})$")
 
@@ -37,8 +39,9 @@ class Found(NamedTuple):
 def locate(location: Location) -> Found:
     """Tells a SavedModel's folder and any name for a checkpoint from a file that stands alone.
 
-    A folder that is neither stands for its one event file. A state file stands for its checkpoint:
-    to read it as the CheckpointState that it is, ask `is_state_file` first.
+    A folder that is neither stands for its one event file, or for the one such folder that is all
+    it holds. A state file stands for its checkpoint: to read it as the CheckpointState that it is,
+    ask `is_state_file` first.
     """
     path = os.fspath(location)
     if os.path.isdir(path):
@@ -54,6 +57,10 @@ def is_state_file(path: str) -> bool:
     return os.path.basename(path) == "checkpoint" and os.path.isfile(path) and not _is_table(path)
 
 
+def is_model_file(path: str) -> bool:
+    return os.path.basename(path) in _MODEL_FILES and os.path.isfile(path)
+
+
 def legacy_files(prefix: str) -> list[str]:
     """Returns every shard, present or not, of a checkpoint in the format from before bundles."""
     shard = _LEGACY_SHARD.search(prefix)
@@ -67,7 +74,7 @@ def _in_folder(folder: str) -> Found:
     def matches(*patterns: str) -> list[str]:
         return [path for each in patterns for path in sorted(glob(f"{escape(folder)}/{each}"))]
 
-    if models := matches("saved_model.pb", "saved_model.pbtxt"):
+    if models := matches(*_MODEL_FILES):
         return Found("saved_model", models[0])
     if is_state_file(state := os.path.join(folder, "checkpoint")):
         return Found("checkpoint", _latest_checkpoint(state))
@@ -76,6 +83,8 @@ def _in_folder(folder: str) -> Found:
     if len(choices) == 1:
         return locate(choices[0])
     choices += matches("*/saved_model.pb*", "*/checkpoint", "*/*tfevents*")
+    if len(choices) == len(entries := matches("*")) == 1:
+        return locate(entries[0])
     if not choices:
         raise UsageError("this folder holds no SavedModel, checkpoint or event file", file=folder)
     names = [printable(re.sub(r"/saved_model\.pb(txt)?$", "", path)) for path in choices[:10]]
@@ -163,6 +172,14 @@ def _is_sequence(example: Any) -> bool:
     )
 
 
+def _is_tensor(tensor: Any) -> bool:
+    """As `tf.io.serialize_tensor` writes numbers: bytes that exactly fill the shape."""
+    if not (tensor.dtype and tensor.HasField("tensor_shape") and tensor.tensor_content):
+        return False
+    count = prod(dim.size for dim in tensor.tensor_shape.dim[:32])
+    return len(tensor.tensor_content) in (count * width for width in (1, 2, 4, 8, 16))
+
+
 # What a message of each usual type has, and other bytes that happen to parse as it have not.
 _HALLMARKS: dict[str, Callable[[Any], bool]] = {
     "tensorflow.SavedModel": lambda model: any(map(_is_meta_graph, model.meta_graphs)),
@@ -172,8 +189,8 @@ _HALLMARKS: dict[str, Callable[[Any], bool]] = {
     "tensorflow.SequenceExample": _is_sequence,
     "tensorflow.Example": lambda example: _are_features(example.features),
     "tensorflow.Event": lambda event: 1e9 < event.wall_time < 1e10 and event.WhichOneof("what"),
+    "tensorflow.TensorProto": _is_tensor,
 }
-USUAL_TYPES = list(_HALLMARKS)
 
 
 def _parsed(name: str, data: bytes) -> Any:
@@ -204,7 +221,8 @@ def type_of_records(records: Sequence[bytes]) -> str | None:
 def type_of_fields(fields: Sequence[str]) -> str | None:
     """Recognises text or JSON from the names of some of its top-level fields."""
     names = []
-    for name in [*USUAL_TYPES, "tensorflow.CheckpointState"]:
+    # Many types start as a tensor does, with `dtype`.
+    for name in {*_HALLMARKS, "tensorflow.CheckpointState"} - {"tensorflow.TensorProto"}:
         declared = schema()[name].descriptor.fields
         if set(fields) <= {spelling for f in declared for spelling in (f.name, f.json_name)}:
             names.append(name)
