@@ -49,7 +49,7 @@ def diff_inputs(old: Input, new: Input, options: dict[str, Any]) -> Diff:
     else:
         changes = _diff_as_tensorflow(old, new, codec, _ruled(options))
     if is_model_file(old.location) or is_model_file(new.location):
-        changes.notes.append("Variables and assets are compared only between two folders.")
+        changes.notes.append("Without two folders, variables and assets were not compared.")
     return changes
 
 

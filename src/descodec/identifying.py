@@ -12,13 +12,15 @@ from contextlib import suppress
 from descodec.codec import Codec
 from descodec.convert import wire
 from descodec.convert.options import Unknown
-from descodec.errors import DecodeError, Error, UnclearTypeError, WrongTypeError
+from descodec.errors import DecodeError, Error, UnclearTypeError, WrongTypeError, suggestion
+from descodec.path import spell
 from descodec.schema import Schema
 from descodec.shortcuts import codec_for
 from descodec.tf import bundled, recognition
 
 _REPEATS = 20  # Of one field, that are enough to judge a message by.
 _LISTED = 5
+_HEAD = 1 << 16  # Bytes of text that are enough to judge it by.
 _FIRST_FIELD = r'(?:[\s{"]|#.*+)*+(\w*)'
 
 
@@ -36,7 +38,8 @@ def identify(schema: Schema, location: str, syntax: str, payloads: Sequence[byte
     names, sure = _candidates(schema, syntax, payloads)
     if sure:
         return schema[names[0]]
-    raise UnclearTypeError("its message type is unclear; " + _advice(names))
+    misfit = "" if names or syntax == "binary" else _misfit(schema, _fields(syntax, payloads))
+    raise UnclearTypeError(f"its message type is unclear; {_advice(names)}{misfit}")
 
 
 def confirm(codec: Codec, schema: Schema, syntax: str, payloads: Sequence[bytes]) -> None:
@@ -81,8 +84,19 @@ def check_syntax(syntax: str, payload: bytes) -> None:
         _parse(codec_for(Empty), syntax, payload, unknown="drop")
     except DecodeError as error:
         if syntax == "binary":
+            _refuse_text(payload[:_HEAD])
             error.message = f"this is not protobuf, or it is damaged: {error.message}"
         raise
+
+
+def _refuse_text(head: bytes) -> None:
+    """An offset and a wire type tell nothing about a file that is plain text."""
+    text = head.decode(json.detect_encoding(head), "replace")
+    if "\ufffd" in text[:-1] or not "".join(text.split()).isprintable():
+        return
+    if re.search(r"""\b(syntax|edition) *= *["']|\bmessage \w+ *\{""", text):
+        raise DecodeError("this is a schema, not a message; give it with -s") from None
+    raise DecodeError("this is text, but neither JSON nor protobuf's text format") from None
 
 
 def _wrong_type(codec: Codec, usual: str, schema: Schema) -> WrongTypeError:
@@ -101,6 +115,22 @@ def _advice(names: Sequence[str]) -> str:
             *more,
         ]
     )
+
+
+def _misfit(schema: Schema, fields: set[str]) -> str:
+    """Names a field that stands in the way, since one slip is enough to rule out the right type."""
+    if not fields or not schema:
+        return ""
+    plans = [codec.plan for codec in schema.values()]
+    nearest = max(plans, key=lambda plan: sum(bool(plan.named(field)) for field in fields))
+    lacking = sorted(field for field in fields if not nearest.named(field))
+    if not lacking:
+        return ""
+    subject = "None has a"
+    if len(lacking) < len(fields):
+        subject, plans = f"The nearest, {nearest.name}, has no", [nearest]
+    hint = suggestion(lacking[0], (field.name for plan in plans for field in plan.fields))
+    return f"\n{subject} field {spell(lacking[0][:100])}{hint}"
 
 
 def _usual_type(syntax: str, evidence: Sequence[bytes]) -> str | None:
@@ -191,7 +221,7 @@ def _parse(codec: Codec, syntax: str, payload: bytes, unknown: Unknown = "keep")
 
 
 def _first_field(payload: bytes) -> str:
-    head = payload[: 1 << 16].decode(json.detect_encoding(payload), "replace")
+    head = payload[:_HEAD].decode(json.detect_encoding(payload), "replace")
     match = re.match(_FIRST_FIELD, head)
     return match[1] if match else ""
 

@@ -84,6 +84,8 @@ class Input:
                 # Damage is the likelier cause, if there is any.
                 if not self.is_stream:
                     identifying.check_syntax(syntax, self.content)
+                elif payloads and not self.is_binary:
+                    identifying.check_syntax(syntax, payloads[0])
                 elif self._file.whole and not payloads:
                     next(iter(READERS[self.format](self._file.head_stream())), None)
                 raise

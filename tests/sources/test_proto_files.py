@@ -74,3 +74,9 @@ def test_without_protoc_the_error_gives_the_install_command(monkeypatch):
     monkeypatch.setattr("descodec.sources.protoc.find_spec", lambda name: None)
     with pytest.raises(descodec.SchemaError, match="pip install grpcio-tools"):
         descodec.load(COMMON.encode())
+
+
+def test_no_break_spaces_from_a_web_page_are_spaces_except_in_a_string():
+    text = 'syntax = "proto2";\nmessage M {\n  optional string s = 1 [default = "a b"];\n}'
+    schema = descodec.load(text.replace(" ", "\xa0").encode())
+    assert schema["M"].build().s == "a\xa0b"

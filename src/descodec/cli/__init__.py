@@ -1,6 +1,7 @@
 """The command line. Each command is the function `command` of the module that has its name."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -44,7 +45,10 @@ class _Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(141)  # What a shell reports for SIGPIPE.
         except (descodec.Error, OSError, MemoryError) as error:
-            raise _Trouble(str(as_error(error))) from error
+            message = str(as_error(error))
+            if isinstance(error, descodec.UnknownTypeError) and "descodec.bundled" in ctx.meta:
+                message += "\nThe schema is TensorFlow's unless -s gives another."
+            raise _Trouble(message) from error
 
 
 def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -82,6 +86,8 @@ def run() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # The caller closed it.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a file's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A large message is millions of objects in no cycle, which the collector would scan again and
     # again. And at exit it would take a tenth of a small run to sweep what is about to vanish.
     gc.set_threshold(100_000, 50, 100)

@@ -100,7 +100,10 @@ def command(
             if target == STANDARD and sys.stdout.isatty():
                 _suit_terminal(to, options)
             on_damage = outcome.skip if skip_damaged else None
-            convert_file(source, target, to, Options(**options), on_damage)
+            try:
+                convert_file(source, target, to, Options(**options), on_damage)
+            except Error as error:
+                outcome.error = error
         _finish([outcome])
     elif output is not None:
         raise click.UsageError("give --output or --out-dir, not both")
@@ -164,4 +167,6 @@ def _finish(outcomes: Sequence[batch.Outcome]) -> None:
         elif outcome.skipped:
             records = "record" if outcome.skipped == 1 else "records"
             click.echo(f"{outcome.name}: skipped {outcome.skipped:,} damaged {records}", err=True)
+    if any(outcome.error and outcome.error.record is not None for outcome in outcomes):
+        click.echo("--skip-damaged leaves out such records and converts the rest.", err=True)
     sys.exit(max(outcome.status for outcome in outcomes))

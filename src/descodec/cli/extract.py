@@ -8,9 +8,11 @@ import click
 from descodec.cli.options import include_option, load_schema
 from descodec.cli.types import report_skipped
 from descodec.errors import SchemaError, UsageError
+from descodec.files.formats import split_name
 from descodec.files.locations import STANDARD, blame
 from descodec.files.writing import atomic_write
 from descodec.path import printable
+from descodec.tf.layout import counted
 
 
 @click.command("extract", short_help="Gather descriptors into one descriptor set.")
@@ -37,6 +39,8 @@ def command(sources: Sequence[str], output: str) -> None:
     """
     if output == STANDARD and sys.stdout.isatty():
         raise UsageError("a descriptor set is binary; name a file, or redirect the output")
+    if split_name(output)[1] not in (None, "binary") or output.endswith(".proto"):
+        raise UsageError("the descriptor set is binary; give it a name such as .binpb", file=output)
     schema = load_schema(sources)
     report_skipped(schema)
     files = len(schema.files)
@@ -45,9 +49,5 @@ def command(sources: Sequence[str], output: str) -> None:
     with blame(output), atomic_write(output) as stream:
         stream.write(schema.descriptor_set())
     if output != STANDARD:
-        counts = f"{_count(len(schema), 'message type')} in {_count(files, 'file')}"
+        counts = f"{counted(len(schema), 'message type')} in {counted(files, 'file')}"
         click.echo(f"{printable(output)}: {counts}", err=True)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import click
 
-from descodec.errors import Error
+from descodec.errors import Error, UsageError
 from descodec.files.formats import FORMATS
 from descodec.schema import Schema, load
 from descodec.tf import bundled
@@ -69,8 +69,14 @@ def schema_option(command: _Command) -> _Command:
 def load_schema(sources: Sequence[str]) -> Schema:
     """Loads what `schema_option` collected."""
     context = click.get_current_context(silent=True)
-    include = context.meta.get("descodec.include", ()) if context else ()
-    return load(*sources, include=include) if sources else bundled.schema()
+    noted = context.meta if context else {}
+    include = noted.get("descodec.include", ())
+    if sources:
+        return load(*sources, include=include)
+    if include:
+        raise UsageError("-I only says where imports are; name the .proto files or folder with -s")
+    noted["descodec.bundled"] = True
+    return bundled.schema()
 
 
 def _type_names(sources: Sequence[str], start: str) -> list[str]:

@@ -22,7 +22,12 @@ _FORMATS = ("binary", "json", "text")
 @click.argument("file", type=click.Path())
 @click.argument("patch", type=click.Path())
 @click.option(
-    "-o", "--output", metavar="OUT", type=click.Path(), required=True, help="It may be FILE itself."
+    "-o",
+    "--output",
+    metavar="OUT",
+    type=click.Path(),
+    required=True,
+    help="Where to write. It may be FILE itself.",
 )
 @schema_option
 @type_option

@@ -57,6 +57,10 @@ def refuse_foreign(head: bytes) -> None:
         what = "a Keras archive, not protobuf; Keras's model.export() makes a SavedModel of it"
     elif head.startswith(b"PK\x03\x04"):
         what = "a zip archive, not protobuf; unpack it first"
+    elif head.startswith((b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd")):
+        what = "compressed with xz or Zstandard; decompress it first"
+    elif head.startswith(b"BZh") and head[4:10] == b"1AY&SY":
+        what = "compressed with bzip2; decompress it first"
     elif head[2:8] == b"\0\0TFL3":
         what = "a TFLite model, which is a FlatBuffer, not protobuf"
     elif head[257:263] in (b"ustar\0", b"ustar ") and head[99] == 0:

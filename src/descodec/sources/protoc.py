@@ -16,6 +16,8 @@ from descodec.sources.found import File, Flaw, Origin, ProtoText, listing
 
 _MISSING = "reading .proto files needs protoc; `pip install grpcio-tools` adds it"
 _IMPORT = re.compile(r"""\bimport\s+(?:\w+\s+)?["']([^"'\n\0]{1,250})["']\s*;""")
+# Text from a web page has no-break spaces, which protoc takes only inside a string.
+_WEB_SPACE = re.compile(r"""("(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')|\xa0""")
 _WARNING = re.compile(r"^WARNING: |^W\d{4} |: warning: ")
 _PACKAGE = re.compile(r"\bpackage\s+([\w.]+)\s*;")
 
@@ -95,7 +97,7 @@ class _Batch:
         for name, text in texts.items():
             copy = scratch / "copies" / name
             copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(text.text.encode())
+            copy.write_bytes(_WEB_SPACE.sub(lambda m: m[1] or " ", text.text).encode())
         fallback = FileDescriptorSet(file=[file.proto for file in known.values()])
         (scratch / "known").write_bytes(fallback.SerializePartialToString())
 

@@ -29,7 +29,7 @@ _SIGN = re.compile(r'\.proto\b|"(message|enum)_?[tT]ype"')  # Not every "file" i
 _JAVA_SOURCE = re.compile(r"^[^\S\n]*// source: (\S+\.proto)\s", re.MULTILINE)
 _JAVA_TYPE = re.compile(r"Protobuf (type|enum) \{@code ")
 _PROTO = re.compile(
-    r"""^[^\S\n]*((syntax|edition)\s*=\s*["']\w+["']\s*;|message \w+\s*\{)""", re.MULTILINE
+    r"""^[^\S\n]*((syntax|edition)\s*=\s*["']\w+["']\s*;|message\s+\w+\s*\{)""", re.MULTILINE
 )
 
 
