@@ -29,8 +29,8 @@ def _time(call, times):
     start = time.process_time()
     for _ in range(times):
         result = call()
-        set()  # A new container starts any collection that was put off, with the result alive.
-        del result
+        _ = set()  # A new container starts any collection that was put off.
+        del result, _
     return (time.process_time() - start) / times
 
 
