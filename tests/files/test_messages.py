@@ -20,6 +20,7 @@ SHOP = "-s shop.binpb"
         ("a.jsonl", b'[{"orderId": 1}]', SHOP, "expected an object, got a list"),
         ("a.proto", b'// Shop.\nsyntax = "proto3";', "", "this is a schema, not a message"),
         ("a.csv", b"order,state\n7,OPEN\n", "", "this is text, but neither JSON nor"),
+        ("a.pb", "\x08\x01".encode("utf-16"), "-t NodeDef", "saved as UTF-16"),
         ("a.pb.xz", lzma.compress(b"\x08\x01"), "", "decompress it first"),
         ("a.pb.bz2", bz2.compress(b"\x08\x01"), "", "decompress it first"),
         ("a.pb", b"\x08\x01", "-t shop.Order", "TensorFlow's unless -s gives another"),

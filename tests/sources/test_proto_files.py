@@ -80,3 +80,10 @@ def test_no_break_spaces_from_a_web_page_are_spaces_except_in_a_string():
     text = 'syntax = "proto2";\nmessage M {\n  optional string s = 1 [default = "a b"];\n}'
     schema = descodec.load(text.replace(" ", "\xa0").encode())
     assert schema["M"].build().s == "a\xa0b"
+
+
+@pytest.mark.parametrize("name", ["a.proto", "a_pb2.py"])
+def test_a_web_page_in_place_of_the_file_is_named(tmp_path, name):
+    (tmp_path / name).write_text("\n<!DOCTYPE html>\n<pre>\nmessage M {\n}\n</pre>")
+    with pytest.raises(descodec.SchemaError, match="this is a web page; supply the raw file"):
+        descodec.load(tmp_path / name)

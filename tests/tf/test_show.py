@@ -254,3 +254,9 @@ def test_an_empty_stream_has_no_records_but_an_empty_model_is_trouble(tmp_path):
     result = run("show", tmp_path)
     assert (result.exit_code, result.stdout) == (2, "")
     assert "it is empty" in result.stderr
+
+
+def test_all_prints_a_selected_string_exactly(tmp_path):
+    name = "a  b " * 100
+    (tmp_path / "a.json").write_text(json.dumps({"name": name}))
+    assert json.loads(show("-t", "NodeDef", tmp_path / "a.json", "name", "--all")) == name

@@ -1,5 +1,6 @@
 """Telling a file's format from its name and its first bytes. Plain content outranks the name."""
 
+import codecs
 import json
 import os
 import re
@@ -87,7 +88,11 @@ def detect_format(location: str, file: File) -> str:
         return "binary"
     if written := _written_format(file, named):
         return written
-    return "delimited" if not parses and _is_delimited(file) else "binary"
+    if not parses and _is_delimited(file):
+        return "delimited"
+    if head.startswith(codecs.BOM_UTF16_LE) and re.search(_CONTROL, _head_text(file)):
+        raise DecodeError("this is binary that was saved as UTF-16, as PowerShell's > does")
+    return "binary"
 
 
 def _written_format(file: File, named: str | None = None) -> str | None:

@@ -10,6 +10,7 @@ NOTHING_INSIDE = f"no descriptor was found in it; supply {_GENERAL}"
 _KNOWN = [
     (rb"\A\s*\Z", "this file is empty", _GENERAL),
     (rb"\Aversion https://git-lfs\.", "this is a Git LFS pointer", "the file (git lfs pull)"),
+    (rb"(?i)\A\W*<(!doctype html|html)", "this is a web page", "the raw file"),
     (rb"\A\x28\xb5\x2f\xfd", "this is compressed with Zstandard", "it plain or gzipped"),
     (rb"\Afile:\s+- ", "this is YAML", "the image as .binpb, .json or .txtpb"),
     (rb"(?s)\A.{257}ustar", "this is a tar archive", "the folder that it unpacks to"),

@@ -134,13 +134,15 @@ def _read_document(data: bytes, place: _Place) -> list[Finding]:
         return serialized.read_json(text, origin)
     if serialized.TEXT_START.match(text):
         return serialized.read_text(text, origin)
-    if origin.label.endswith(".proto") and text.strip():
+    is_markup = text.lstrip().startswith("<")
+    if origin.label.endswith(".proto") and text.strip() and not is_markup:
         return [_proto(text, place)]
     if findings := list(literals.read(text, origin)):
         return findings
     if _JAVA_TYPE.search(text) and (source := _JAVA_SOURCE.search(text)):
         return [JavaClass(text, origin, source[1])]
-    return [_proto(text, place)] if origin.rank == Rank.NAMED and _PROTO.search(text) else []
+    is_proto = origin.rank == Rank.NAMED and not is_markup and _PROTO.search(text)
+    return [_proto(text, place)] if is_proto else []
 
 
 def _decode(data: bytes) -> str:

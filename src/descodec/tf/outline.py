@@ -63,6 +63,10 @@ def spell_value(value: Any, length: int = _NO_LIMIT) -> str:
     return spell(value[:length]) + rest
 
 
+def _is_string(part: Part) -> bool:
+    return isinstance(part.value, str | bytes) and not part.is_message
+
+
 class _Wrapper(textwrap.TextWrapper):
     wordsep_re = re.compile(r"( +|(?<=\])(?=\.)|(?=\.[(#]))")  # Also between the steps of a path.
 
@@ -84,7 +88,9 @@ class _Outline:
             return
         rest = children(part)
         first = list(islice(rest, 2))
-        if not first:
+        if not first and not label and self.length == _NO_LIMIT and _is_string(part):
+            yield indent + printable(self._spell(part))  # A line break would take its spaces.
+        elif not first:
             empty = "[]" if part.is_collection else "{}"
             is_scalar = not part.is_collection and not part.is_message
             yield from self._wrap(head, self._spell(part) if is_scalar else empty, indent)
