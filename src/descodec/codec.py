@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Any, Protocol, final
+from typing import Any, Protocol, SupportsFloat, SupportsIndex, final
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
@@ -21,6 +21,7 @@ from descodec.convert.options import (
     Output,
     Style,
     Unknown,
+    indentation,
     is_json,
     output,
     policy,
@@ -63,6 +64,8 @@ class Codec:
         return f"<Codec {self.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._schema is None:
+            raise UsageError("only a codec from a Schema or from codec_for can be pickled")
         return operator.getitem, (self._schema, self.name)
 
     @property
@@ -92,7 +95,7 @@ class Codec:
         partial: bool = False,
     ) -> bytes:
         """Serializes a message or a dict. `canonical` sorts map keys."""
-        if isinstance(value, dict) or not isinstance(value, Message | bytes):
+        if isinstance(value, dict) or not _is_message_like(value):
             data = self._in_order(self._encode_dict(value, style, unknown, partial))
             return shallow.canonical(self.plan, data) if canonical else data
         data = runtime.wire_bytes(self.plan, value)
@@ -134,7 +137,7 @@ class Codec:
     def to_json(
         self,
         value: MessageLike,
-        indent: int | None = None,
+        indent: SupportsIndex | None = None,
         *,
         defaults: bool = False,
         enums: Enums = "name",
@@ -147,7 +150,7 @@ class Codec:
     def to_json_bytes(
         self,
         value: MessageLike,
-        indent: int | None = None,
+        indent: SupportsIndex | None = None,
         *,
         defaults: bool = False,
         enums: Enums = "name",
@@ -191,7 +194,7 @@ class Codec:
     def validate(self, value: object, style: Style = "python") -> list[Problem]:
         """Lists what is wrong with wire bytes, a message, a dict or a JSON str."""
         try:
-            if isinstance(value, Message | bytes | bytearray | memoryview):
+            if _is_message_like(value):
                 data = runtime.wire_bytes(self.plan, value)
                 return runtime.problems_in(self.plan, data)[:MAX_PROBLEMS]
             if isinstance(value, str):
@@ -215,8 +218,8 @@ class Codec:
         unordered: Paths | None = None,
         partial: bool = False,
         equivalent: bool = False,
-        rtol: float | None = None,
-        atol: float | None = None,
+        rtol: SupportsFloat | None = None,
+        atol: SupportsFloat | None = None,
         rules: Rules | None = None,
     ) -> Diff:
         """Lists the changes from one message to another.
@@ -267,9 +270,8 @@ class Codec:
         finally:
             collector.resume(paused)
 
-    def _to_json(self, value: object, indent: int | None, wanted: Output) -> bytes:
-        if indent is not None and indent < 0:
-            raise UsageError(f"indent must not be negative, but is {indent}")
+    def _to_json(self, value: object, spaces: object, wanted: Output) -> bytes:
+        indent = indentation(spaces)
         if wanted.defaults or not COMPILED:  # Interpreted, a dict for orjson is the quicker way.
             return json_text.dump(self._to_dict(value, wanted), indent)
         try:
@@ -296,3 +298,7 @@ class Codec:
     def _in_order(self, encoder: Encoder) -> bytes:
         data = encoder.finish()
         return data if encoder.in_order else runtime.normalize(self.plan, data)
+
+
+def _is_message_like(value: object) -> bool:
+    return isinstance(value, bytes | Message | bytearray | memoryview)

@@ -5,6 +5,7 @@ import mmap
 import pickle
 from datetime import datetime
 
+import numpy as np
 import pytest
 from kitchen import PROTO2, proto2, proto3, reported
 from support import compile_proto, run
@@ -216,3 +217,51 @@ def test_at_most_100_problems_are_listed():
 def test_misuse_is_an_error_of_ours(call):
     with pytest.raises(descodec.UsageError):
         call(proto3())
+
+
+def test_kept_bytes_do_not_override_a_field():
+    edited = proto2().to_dict(b"\x12\x01\xff") | {"s": "mended"}
+    assert reported(proto2().validate(edited)) == [
+        '["@unknown"]: these bytes set s, but s is set already'
+    ]
+    assert reported(proto3().validate({"left": "x", "@unknown": b"\x88\x01\x02"})) == [
+        '["@unknown"]: these bytes set right, but left is set already'
+    ]
+    for text in ("a: 1 1: 2", "1: 2 a: 1"):
+        with pytest.raises(descodec.ValidationError, match="is set"):
+            proto3().from_text(text)
+    stray = b"\x18\x01\x18\x07"  # A closed enum's unknown value leaves the known one in place.
+    assert proto2().encode(proto2().to_dict(stray)) == stray
+    assert proto2().encode_text(proto2().to_text(stray)) == stray
+
+
+@pytest.mark.parametrize(
+    ("value", "problem"),
+    [
+        ({"a": np.datetime64(5, "ns")}, "a: expected an integer, got datetime64"),
+        ({"value": np.timedelta64(5, "ns")}, "value: expected a value that JSON can hold"),
+        ({"real": np.float32}, "real: expected a number, got type"),
+        ({"numbered": {np.int64(3): "X"}}, 'numbered[3]: "X" is not a value'),
+        ({"numbered": {2**20000: 1}}, 'numbered["an integer of 20001 bits"]: an integer'),
+        ({2**20000: 1}, '["an integer of 20001 bits"]: p.M has no field'),
+    ],
+    ids=range(6),
+)
+def test_odd_python_values_are_named(value, problem):
+    assert reported(proto3().validate(value))[0].startswith(problem)
+
+
+def test_an_unknown_field_is_not_read_as_decimal_if_it_looks_octal():
+    with pytest.raises(descodec.DecodeError, match="expected an unsigned decimal"):
+        proto3().from_text("111: 010")
+
+
+@pytest.mark.parametrize("indent", [-1, "  ", 2.0, 2**70])
+def test_an_indent_is_a_number_of_spaces(indent):
+    with pytest.raises(descodec.UsageError, match="indent must be a number of spaces"):
+        proto3().to_json(b"", indent)
+
+
+def test_a_codec_that_could_not_be_found_again_is_not_pickled():
+    with pytest.raises(descodec.UsageError, match="can be pickled"):
+        pickle.dumps(descodec.Codec(proto3().descriptor))

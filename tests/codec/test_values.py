@@ -257,3 +257,15 @@ def test_results_share_nothing_mutable():
     tree = proto3().to_dict(proto3().build(children=[{"child": {"a": 1}}] * 5000), "json")
     tree["children"][-1]["child"]["a"] = 2
     assert [item["child"]["a"] for item in tree["children"]] == [1] * 4999 + [2]
+
+
+@pytest.mark.parametrize("buffer", [bytearray, memoryview])
+def test_any_buffer_stands_for_bytes(buffer):
+    assert proto3().encode(buffer(b"\x08\x01")) == b"\x08\x01"
+    assert proto3().from_json(buffer(b'{"a": 1}')).a == proto3().from_text(buffer(b"a: 1")).a == 1
+
+
+def test_options_take_numpy_numbers():
+    codec = proto3()
+    assert codec.to_json(b"\x08\x01", np.int64(1)) == '{\n "a": 1\n}'
+    assert not codec.diff(codec.build(real=1), codec.build(real=1.25), atol=np.float32(0.5))

@@ -42,7 +42,7 @@ class Encoder(MessageWriter):
         elif not self.is_verbatim(plan, value):
             self.well_known(plan, value, depth)
         else:
-            self.verbatim(plan, _mapping(value)[kinds.VALUE_KEY])
+            self.verbatim(plan, _mapping(value)[kinds.VALUE_KEY], 0)
 
     def fields(self, plan: Plan, mapping: dict[Any, object], depth: i64) -> None:
         found: Rejected | None = None
@@ -58,7 +58,7 @@ class Encoder(MessageWriter):
                 if name == kinds.UNKNOWN_KEY:
                     kept = True
                 elif self.unknown != DROP:
-                    text = str(name)
+                    text = name if isinstance(name, str) else describe(name)
                     found = gather(
                         found, no_such_field(plan, text, self.json).under(step_for(text))
                     )
@@ -78,7 +78,7 @@ class Encoder(MessageWriter):
                 found = gather(found, more.under(field.step))
         if kept:
             try:
-                seen |= self.verbatim(plan, mapping[kinds.UNKNOWN_KEY])
+                seen |= self.verbatim(plan, mapping[kinds.UNKNOWN_KEY], seen)
             except Rejected as more:
                 found = gather(found, more.under(Key(kinds.UNKNOWN_KEY)))
         self.conclude(plan, seen, found)
@@ -143,8 +143,7 @@ class Encoder(MessageWriter):
                     continue
                 self.close(mark)
             except Rejected as more:
-                step = Key(key if isinstance(key, str | int) else describe(key))
-                found = gather(found, more.under(step))
+                found = gather(found, more.under(_entry_step(key)))
         if found is not None:
             raise found
 
@@ -250,6 +249,13 @@ def _list(value: object) -> list[object]:
     if isinstance(plain, Sequence) and not isinstance(plain, str | bytes | bytearray):
         return list(plain)
     raise mismatch("a list", value)
+
+
+def _entry_step(key: object) -> Key:
+    plain = unwrapped(key)
+    if isinstance(plain, str) or (isinstance(plain, int) and plain.bit_length() <= 128):
+        return Key(plain)
+    return Key(describe(plain))
 
 
 def _typed_key(field: Field, key: object) -> object:

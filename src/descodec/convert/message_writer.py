@@ -37,22 +37,32 @@ class MessageWriter(ScalarWriter):
         if field.kind == kinds.ITEM:
             self.varint(kinds.ITEM_END)
 
-    def verbatim(self, plan: Plan, value: object) -> int:
-        """Writes wire bytes that were kept as they are, and returns the known fields among them."""
+    def verbatim(self, plan: Plan, value: object, seen: int) -> int:
+        """Writes wire bytes that were kept as they are, and returns the known fields among them.
+
+        They must not overwrite the fields in `seen`, or be merged into them.
+        """
         if self.unknown == ERROR:
             raise Rejected("the value holds wire bytes that the schema does not account for")
         data = self.binary(value)
         try:
-            runtime.parse(plan, data)
+            message = runtime.parse(plan, data)
         except DecodeError as error:
             raise Rejected(f"the kept bytes are damaged: {error}") from None
         self.out.write(data)
-        seen = 0
-        if plan.required:
+        held = 0
+        for descriptor, _ in message.ListFields():
+            field = plan.numbered(descriptor.number)
+            if field is not None and not field.repeated:
+                if seen & field.excludes:
+                    other = plan.members(seen & field.excludes)[0]
+                    raise Rejected(f"these bytes set {field.name}, but {other.name} is set already")
+                held |= field.bit
+        if plan.required:  # A closed enum's unknown value is there too, but is not listed.
             for record in wire.records(data):
                 field = plan.field_for(record.number << 3 | record.wire_type)
-                seen |= field.bit if field else 0
-        return seen
+                held |= field.bit & plan.required if field else 0
+        return held
 
     def conclude(self, plan: Plan, seen: int, found: Rejected | None) -> None:
         """Raises the problems of a message that set the fields in `seen`, if it has any."""

@@ -1,9 +1,11 @@
 """The options that conversions share, checked once on the way in."""
 
-from typing import Final, Literal, final
+import operator
+from typing import Any, Final, Literal, final
 
 from mypy_extensions import i64
 
+from descodec.convert.limits import MAX_SIZE
 from descodec.errors import UsageError
 
 Style = Literal["python", "json"]
@@ -53,6 +55,14 @@ def output(json: bool, defaults: bool, enums: str, names: str | None, unknown: s
         defaults=defaults,
         unknown=policy(unknown),
     )
+
+
+def indentation(indent: Any) -> int | None:
+    if indent is None:
+        return None
+    if not (hasattr(indent, "__index__") and 0 <= indent <= MAX_SIZE):
+        raise UsageError(f"indent must be a number of spaces or None, not {indent!r}")
+    return operator.index(indent)
 
 
 def is_json(style: str) -> bool:

@@ -17,8 +17,12 @@ from descodec.errors import suggestion
 
 
 def unwrapped(value: Any) -> object:
-    """A NumPy scalar or array as Python's own; anything else as it is."""
-    return value.tolist() if hasattr(value, "dtype") and hasattr(value, "tolist") else value
+    """A NumPy scalar or array as Python's own; anything else as it is.
+
+    Times stay too, because `tolist` turns the finer ones into bare integers.
+    """
+    kind = getattr(getattr(value, "dtype", None), "kind", "M")
+    return value.tolist() if kind not in ("m", "M") and hasattr(value, "tolist") else value
 
 
 class ScalarWriter(wire.Writer):

@@ -10,9 +10,10 @@ def utf8(text: object) -> bytes:
     try:
         if isinstance(text, str):
             return text.removeprefix("\ufeff").encode()
-        if not isinstance(text, bytes | bytearray):
+        if not isinstance(text, bytes | bytearray | memoryview):
             raise UsageError(f"expected text as str or bytes, got {type(text).__name__}")
-        encoding = json.detect_encoding(text)
-        return bytes(text) if encoding == "utf-8" else text.decode(encoding).encode()
+        data = bytes(text)
+        encoding = json.detect_encoding(data)
+        return data if encoding == "utf-8" else data.decode(encoding).encode()
     except UnicodeError as error:
         raise DecodeError(f"the text is not valid Unicode: {error}") from None

@@ -186,7 +186,8 @@ class _Parser(MessageWriter):
         if kind == kinds.BOOL and number <= 1 and not negative:
             return number == 1
         if negative and field.lowest == 0:
-            raise Rejected(f"-{number} is out of range for {field.type_name}")
+            shown = describe(-number) if number else "-0"
+            raise Rejected(f"{shown} is out of range for {field.type_name}")
         return -number if negative else number
 
     # Names that are not fields.
@@ -194,7 +195,7 @@ class _Parser(MessageWriter):
     def stranger(self, plan: Plan, name: str, seen: int, depth: i64) -> int:
         """Reads the value after such a name, and returns the fields that it sets."""
         if name.isdigit():
-            return self.verbatim(plan, text_unknown.parse(self.scanner, name.encode()))
+            return self.verbatim(plan, text_unknown.parse(self.scanner, name.encode()), seen)
         if plan.shape == kinds.ANY and "/" in name:
             return self.expanded(plan, name[1:-1], seen, depth)
         self.skip(depth)

@@ -7,6 +7,7 @@
 5: "..."         any other length-delimited bytes
 """
 
+import re
 from typing import Final
 
 from librt.strings import BytesWriter
@@ -17,6 +18,7 @@ from descodec.convert.text_output import indent, quote
 from descodec.convert.text_scanner import Scanner
 from descodec.errors import DecodeError
 
+_DECIMAL: Final = re.compile(rb"0|[1-9][0-9]{0,19}")  # Elsewhere a leading 0 means octal.
 _FIXED: Final = {8: wire.I32, 16: wire.I64}  # By the number of digits.
 _MAX_OPENED: Final = 32  # Bytes nested more deeply than this are written as a string.
 
@@ -80,7 +82,7 @@ def parse(scanner: Scanner, name: bytes, depth: int = 0) -> bytes:
 def _number(scanner: Scanner) -> tuple[int, int]:
     expected = "an unsigned decimal, or 0x with 8 or 16 digits"
     word = scanner.word(expected)
-    if word.isdigit() and len(word) <= 20 and int(word) < 2**64:
+    if _DECIMAL.fullmatch(word) and int(word) < 2**64:
         return wire.VARINT, int(word)
     digits = word.removeprefix(b"0x")
     if digits != word and len(digits) in _FIXED and not digits.strip(b"0123456789abcdefABCDEF"):
