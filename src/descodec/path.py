@@ -116,7 +116,11 @@ class Path:
     @staticmethod
     def parse(text: "str | Path") -> "Path":
         """The inverse of `str`. Checks the syntax only, and raises UsageError if that is wrong."""
-        return text if isinstance(text, Path) else _parse(text)
+        if isinstance(text, Path):
+            return text
+        if not isinstance(text, str):
+            _refuse(f"expected a path, got {type(text).__name__}")
+        return _parse(text)
 
     def __bool__(self) -> bool:
         return bool(self.steps)
@@ -213,8 +217,12 @@ class _Parser:
         return (self.take(pattern) or self.fail(what))[0]
 
     def fail(self, what: str) -> NoReturn:
-        from descodec.errors import UsageError  # Errors hold paths, so they import this module.
-
         place = f"before `{printable(self.text[self.at :][:20])}`"
         where = place if self.at < len(self.text) else "at the end"
-        raise UsageError(f"bad path `{printable(self.text)}`: expected {what} {where}")
+        _refuse(f"bad path `{printable(self.text)}`: expected {what} {where}")
+
+
+def _refuse(message: str) -> NoReturn:
+    from descodec.errors import UsageError  # Errors hold paths, so they import this module.
+
+    raise UsageError(message)

@@ -265,3 +265,26 @@ def test_assert_equal_fails_with_the_report():
     assert_equal(Duration(seconds=1), Duration(seconds=1, nanos=5), ignore="nanos")
     with pytest.raises(AssertionError, match="Duration messages differ:\n~ nanos: 0 -> 5"):
         assert_equal(Duration(seconds=1), Duration(seconds=1, nanos=5))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"keys": ["items"]}, "keys must map each list to its key"),
+        ({"ignore": b"a"}, "expected a path, got bytes"),
+        ({"rtol": "1"}, "rtol must be zero or more"),
+    ],
+)
+def test_an_option_of_the_wrong_shape_is_named(doc, options, cause):
+    with pytest.raises(descodec.UsageError, match=cause):
+        doc.diff(b"", b"", **options)
+
+
+def test_one_key_can_be_given_to_several_lists(edits):
+    a, b = ({"items": [{"name": name} for name in order]} for order in ("pq", "qp"))
+    keys = {("items", "child.items"): "name"}
+    assert edits(a | {"child": a}, b | {"child": b}, keys=keys) == []
+
+
+def test_any_depth_may_be_repeated(edits):
+    assert edits({"child": {"a": 1}}, {"child": {"a": 2}}, ignore="**." * 2000 + "a") == []

@@ -1,6 +1,7 @@
 """Conflicts, and the patch file as a stored format."""
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -137,3 +138,23 @@ def test_no_mangled_patch_escapes_as_another_exception(doc):
                 except descodec.Error:
                     pass
     assert applied
+
+
+def test_a_pickled_diff_writes_the_same_patch(doc):
+    changes = doc.diff(doc.encode(A), doc.encode(B), keys={"items": "name"})
+    assert pickle.loads(pickle.dumps(changes)).to_patch() == changes.to_patch()
+
+
+@pytest.mark.parametrize("change", [Change("set", "a", 1, 2), Change("move", "numbers[0]", 0)])
+def test_a_change_that_means_nothing_is_refused(doc, change):
+    with pytest.raises(descodec.UsageError):
+        doc.patch(doc.encode(A), [change])
+
+
+def test_unknown_fields_are_patched_by_number_or_whole_but_not_both(doc):
+    changes = [
+        Change("add", "#111", None, b"\xf8\x06\x01"),
+        Change("change", '."@unknown"', b"", b"\xf8\x06\x02"),
+    ]
+    with pytest.raises(ConflictError, match="contradicts itself"):
+        doc.patch(b"", changes)

@@ -1,9 +1,11 @@
 """A diff as data: changes, and the sequence of them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, overload
 
 from descodec.diffing.values import Held, plain_json
+from descodec.errors import UsageError
 from descodec.path import Path
 
 
@@ -99,6 +101,7 @@ class Diff(Sequence[Change]):
         self._changes = list(changes)
         self.type_name = type_name
         self._find_edits = find_edits
+        self._patch: str | None = None
         self.notes = list(dict.fromkeys(notes)) if notes else []
 
     def __len__(self) -> int:
@@ -117,13 +120,20 @@ class Diff(Sequence[Change]):
         return self._changes[index]
 
     def __add__(self, other: "Diff") -> "Diff":
+        if not isinstance(other, Diff):
+            return NotImplemented
         return Diff([*self, *other], [*self.notes, *other.notes])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Diff | list) and self._changes == list(other)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Diff, (self._changes, self.notes, self.type_name, self.edits().copy)
+        # Values lose their fields in a pickle, and a patch file cannot be written without them.
+        patch = None
+        with suppress(UsageError):  # Not every diff can be a patch.
+            patch = self.to_patch()
+        parts = self._changes, self.notes, self.type_name, self.edits().copy
+        return Diff, parts, {"_patch": patch}
 
     def __repr__(self) -> str:
         return f"Diff({self._changes!r})"
@@ -154,4 +164,4 @@ class Diff(Sequence[Change]):
         """The text of a patch file."""
         from descodec.diffing.patch_file import dump
 
-        return dump(self.type_name, self.edits())
+        return self._patch or dump(self.type_name, self.edits())

@@ -27,9 +27,11 @@ from descodec.diffing.values import (
 )
 from descodec.diffing.walk import Walk
 from descodec.errors import ConflictError, DecodeError, LimitError, UsageError
+from descodec.hints import Text
 from descodec.path import Key, Keyed, Name, Path, Qualified, Step, Unknown, printable
 
 _ALL_UNKNOWN = Name(kinds.UNKNOWN_KEY)
+_CONTRADICTION = "the patch contradicts itself here"
 
 
 class _Site(NamedTuple):
@@ -54,7 +56,7 @@ class _Site(NamedTuple):
         """The change to the whole of what is here, which no other may touch."""
         here = self.here()
         if here and (len(self.changes) > 1 or here[0].op == "move"):
-            raise self.conflict("the patch contradicts itself here")
+            raise self.conflict(_CONTRADICTION)
         return here[0] if here else None
 
     @property
@@ -79,7 +81,7 @@ def apply(plan: Plan, data: bytes, changes: object) -> bytes:
 
 def _listed(plan: Plan, changes: object) -> list[Change]:
     type_name = None
-    if isinstance(changes, str | bytes):
+    if isinstance(changes, Text):
         changes = patch_file.load(changes)
     if isinstance(changes, patch_file.Patch):
         type_name, changes = changes
@@ -90,6 +92,11 @@ def _listed(plan: Plan, changes: object) -> list[Change]:
     listed: list[Any] = list(changes) if isinstance(changes, Iterable) else [changes]
     if not all(isinstance(change, Change) for change in listed):
         raise UsageError("expected a Diff, some changes, or the text of a patch file")
+    for change in listed:
+        if change.op not in ("add", "remove", "change", "move"):
+            raise UsageError(f"{change.op!r} is not an op", path=change.path)
+        if change.op == "move" and not isinstance(change.new, int):
+            raise UsageError("a move needs its new index", path=change.path)
     return listed
 
 
@@ -181,18 +188,21 @@ def _contents(plan: Plan, data: bytes, site: _Site) -> bytes:
 
 
 def _unknown(data: bytes, sites: list[_Site]) -> bytes:
+    """Patches unknown fields by number, or all at once, as the number 0."""
+    by_number = [isinstance(site.path.steps[-1], Unknown) for site in sites]
+    if any(by_number) and not all(by_number):
+        raise sites[by_number.index(False)].conflict(_CONTRADICTION)
+    groups = unknown_by_number(data) if any(by_number) else {0: data}
     for site in sites:
         step, change = site.path.steps[-1], site.only()
         if change is None:
             raise site.conflict("an unknown field has no parts")
-        groups = unknown_by_number(data) if isinstance(step, Unknown) else {0: data}
         number = step.number if isinstance(step, Unknown) else 0
         old = b"" if change.op == "add" else _records(change.held_old, number, site)
         if unknown_form(groups.get(number, b"")) != unknown_form(old):
             raise site.conflict("the unknown field is not as the patch expects")
         groups[number] = b"" if change.op == "remove" else _records(change.held_new, number, site)
-        data = b"".join(groups.values())
-    return data
+    return b"".join(groups.values())
 
 
 def _records(value: Any, number: int, site: _Site) -> bytes:
@@ -235,10 +245,12 @@ class _ListPatch:
 
     def apply(self, site: _Site) -> list[Any]:
         for step, inner in site.below().items():
-            additions = [change for change in inner.here() if change.op == "add"]
-            for change in additions:
-                self.add(step, change, inner)
-            others = [change for change in inner.changes if not any(change is c for c in additions)]
+            others = []
+            for change in inner.changes:
+                if change.op == "add" and len(change.path.steps) == inner.depth:
+                    self.add(step, change, inner)
+                else:
+                    others.append(change)
             if others:
                 self.edit(step, _Site(inner.path, others))
         staying = [item for item in self.kept if item is not None][::-1]
@@ -253,7 +265,9 @@ class _ListPatch:
         present = self.find(step, site)
         if isinstance(step, Keyed) and present is not None:
             _expect(self.field, self.old[present], None, False, site)
-        self.check_size(change, site)
+        if change.size not in (None, len(self.old)):
+            sizes = f"of length {change.size}, but its length is {len(self.old)}"
+            raise site.conflict(f"the patch expects a list {sizes}")
         target = step.value if isinstance(step, Key) else change.index
         item = _raw(self.field, change.held_new, site)
         self.placed.append((len(self.old) if target is None else int(target), item))
@@ -263,7 +277,7 @@ class _ListPatch:
         if index is None:
             raise site.conflict("the list has no such element")
         if index in self.touched:
-            raise site.conflict("the patch contradicts itself here")
+            raise site.conflict(_CONTRADICTION)
         self.touched.add(index)
         move = next((change for change in site.here() if change.op == "move"), None)
         others = _Site(site.path, [change for change in site.changes if change is not move])
@@ -276,11 +290,6 @@ class _ListPatch:
             _expect(self.field, self.old[index], move.element, True, site)
         self.placed.append((move.new, self.kept[index]))
         self.kept[index] = None
-
-    def check_size(self, change: Change, site: _Site) -> None:
-        if change.size not in (None, len(self.old)):
-            sizes = f"of length {change.size}, but its length is {len(self.old)}"
-            raise site.conflict(f"the patch expects a list {sizes}")
 
     def find(self, step: Step, site: _Site) -> int | None:
         """The index of the element that a step names."""

@@ -11,6 +11,7 @@ from descodec.convert.source_text import utf8
 from descodec.diffing.changes import Change
 from descodec.diffing.values import Held, Written, plain_json, to_wire
 from descodec.errors import DecodeError, Error, UsageError
+from descodec.hints import Text
 from descodec.path import Name, Unknown
 
 FORMAT = "descodec-patch"
@@ -63,7 +64,7 @@ def _alike(value: Held, data: bytes) -> bool:
     return normalize(value.field.message, data) == normalize(value.field.message, value.raw)
 
 
-def load(text: str | bytes) -> Patch:
+def load(text: Text) -> Patch:
     """Reads a patch file's text. Raises DecodeError if it is not one."""
     document = _parse(text)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -84,7 +85,7 @@ def load(text: str | bytes) -> Patch:
     return Patch(type_name, changes)
 
 
-def _parse(text: str | bytes) -> object:
+def _parse(text: Text) -> object:
     data = utf8(text)
     try:
         return json.loads(data)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Final, final
+from typing import Any, Final, SupportsFloat, final
 
 from descodec.diffing.changes import Change
 from descodec.diffing.scope import IGNORE, KEY, UNORDERED, Rule, Scope
@@ -36,7 +36,7 @@ class Rules:
         comparers: Mapping[str, Comparer] | None = None,
         embedded: Mapping[str, str | Mapping[Any, str]] | None = None,
     ) -> None:
-        self.keys = {field: _key(key) for field, key in (keys or {}).items()}
+        self.keys = {field: _key(key) for field, key in _key_items(keys)}
         self.comparers = dict(comparers or {})
         self.embedded: dict[str, dict[Any, str]] = {
             field: {None: types} if isinstance(types, str) else dict(types)
@@ -56,14 +56,14 @@ class Options:
         unordered: Paths | None = None,
         partial: bool = False,
         equivalent: bool = False,
-        rtol: float | None = None,
-        atol: float | None = None,
+        rtol: SupportsFloat | None = None,
+        atol: SupportsFloat | None = None,
         rules: Rules | None = None,
     ) -> None:
         self.given = [Rule(IGNORE, path) for path in _paths(ignore)]
         self.given += [Rule(UNORDERED, _whole_list(path)) for path in _paths(unordered)]
-        for path, key in (keys or {}).items():
-            self.given.append(Rule(KEY, _whole_list(_paths(path)[0]), _key(key)))
+        for lists, key in _key_items(keys):
+            self.given += [Rule(KEY, _whole_list(path), _key(key)) for path in _paths(lists)]
         self.partial = partial
         self.equivalent = equivalent
         self.rtol = _tolerance("rtol", rtol)
@@ -97,16 +97,19 @@ class Options:
 def _paths(paths: Any) -> list[Path]:
     if paths is None:
         return []
-    listed = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    for path in listed:
-        if not isinstance(path, (str, Path)):
-            raise UsageError(f"expected a path, got {type(path).__name__}")
-    return [Path.parse(path) for path in listed]
+    several = isinstance(paths, Iterable) and not isinstance(paths, (str, bytes))
+    return [Path.parse(path) for path in (paths if several else [paths])]
 
 
 def _whole_list(path: Path) -> Path:
     """Reads `items[*]` as `items`."""
     return Path(path.steps[:-1]) if path and isinstance(path.steps[-1], AnyElement) else path
+
+
+def _key_items(keys: object) -> list[tuple[Any, Any]]:
+    if keys is not None and not isinstance(keys, Mapping):
+        raise UsageError(f"keys must map each list to its key, but is a {type(keys).__name__}")
+    return list(keys.items()) if keys else []
 
 
 def _key(fields: Paths) -> tuple[Path, ...]:
@@ -116,10 +119,12 @@ def _key(fields: Paths) -> tuple[Path, ...]:
     return key
 
 
-def _tolerance(name: str, value: float | None) -> float:
-    if value is not None and not 0 <= value < math.inf:
-        raise UsageError(f"{name} must be zero or more, and finite, but is {value}")
-    return value or 0.0
+def _tolerance(name: str, value: Any) -> float:
+    if value is None:
+        return 0.0
+    if not (hasattr(value, "__float__") and 0 <= value < math.inf):
+        raise UsageError(f"{name} must be zero or more, and finite, but is {value!r}")
+    return float(value)
 
 
 _NO_RULES: Final = Rules()

@@ -19,8 +19,17 @@ class Rule:
 
     def __init__(self, option: str, pattern: Path, key: tuple[Path, ...] = ()) -> None:
         self.option = option
-        self.pattern = pattern
+        self.pattern = Path(tuple(_without_repeated_depth(pattern.steps)))
         self.key = key
+
+
+def _without_repeated_depth(steps: tuple[Step, ...]) -> list[Step]:
+    """`**.**` matches what `**` does, but in many more ways."""
+    return [
+        step
+        for place, step in enumerate(steps)
+        if not (place and isinstance(step, AnyDepth) and step == steps[place - 1])
+    ]
 
 
 Progress = tuple[Rule, int]  # A rule, and how many steps of its pattern have matched.

@@ -17,7 +17,6 @@ from descodec.convert.rejection import Rejected
 from descodec.convert.scalar_reader import Irregular, ScalarReader, zero
 from descodec.convert.shallow import KEEPING
 
-_WIDE: Final = (kinds.INT64, kinds.UINT64, kinds.SINT64, kinds.FIXED64, kinds.SFIXED64)
 _STRING_VALUE: Final[Any] = UninterpretedOption.DESCRIPTOR.fields_by_name["string_value"]
 BYTES: Final = Field(_STRING_VALUE, Plans(None), 0)  # For bytes that no field holds.
 
@@ -40,7 +39,7 @@ class Held:
             return raw
         if field.kind == kinds.STRING and isinstance(raw, bytes):
             return {kinds.VALUE_KEY: plain_json(raw)}
-        return str(raw) if field.kind in _WIDE else plain_json(self.literal())
+        return str(raw) if field.is_64_bit else plain_json(self.literal())
 
     def literal(self) -> Any:
         """A scalar as people write it: an enum by name, and a float32 in its shortest form."""
