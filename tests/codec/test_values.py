@@ -269,3 +269,17 @@ def test_options_take_numpy_numbers():
     codec = proto3()
     assert codec.to_json(b"\x08\x01", np.int64(1)) == '{\n "a": 1\n}'
     assert not codec.diff(codec.build(real=1), codec.build(real=1.25), atol=np.float32(0.5))
+
+
+@pytest.mark.parametrize("bits", [0x7F80_0001, 0xFFA0_0000, 0x7FC0_0000, 0xFFFF_FFFF])
+def test_a_float32_nan_keeps_its_bits_in_a_dict_and_a_patch(bits):
+    codec, nan = proto3(), struct.pack("<I", bits)
+    data = b"\x1d" + nan + b"\x52\x04" + nan
+    assert codec.encode(codec.to_dict(data)) == codec.encode(data, canonical=True) == data
+    for old in (b"", b"\x08\x01" + data):
+        assert codec.encode(codec.patch(old, codec.diff(old, data).to_patch())) == data
+
+
+def test_a_nan_whose_payload_a_float32_cannot_hold_is_still_a_nan():
+    [nan] = struct.unpack("<d", struct.pack("<Q", 0x7FF0_0000_0000_0001))
+    assert proto3().encode({"size": nan}) == b"\x1d\x00\x00\xc0\x7f"

@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 from decimal import Decimal, InvalidOperation
 from typing import Final
 
@@ -63,6 +64,20 @@ def float32_bits(value: float) -> i64:
     out = BytesWriter()
     write_f32_le(out, value)
     return i64(read_i32_le(out.getvalue(), 0))
+
+
+def widened_nan(bits: i64) -> float:
+    """A float32 NaN as a double with the same payload. A cast would make a signalling one quiet."""
+    payload = int(bits) & 0x7F_FFFF
+    wide = (1 << 63 if bits < 0 else 0) | 0x7FF << 52 | payload << 29
+    return float(struct.unpack("<d", wide.to_bytes(8, "little"))[0])
+
+
+def narrowed_nan(value: float) -> bytes:
+    """The inverse of `widened_nan`, as wire bytes."""
+    wide = int.from_bytes(struct.pack("<d", value), "little")
+    payload = wide >> 29 & 0x7F_FFFF or 0x40_0000  # With none, it would be an infinity.
+    return (wide >> 63 << 31 | 0xFF << 23 | payload).to_bytes(4, "little")
 
 
 def json_float(value: float) -> float | str:

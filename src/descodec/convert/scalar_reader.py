@@ -7,7 +7,7 @@ from librt.strings import read_f32_le, read_f64_le, read_i32_le, read_i64_le
 from mypy_extensions import i64
 
 from descodec.convert import kinds, wire
-from descodec.convert.numbers import FLOAT32_OVERFLOW, json_float, shortest_float32
+from descodec.convert.numbers import FLOAT32_OVERFLOW, json_float, shortest_float32, widened_nan
 from descodec.convert.options import Output
 from descodec.convert.plan import Enum, Field
 from descodec.convert.rejection import Rejected
@@ -82,7 +82,7 @@ class ScalarReader(wire.Reader):
         start = self.advance(4, end)
         value = read_f32_le(self.data, start)
         if not json:
-            return value
+            return value if value == value else widened_nan(i64(read_i32_le(self.data, start)))
         if not abs(value) < FLOAT32_OVERFLOW:
             return json_float(value)
         return shortest_float32(value, i64(read_i32_le(self.data, start)))

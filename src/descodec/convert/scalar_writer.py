@@ -73,9 +73,12 @@ class ScalarWriter(wire.Writer):
             self.delimited(self.binary(value))
         elif kind == kinds.FLOAT:
             number = self.real(value)
-            if abs(number) >= numbers.FLOAT32_OVERFLOW and not math.isinf(number):
+            if abs(number) < numbers.FLOAT32_OVERFLOW or math.isinf(number):
+                write_f32_le(self.out, number)
+            elif math.isnan(number):
+                self.out.write(numbers.narrowed_nan(number))
+            else:
                 raise Rejected(f"{describe(value)} is out of range for float")
-            write_f32_le(self.out, number)
         elif kind == kinds.DOUBLE:
             write_f64_le(self.out, self.real(value))
         elif kind == kinds.BOOL:
