@@ -1,11 +1,13 @@
 """Generated schemas and messages, against google.protobuf and through every round trip."""
 
 import json
+import re
 import struct
 
 import pytest
+from google.protobuf import __version__ as protobuf_version
 from google.protobuf import json_format, text_format
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from schemas import cases
 
@@ -41,6 +43,8 @@ def assert_same_json(ours, theirs):
 @given(cases(), OPTIONS)
 def test_json_is_what_json_format_gives(case, options):
     codec, message = case
+    if protobuf_version.startswith("5."):  # It prints a repeated extension under its short name.
+        assume(not re.search(r'"\[p\.[\w.]+\]":\[', codec.to_json(message)))
     theirs = json_format.MessageToDict(
         message,
         always_print_fields_with_no_presence=options["defaults"],
