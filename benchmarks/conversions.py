@@ -4,7 +4,6 @@ python benchmarks/conversions.py [--only OPERATION] [INPUT ...]
 """
 
 import argparse
-import gc
 import platform
 import resource
 import shutil
@@ -166,11 +165,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("inputs", nargs="*", default=[name for name in INPUTS if name != "huge"])
     parser.add_argument("--only", action="append", choices=OPERATIONS)
-    parser.add_argument("--no-gc", action="store_true", help="as `timeit` does")
     arguments = parser.parse_args()
     print(f"Python {platform.python_version()}, {'compiled' if COMPILED else 'interpreted'}\n")
-    if arguments.no_gc:
-        gc.disable()
     print("| Input | Operation | descodec | Fastest peer | Ratio | Over google.protobuf |")
     print("| --- | --- | --- | --- | --- | --- |")
     for name in arguments.inputs:

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from inputs import INPUTS, SHARED
@@ -117,23 +118,23 @@ def compare(names, folder):
 
 
 def scaling():
-    """DenseNet's nodes, and ten times as many under other names."""
+    """DenseNet's nodes, and ten and a hundred times as many under other names."""
     _, _, codec, a, b = next(pairs("densenet121"))
-    print("\n| Against | Key | 3,521 nodes | 35,210 nodes | Growth |")
-    print("| --- | --- |" + " ---: |" * 3)
+    print("\n| Against | Key | 3,521 nodes | Ten times | A hundred times | Growth |")
+    print("| --- | --- |" + " ---: |" * 4)
     others = {
         "The edited copy": lambda copies: _repeated(codec, b, copies),
         "Its nodes shuffled": lambda copies: _repeated(codec, a, copies, random.Random(0)),
-        "Every node renamed": lambda copies: _repeated(codec, a, copies.upper()),
+        "Every node renamed": lambda copies: _repeated(codec, a, map(str.upper, copies)),
     }
     for label, other in others.items():
-        sizes = {
-            copies: (_repeated(codec, a, copies), other(copies)) for copies in ("a", "abcdefghij")
-        }
+        prefixes = ([f"c{copy:02}" for copy in range(size)] for size in (1, 10, 100))
+        graphs = [(_repeated(codec, a, copies), other(copies)) for copies in prefixes]
         for key in ("name", None):
-            keys = key and {"node": key}
-            one, ten = race({n: partial(codec.diff, *sizes[n], keys=keys) for n in sizes}).values()
-            print(f"| {label} | {key} | {human(one)} | {human(ten)} | {ten / one:.1f}x |")
+            calls = [partial(codec.diff, *pair, keys=key and {"node": key}) for pair in graphs]
+            times = list(race(dict(enumerate(calls))).values())
+            growth = ", ".join(f"{more / less:.1f}x" for less, more in pairwise(times))
+            print(f"| {label} | {key} | {' | '.join(map(human, times))} | {growth} |")
 
 
 def _repeated(codec, graph, prefixes, chance=None):

@@ -59,15 +59,16 @@ def check_binary(codec, data):
     expected = fingerprint(codec, message)
     assert codec.to_text(data) == expected
     assert codec.to_text(codec.from_text(expected, partial=True)) == expected
+    canonical = codec.encode(data, canonical=True, partial=True)
+    assert codec.encode(canonical, canonical=True, partial=True) == canonical
     for back in (
         codec.from_dict(codec.to_dict(data), partial=True),
         codec.from_json(codec.to_json(data), partial=True),
+        codec.decode(canonical),
     ):
-        assert fingerprint(codec, back) == expected
-    # This rewrites the payload of an Any even where the text shows it as bytes.
-    canonical = codec.encode(data, canonical=True, partial=True)
-    assert not codec.diff(canonical, data)
-    assert codec.encode(canonical, canonical=True, partial=True) == canonical
+        assert not codec.diff(back, message)
+        # Text shows some Any payloads as bytes, whose order and padding need not survive.
+        assert fingerprint(codec, back) == expected or "type_url: " in expected
     return True
 
 

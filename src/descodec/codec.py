@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Any, Protocol, SupportsFloat, SupportsIndex, final
+from typing import Any, Protocol, SupportsFloat, SupportsIndex, cast, final
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
@@ -145,7 +145,8 @@ class Codec:
         unknown: Unknown = "keep",
     ) -> str:
         """Converts a message to ProtoJSON."""
-        return self._to_json(value, indent, output(True, defaults, enums, names, unknown)).decode()
+        wanted = output(True, defaults, enums, names, unknown)
+        return cast(str, self._to_json(value, indent, wanted, as_str=True))
 
     def to_json_bytes(
         self,
@@ -158,7 +159,8 @@ class Codec:
         unknown: Unknown = "keep",
     ) -> bytes:
         """Like `to_json`, in UTF-8."""
-        return self._to_json(value, indent, output(True, defaults, enums, names, unknown))
+        wanted = output(True, defaults, enums, names, unknown)
+        return cast(bytes, self._to_json(value, indent, wanted, as_str=False))
 
     def from_json(
         self, text: Text, *, unknown: Unknown = "keep", partial: bool = False
@@ -270,12 +272,15 @@ class Codec:
         finally:
             collector.resume(paused)
 
-    def _to_json(self, value: object, spaces: object, wanted: Output) -> bytes:
+    def _to_json(self, value: object, spaces: object, wanted: Output, as_str: bool) -> object:
         indent = indentation(spaces)
         if wanted.defaults or not COMPILED:  # Interpreted, a dict for orjson is the quicker way.
-            return json_text.dump(self._to_dict(value, wanted), indent)
+            text = json_text.dump(self._to_dict(value, wanted), indent)
+            return text.decode() if as_str else text
         try:
-            return print_json(self.plan, runtime.wire_bytes(self.plan, value), wanted, indent)
+            return print_json(
+                self.plan, runtime.wire_bytes(self.plan, value), wanted, indent, as_str
+            )
         except Rejected as found:
             raise found.error() from None
 

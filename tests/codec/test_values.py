@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from types import MappingProxyType
 
 import numpy as np
+import orjson
 import pytest
 from google.protobuf import descriptor_pb2, duration_pb2, timestamp_pb2
 from kitchen import proto2, proto3
@@ -125,10 +126,12 @@ def test_a_long_list_of_float32_is_shortest_and_exact():
     chance = random.Random(0)
     bits = AWKWARD_FLOATS + [chance.getrandbits(32) for _ in range(20_000)]
     floats = np.array(bits, "<u4").view("<f4")
-    floats = floats[np.isfinite(floats)]
+    usual = [chance.choice([-1, 1]) * 10 ** chance.uniform(-5, 7) for _ in range(20_000)]
+    usual += [round(number, 2) for number in usual[:2000]]
+    floats = np.append(floats[np.isfinite(floats)], np.array(usual, "<f4"))
     message = proto3().build(floats=floats)
     printed = json.loads(proto3().to_json(message))["floats"]
-    assert printed == proto3().to_dict(message, "json")["floats"]
+    assert proto3().to_json_bytes(message) == orjson.dumps(proto3().to_dict(message, "json"))
     assert np.array(printed).astype("<f4").tobytes() == floats.tobytes()
     # NumPy's shortest form of the first is for a reader that does not go through a double.
     assert printed[1:] == [float(str(value)) for value in floats[1:]]

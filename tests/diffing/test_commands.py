@@ -142,3 +142,9 @@ def test_the_documented_lines_make_git_diff_use_descodec(tmp_path):
     added, changed = output.split("diff my model.pb\n")[1:]
     assert "+ meta_graphs[0]" in added
     assert '.attr["alpha"].f\n    0.2 -> 0.1' in changed
+
+
+def test_an_empty_path_does_not_ignore_everything():
+    result = run("diff", DATA / "model_v1", DATA / "model_v2", "--ignore", "")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "empty path" in result.stderr

@@ -87,6 +87,8 @@ def command(
       descodec diff -s api.binpb -t Order a.pb b.json --key items=sku
     """
     _check_locations(a, b, patch)
+    if not all(path.strip() for path in options["ignore"]):  # An unset shell variable, most likely.
+        raise click.UsageError("--ignore has an empty path, which would ignore everything")
     if exact or patch is not None:
         options["rules"] = None
     schema = load_schema(sources)

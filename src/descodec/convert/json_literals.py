@@ -90,7 +90,7 @@ def write_float32(out: BytesWriter, data: bytes, pos: i64) -> bool:
         out.append(ord("-"))
     shortest = shortest_decimal(size, bits)
     digits, places = i64(int(shortest[1])), shortest[2]
-    whole = digits // _POWERS[places]
+    whole = i64(int(size))  # An integer here is a float32 of its own, so no other rounds to it.
     write_digits(out, whole, 1)
     out.append(ord("."))
     write_digits(out, digits - whole * _POWERS[places], places)

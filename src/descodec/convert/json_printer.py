@@ -3,7 +3,7 @@
 The text is what orjson gives for the JSON-style dict, and anything unusual is left to those two.
 """
 
-from typing import Any, Final, cast, final
+from typing import Any, Final, final
 
 from librt.base64 import b64encode
 from librt.strings import BytesWriter
@@ -23,28 +23,40 @@ from descodec.path import Key
 _UNKNOWN_KEY: Final = dumps(kinds.UNKNOWN_KEY)
 
 
-def print_json(plan: Plan, data: bytes, output: Output, indent: int | None) -> bytes:
-    return cast(bytes, _Printer(data, output, False, indent).convert(plan, 0))
+def print_json(plan: Plan, data: bytes, output: Output, indent: int | None, as_str: bool) -> Any:
+    """Returns UTF-8, or a str."""
+    return _Printer(data, output, False, indent, as_str).convert(plan, 0)
 
 
 @final
 class _Printer(Walker):
     """Each item is followed by a comma, and `close` takes the last one back."""
 
-    def __init__(self, data: bytes, output: Output, normalized: bool, indent: int | None) -> None:
+    def __init__(
+        self, data: bytes, output: Output, normalized: bool, indent: int | None, as_str: bool
+    ) -> None:
         super().__init__(data, output, normalized)
         self.indent: Final[i64] = indent or 0
         self.pretty: Final = indent is not None
+        self.as_str: Final = as_str
+        self.ascii = True
         self.level: i64 = 0
         self.out: Final = BytesWriter()
         self.decoder: Decoder | None = None
 
     def over(self, normalized: bytes) -> Walker:
-        return _Printer(normalized, self.output, True, self.indent if self.pretty else None)
+        return _Printer(
+            normalized, self.output, True, self.indent if self.pretty else None, self.as_str
+        )
 
     def whole(self, plan: Plan, depth: i64) -> object:
         self.message(plan, len(self.data), depth)
-        return self.out.getvalue()
+        data = self.out.getvalue()
+        try:  # This checks every string at once.
+            text = data.decode() if self.as_str or not self.ascii else ""
+        except UnicodeDecodeError:
+            raise Irregular from None
+        return text if self.as_str else data
 
     def message(self, plan: Plan, end: i64, depth: i64) -> object:
         if plan.shape != kinds.PLAIN:
@@ -153,8 +165,10 @@ class _Printer(Walker):
         start = self.pos
         stop = self.extent(end)
         if not write_string(self.out, self.data, self.pos, stop):
-            self.pos = start
-            self.string(end)  # Raises if it is not UTF-8.
+            self.ascii = False
+            if self.normalized:
+                self.pos = start
+                self.string(end)  # Rejects this field if it is not UTF-8.
         self.pos = stop
 
     def base64(self, data: bytes) -> None:

@@ -38,8 +38,11 @@ def shortest_decimal(size: float, bits: i64) -> tuple[float, float, i64]:
     below = above * 0.5 if bits & 0x7F_FFFF == 0 and exponent > 1 else above
     low, high = size - below, size + above
     places: i64 = _PLACES[exponent]
+    # About half need another place. Adding it without a branch saves a misprediction.
+    miss = abs(_digits(size, places) - _scale(size, places))
+    places += i64(miss > _scale(above * 1.001, places))
     while True:
-        digits = (_scale(size, places) + _ROUNDER) - _ROUNDER
+        digits = _digits(size, places)
         near = _unscale(digits, places)
         if near <= low and below < above:  # At a power of two, there is more room above.
             digits += 1.0
@@ -47,6 +50,10 @@ def shortest_decimal(size: float, bits: i64) -> tuple[float, float, i64]:
         if low < near < high or (bits & 1 == 0 and low <= near <= high):
             return near, digits, places
         places += 1
+
+
+def _digits(size: float, places: i64) -> float:
+    return (_scale(size, places) + _ROUNDER) - _ROUNDER
 
 
 def _scale(number: float, places: i64) -> float:

@@ -13,6 +13,8 @@ from descodec.convert.plan import Enum, Field
 from descodec.convert.rejection import Rejected
 
 _ZEROS: Final = bytes(8)
+_COMMON: Final = 1025  # Most 64-bit integers are small counts, or -1. They share their strings.
+_DECIMALS: Final = [str(number) for number in range(-1, _COMMON)]
 
 
 class Irregular(Exception):
@@ -34,7 +36,9 @@ class ScalarReader(wire.Reader):
         json = self.output.json and field.styled
         if field.is_integer:
             number = self.integer(field, end)
-            return str(number) if json and field.is_64_bit else number
+            if not (json and field.is_64_bit):
+                return number
+            return _DECIMALS[number + 1] if -1 <= number < _COMMON else str(number)
         if kind == kinds.BYTES:
             return self.binary(self.contents(end), json)
         if kind == kinds.BOOL:

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Final
 
+from descodec.convert import collector
 from descodec.convert.plan import Plan
 from descodec.diffing.changes import Change, Diff
 from descodec.diffing.rules import DEFAULTS, Options
@@ -31,8 +32,11 @@ def _walk(plan: Plan, a: bytes, b: bytes, options: Options, at: Path, faithful: 
     b = checked(plan, b, like=a)
     walk = Walk(options, faithful)
     walk.trail += at.steps
+    paused = collector.pause(len(a))
     try:
         walk.message(plan, a, b, options.scope.at(at) if at.steps else options.scope)
     except RecursionError:
         raise LimitError("the messages are too deep for Python's recursion limit") from None
+    finally:
+        collector.resume(paused)
     return walk
