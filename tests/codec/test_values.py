@@ -1,8 +1,10 @@
 """The two styles of dict, JSON, and their options."""
 
+import base64
 import json
 import math
 import random
+import re
 import struct
 from collections import OrderedDict
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -135,6 +137,19 @@ def test_a_long_list_of_float32_is_shortest_and_exact():
     assert np.array(printed).astype("<f4").tobytes() == floats.tobytes()
     # NumPy's shortest form of the first is for a reader that does not go through a double.
     assert printed[1:] == [float(str(value)) for value in floats[1:]]
+
+
+def test_base64_takes_no_junk():
+    chance = random.Random(0)
+    for _ in range(5000):
+        text = "".join(chance.choices("QQQQg/==* \n", k=chance.randint(0, 8)))
+        sound = re.fullmatch(r"([Qg/]{4})*([Qg/]{2}={0,2}|[Qg/]{3}=?)?", text)
+        problems = proto3().validate({"b": text}, style="json")
+        if sound:
+            decoded = base64.b64decode(text + "==")
+            assert (problems, proto3().from_dict({"b": text}, "json").b) == ([], decoded)
+        else:
+            assert problems, text
 
 
 def test_a_long_list_of_floats_may_hold_nan():

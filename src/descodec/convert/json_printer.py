@@ -6,13 +6,13 @@ The text is what orjson gives for the JSON-style dict, and anything unusual is l
 from typing import Any, Final, final
 
 from librt.base64 import b64encode
-from librt.strings import BytesWriter
+from librt.strings import BytesWriter, read_f32_le, read_i32_le
 from mypy_extensions import i64, u8
 from orjson import dumps
 
 from descodec.convert import json_text, kinds
 from descodec.convert.decoder import Decoder
-from descodec.convert.json_literals import write_float32, write_integer, write_spaces, write_string
+from descodec.convert.literals import write_float32, write_integer, write_spaces, write_string
 from descodec.convert.options import Output
 from descodec.convert.plan import Field, Plan
 from descodec.convert.rejection import Rejected
@@ -147,7 +147,8 @@ class _Printer(Walker):
             write_integer(self.out, self.integer(field, end), field.is_64_bit)
         elif kind == kinds.FLOAT:
             start = self.advance(4, end)
-            if not write_float32(self.out, self.data, start):
+            bits = i64(read_i32_le(self.data, start))
+            if not write_float32(self.out, read_f32_le(self.data, start), bits):
                 self.again(field, start, end)
         elif kind == kinds.BYTES:
             self.base64(self.contents(end))

@@ -27,7 +27,9 @@ class MessageWriter(ScalarWriter):
             self.varint(kinds.ITEM_MESSAGE)
         else:
             self.varint(field.tag)
-        return (0, 0) if field.kind == kinds.GROUP else self.open()
+        if field.kind == kinds.GROUP:
+            return 0, 0
+        return self.open()
 
     def end(self, field: Field, mark: tuple[i64, i64]) -> None:
         if field.kind == kinds.GROUP:

@@ -2,10 +2,11 @@
 
 import binascii
 import math
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from librt.base64 import b64decode, b64encode
+from librt.base64 import b64decode
 from librt.strings import write_f32_le, write_f64_le, write_i32_le, write_i64_le
 from mypy_extensions import i32, i64
 
@@ -153,9 +154,12 @@ class ScalarWriter(wire.Writer):
         return self.whole(plain)
 
     def integer(self, field: Field, number: int) -> None:
-        if not field.lowest <= number <= field.highest:
+        if 0 <= number < 2**31 or (number == -1 and field.lowest != 0):
+            bits: i64 = number  # The wide bounds are slow to compare with.
+        elif field.lowest <= number <= field.highest:
+            bits = wire.signed(number)
+        else:
             raise Rejected(f"{describe(number)} is out of range for {field.type_name}")
-        bits = wire.signed(number)
         if field.kind == kinds.SINT32 or field.kind == kinds.SINT64:
             self.varint((bits << 1) ^ (bits >> 63))
         elif field.tag & 7 == wire.VARINT:
@@ -196,13 +200,15 @@ def _not_in_enum(enum: Enum, value: object) -> Rejected:
 def _from_base64(text: str) -> bytes:
     """Takes either alphabet, with or without padding, and nothing else."""
     try:
-        data = b64decode(text)  # Quick, but it skips junk.
-        if b64encode(data).decode("ascii") == text:
+        data = b64decode(text)  # Quick, but it skips junk. Text of just this length has none.
+        padding = -len(data) % 3
+        if len(text) * 3 == (len(data) + padding) * 4 and text.endswith("=" * padding):
             return data
     except ValueError:
         pass
-    standard = text.replace("-", "+").replace("_", "/")
-    try:
-        return binascii.a2b_base64(standard + "=" * (-len(text) % 4), strict_mode=True)
-    except ValueError:
-        raise Rejected(f"{describe(text)} is not valid base64") from None
+    digits = text.rstrip("=").replace("-", "+").replace("_", "/")
+    padded = digits + "=" * (-len(digits) % 4)
+    with suppress(ValueError):
+        if len(text) <= len(padded):
+            return binascii.a2b_base64(padded, strict_mode=True)
+    raise Rejected(f"{describe(text)} is not valid base64")

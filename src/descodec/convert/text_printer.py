@@ -9,6 +9,7 @@ from mypy_extensions import i64
 
 from descodec.convert import kinds, runtime, text_unknown
 from descodec.convert.limits import MAX_DEPTH, too_deep
+from descodec.convert.literals import write_float32, write_integer
 from descodec.convert.numbers import float32_bits, shortest_float32
 from descodec.convert.options import KEEP, Output
 from descodec.convert.plan import Field, Plan
@@ -88,7 +89,9 @@ class _Printer:
         out.write(b": ")
         if field.kind == kinds.STRING or field.kind == kinds.BYTES:
             quote(out, value)
-        else:
+        elif field.is_integer and field.enum is None:
+            write_integer(out, value, False)
+        elif field.kind != kinds.FLOAT or not write_float32(out, value, float32_bits(value)):
             out.write(_spell(field, value).encode())
         out.append(ord("\n"))
 

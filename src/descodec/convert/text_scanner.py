@@ -25,7 +25,6 @@ _ESCAPED: Final = bytes(
 )
 _CODE: Final = re.compile(rb"[xX][0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}")
 _INTEGER: Final = re.compile(rb"(0[xX][0-9a-fA-F]+)|(0[0-7]*)|[1-9][0-9]*")
-_FLOAT: Final = re.compile(rb"(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?[fF]?")
 _SPECIAL: Final = {b"inf": math.inf, b"infinity": math.inf, b"nan": math.nan}
 
 
@@ -37,19 +36,19 @@ class Scanner:
 
     def peek(self) -> i64:
         """Steps over blanks and comments, and returns the next byte or END."""
-        data, pos = self.data, self.pos
-        while pos < len(data):
-            byte: i64 = data[pos]
+        pos = self.pos
+        while pos < len(self.data):
+            byte: i64 = self.data[pos]
             if _CLASSES[byte] == _BLANK:
                 pos += 1
             elif byte == ord("#"):
-                pos = data.find(b"\n", pos)
+                pos = self.data.find(b"\n", pos)
                 if pos < 0:
                     break
             else:
                 self.pos = pos
                 return byte
-        self.pos = len(data)
+        self.pos = len(self.data)
         return END
 
     def accept(self, symbol: i64) -> bool:
@@ -76,17 +75,17 @@ class Scanner:
     def word(self, expected: str) -> bytes:
         """Reads a name, or a number without its sign."""
         self.peek()
-        data, start = self.data, self.pos
+        start = self.pos
         pos = start
-        while pos < len(data):
-            byte: i64 = data[pos]
+        while pos < len(self.data):
+            byte: i64 = self.data[pos]
             if _CLASSES[byte] != _LETTER and not (byte < ord(".") and self._is_sign(start, pos)):
                 break
             pos += 1
         if pos == start:
             raise self.unexpected(expected)
         self.pos = pos
-        return data[start:pos]
+        return self.data[start:pos]
 
     def _is_sign(self, start: i64, pos: i64) -> bool:
         """Whether the word at `start` is a number, with its exponent's sign at `pos`."""
@@ -208,8 +207,13 @@ def integer(word: bytes) -> int:
 
 def real(word: bytes) -> float:
     """The value of an unsigned float literal. One that is too large is infinite."""
-    if _FLOAT.fullmatch(word):
-        return float(word[:-1] if word[-1] | 0x20 == ord("f") else word)
+    # Of what a word can be, Python alone takes underscores, and zeros in front of other digits.
+    padded = len(word) > 1 and word[0] == ord("0") and ord("0") <= word[1] <= ord("9")
+    if word[0] <= ord("9") and not padded and ord("_") not in word:
+        try:
+            return float(word[:-1] if word[-1] | 0x20 == ord("f") else word)
+        except ValueError:
+            pass
     special = _SPECIAL.get(word.lower())
     if special is None:
         raise mismatch("a decimal number", word.decode())

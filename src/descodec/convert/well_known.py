@@ -8,7 +8,7 @@ from librt.strings import BytesWriter
 from mypy_extensions import i64, u8
 
 from descodec.convert import dates
-from descodec.convert.json_literals import write_digits
+from descodec.convert.literals import write_digits
 from descodec.convert.rejection import Rejected, mismatch
 
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)

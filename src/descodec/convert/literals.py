@@ -1,9 +1,9 @@
-"""The commonest JSON literals, written eight bytes at a time and with no Python object between."""
+"""The commonest literals, written eight bytes at a time and with no Python object between."""
 
 from typing import Final
 
 import orjson
-from librt.strings import BytesWriter, read_f32_le, read_i32_le, read_i64_le, write_i64_le
+from librt.strings import BytesWriter, read_i64_le, write_i64_le
 from librt.vecs import vec
 from mypy_extensions import i64, u8
 
@@ -81,9 +81,9 @@ def write_integer(out: BytesWriter, number: int, quoted: bool) -> None:
         out.append(ord('"'))
 
 
-def write_float32(out: BytesWriter, data: bytes, pos: i64) -> bool:
-    """Writes the float32 at `pos` in its shortest form, unless that may need an exponent."""
-    size, bits = abs(read_f32_le(data, pos)), i64(read_i32_le(data, pos))
+def write_float32(out: BytesWriter, value: float, bits: i64) -> bool:
+    """Writes a float32 in its shortest form, unless that may need an exponent."""
+    size = abs(value)
     if not 1e-4 < size < 1e6:
         return False
     if bits < 0:
