@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from google.protobuf import text_format
 from kitchen import proto2, proto3, reported
 from support import ROOT
 
@@ -62,6 +63,12 @@ def test_strings_are_readable_but_never_control_the_terminal():
         printed = codec.to_text(codec.build(foo_bar=text))
         assert printed.isascii() and printed[:-1].isprintable()
         assert codec.from_text(printed).foo_bar == text
+
+
+def test_every_pair_of_bytes_is_escaped_as_protobuf_escapes_it():
+    data = b"".join(bytes([first, second]) for first in range(256) for second in range(256)) + b"x"
+    message = proto3().build(b=data)
+    assert proto3().to_text(message) == text_format.MessageToString(message)
 
 
 def test_a_proto2_string_may_hold_any_bytes():

@@ -12,6 +12,7 @@ from descodec.convert.numbers import shortest_decimal
 _POWERS: Final = vec[i64]([10**power for power in range(19)])
 _ESCAPES: Final = [orjson.dumps(chr(byte))[1:-1] for byte in range(0x80)]
 
+_WORD: Final[i64] = 8
 # Each of these is one byte, eight times over.
 _ONES: Final[i64] = 0x0101_0101_0101_0101
 _SPACES: Final[i64] = 0x2020_2020_2020_2020
@@ -27,7 +28,7 @@ def write_string(out: BytesWriter, data: bytes, pos: i64, stop: i64) -> bool:
     out.append(ord('"'))
     while pos < stop:
         word = read_i64_le(data, pos) if pos + 8 <= len(data) else _last_word(data, pos)
-        size: i64 = 8 if stop - pos > 8 else stop - pos
+        size = min(stop - pos, _WORD)
         # A subtraction borrows from a byte's high bit if it is below a space, or equal to " or \.
         # Only the first flag is reliable, and only the first is used.
         flags = (word - _SPACES) | ((word ^ _QUOTES) - _ONES) | ((word ^ _BACKSLASHES) - _ONES)
@@ -39,7 +40,7 @@ def write_string(out: BytesWriter, data: bytes, pos: i64, stop: i64) -> bool:
             plain = 0
             while not flags >> plain * 8 & 0x80:
                 plain += 1
-        _write_bytes(out, word, plain)
+        write_bytes(out, word, plain)
         pos += plain
         if flags:
             out.write(_ESCAPES[data[pos]])
@@ -55,7 +56,8 @@ def _last_word(data: bytes, pos: i64) -> i64:
     return word
 
 
-def _write_bytes(out: BytesWriter, word: i64, count: i64) -> None:
+def write_bytes(out: BytesWriter, word: i64, count: i64) -> None:
+    """Writes the lowest bytes of a word, up to all eight."""
     write_i64_le(out, word)
     if count < 8:
         out.truncate(i64(len(out)) - 8 + count)
@@ -63,7 +65,7 @@ def _write_bytes(out: BytesWriter, word: i64, count: i64) -> None:
 
 def write_spaces(out: BytesWriter, count: i64) -> None:
     while count > 0:
-        _write_bytes(out, _SPACES, count)
+        write_bytes(out, _SPACES, count)
         count -= 8
 
 
@@ -116,4 +118,4 @@ def write_digits(out: BytesWriter, number: i64, least: i64) -> None:
     word = hundreds | word - hundreds * 100 << 16
     tens = word * 103 >> 10 & 0xF_000F_000F_000F
     word = tens | word - tens * 10 << 8
-    _write_bytes(out, (word | _ZEROS) >> (8 - count) * 8, count)
+    write_bytes(out, (word | _ZEROS) >> (8 - count) * 8, count)

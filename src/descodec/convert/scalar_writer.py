@@ -86,7 +86,7 @@ class ScalarWriter(wire.Writer):
             truth = value if isinstance(value, bool) else unwrapped(value)
             if not isinstance(truth, bool):
                 raise mismatch("true or false", value)
-            self.out.append(1 if truth else 0)
+            self.varint(i64(truth))
         else:
             self.integer(field, self.whole(value))
         return True

@@ -199,7 +199,9 @@ class _Twins(wire.Reader):
         if not self.take(value_tag, end):
             return -1
         self.skip(value_tag, end, 0)
-        return stop if self.pos == end else -1
+        if self.pos != end:
+            return -1
+        return stop
 
     def find(self, field: Field, key: i64, key_end: i64, first: i64, end: i64) -> tuple[i64, i64]:
         """The place among B's entries, and the offset, of the first that starts with a key."""
