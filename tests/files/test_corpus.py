@@ -35,10 +35,13 @@ def test_messages(shared, name, entry):
         options += ["-t", entry["message_type"]]
     result = run("convert", file, *options)
     assert (result.exit_code, result.stderr) == (0, "")
-    if entry["sha256"]:
-        assert hashlib.sha256(respelled(result.stdout)).hexdigest() == entry["sha256"]
-    else:
-        assert '"@value"' in result.stdout
+    cleared = json.loads(result.stdout, object_hook=lambda tree: {} if "@value" in tree else tree)
+    answer = entry["sha256"] or entry["sha256_unresolved_any_cleared"]
+    assert hashlib.sha256(respelled(json.dumps(cleared))).hexdigest() == answer
+    codec = descodec.load(*schema_options(shared, entry)[1:] or ["tensorflow"])[
+        entry["message_type"]
+    ]
+    assert not codec.diff(codec.from_json(result.stdout), descodec.read(file, codec))
     checked = run("validate", file, *options)
     assert checked.exit_code == 0
     checked_as = "checkpoint" if file.name == "checkpoint" else entry["message_type"]
