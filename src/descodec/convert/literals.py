@@ -7,6 +7,7 @@ from librt.strings import BytesWriter, read_i64_le, write_i64_le
 from librt.vecs import vec
 from mypy_extensions import i64, u8
 
+from descodec.convert import wire
 from descodec.convert.numbers import shortest_decimal
 
 _POWERS: Final = vec[i64]([10**power for power in range(19)])
@@ -19,7 +20,6 @@ _SPACES: Final[i64] = 0x2020_2020_2020_2020
 _ZEROS: Final[i64] = 0x3030_3030_3030_3030
 _QUOTES: Final[i64] = 0x2222_2222_2222_2222
 _BACKSLASHES: Final[i64] = 0x5C5C_5C5C_5C5C_5C5C
-_HIGH_BITS: Final[i64] = ~0x7F7F_7F7F_7F7F_7F7F
 
 
 def write_string(out: BytesWriter, data: bytes, pos: i64, stop: i64) -> bool:
@@ -32,7 +32,7 @@ def write_string(out: BytesWriter, data: bytes, pos: i64, stop: i64) -> bool:
         # A subtraction borrows from a byte's high bit if it is below a space, or equal to " or \.
         # Only the first flag is reliable, and only the first is used.
         flags = (word - _SPACES) | ((word ^ _QUOTES) - _ONES) | ((word ^ _BACKSLASHES) - _ONES)
-        wanted = _HIGH_BITS if size == 8 else _HIGH_BITS & ~(-1 << size * 8)
+        wanted = wire.HIGH_BITS if size == 8 else wire.HIGH_BITS & ~(-1 << size * 8)
         flags &= ~word & wanted
         high |= word & wanted
         plain = size

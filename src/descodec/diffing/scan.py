@@ -14,7 +14,6 @@ from descodec.convert.plan import Field, Plan
 from descodec.errors import DecodeError
 
 _SURELY_SHALLOW: Final = 90  # Nearer than this to the limit on nesting, upb decides.
-_HIGH_BITS: Final[i64] = -0x7F7F_7F7F_7F7F_7F80  # 0x80 in each of eight bytes.
 _LOOKAHEAD: Final = 6
 _SMALL_MAP: Final = 32
 _LONG: Final = 512
@@ -114,7 +113,7 @@ def _is_utf8(data: bytes, start: i64, end: i64) -> bool:
     while pos < end:
         bits |= i64(data[pos])
         pos += 1
-    if bits & _HIGH_BITS:
+    if bits & wire.HIGH_BITS:
         try:
             data[start:end].decode()
         except UnicodeDecodeError:

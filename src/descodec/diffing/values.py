@@ -1,7 +1,6 @@
 """One value of a field, between the form that `shallow.split` gives it and the two styles."""
 
 import math
-import struct
 from base64 import b64encode
 from typing import Any, Final, final
 
@@ -10,7 +9,7 @@ from google.protobuf.descriptor_pb2 import UninterpretedOption
 from descodec.convert import kinds, wire
 from descodec.convert.decoder import decode
 from descodec.convert.encoder import Encoder
-from descodec.convert.numbers import json_float, shortest_float32
+from descodec.convert.numbers import float32_bits, json_float, shortest_float32
 from descodec.convert.options import JSON, KEEP, PYTHON
 from descodec.convert.plan import Field, Plans
 from descodec.convert.rejection import Rejected
@@ -45,7 +44,7 @@ class Held:
         """A scalar as people write it: an enum by name, and a float32 in its shortest form."""
         field, raw = self.field, self.raw
         if field.kind == kinds.FLOAT and math.isfinite(raw):
-            return shortest_float32(raw, struct.unpack("<i", struct.pack("<f", raw))[0])
+            return shortest_float32(raw, float32_bits(raw))
         return raw if field.enum is None else field.enum.names.get(raw, raw)
 
     def _message(self, json: bool) -> Any:
