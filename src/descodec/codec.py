@@ -116,13 +116,13 @@ class Codec(Generic[MessageT]):
         is_json(style)  # A message has no use for it, but a wrong one is still refused.
         handling = policy(unknown)
         data = runtime.wire_bytes(self.plan, value)
-        message = value if isinstance(value, Message) else runtime.parse(self.plan, data)
-        if not flag("partial", partial):
-            runtime.require_fields(self.plan, message)
         if handling == ERROR:
             self.to_dict(data, unknown=unknown)  # The walk that says where they are.
         if is_canonical or handling == DROP:
-            return shallow.canonical(self.plan, data, shallow.shallow_output(handling))
+            value = data = shallow.canonical(self.plan, data, shallow.shallow_output(handling))
+        message = value if isinstance(value, Message) else runtime.parse(self.plan, data)
+        if not flag("partial", partial):
+            runtime.require_fields(self.plan, message)  # Last, since one may have been dropped.
         return data
 
     def to_dict(

@@ -55,6 +55,10 @@ def test_a_dropped_value_does_not_set_its_field():
     assert codec.from_text("e: A x: B y: A", unknown="drop") == codec.build(e="A", y="A")
     with pytest.raises(descodec.ValidationError, match="e: this required field is missing"):
         codec.from_text("e: B", unknown="drop")
+    for newer in (b"\x08\x05", codec.decode(b"\x08\x05")):
+        with pytest.raises(descodec.ValidationError, match="e: this required field is missing"):
+            codec.encode(newer, unknown="drop")
+        assert codec.encode(newer, unknown="drop", partial=True) == b""
 
 
 def test_a_message_inside_a_dict_follows_the_option():

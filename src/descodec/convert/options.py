@@ -67,18 +67,12 @@ def output(
     datetimes = _either("times", times, "string", "datetime")
     if datetimes and json:
         raise UsageError('times="datetime" goes with style="python": JSON has no such type')
-    json_names = json if names is None else _either("names", names, "proto", "json")
-    with_defaults = flag("defaults", defaults)
-    enum_numbers = _either("enums", enums, "name", "number")
-    handling = policy(unknown)
-    if json_names == json and not (with_defaults or enum_numbers or datetimes) and handling == KEEP:
-        return JSON if json else PYTHON
     return Output(
         json=json,
-        json_names=json_names,
-        enum_names=not enum_numbers,
-        defaults=with_defaults,
-        unknown=handling,
+        json_names=json if names is None else _either("names", names, "proto", "json"),
+        enum_names=not _either("enums", enums, "name", "number"),
+        defaults=flag("defaults", defaults),
+        unknown=policy(unknown),
         datetimes=datetimes,
     )
 

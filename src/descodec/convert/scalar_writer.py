@@ -2,6 +2,7 @@
 
 import binascii
 import math
+import re
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any, Final
@@ -20,6 +21,7 @@ from descodec.reflect.plan import Enum, Field
 from descodec.reflect.rejection import Rejected, mention, mismatch
 
 _PADDINGS: Final = [b"", b"=", b"=="]
+_NOT_BASE64: Final = re.compile(rb"[^A-Za-z0-9+/]")
 
 
 def unwrapped(value: Any) -> object:
@@ -239,4 +241,7 @@ def from_base64(text: bytes) -> bytes:
     with suppress(ValueError):
         if len(text) <= len(padded):
             return binascii.a2b_base64(padded, strict_mode=True)
-    raise Rejected(f"{mention(text[:200].decode(errors='replace'))} is not valid base64")
+    # It is not quoted, since it may be a message that holds a debug_redact field.
+    stray = _NOT_BASE64.search(digits)
+    where = f"character {stray.start() + 1}" if stray else "its length"
+    raise Rejected(f"the string is not valid base64: {where} is wrong")

@@ -273,10 +273,11 @@ def _list(value: object) -> list[object]:
 
 
 def _not_a_container(expected: str, value: object) -> Rejected:
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        # It is not quoted, since it may hold a debug_redact field.
-        return Rejected(f"expected {expected}, got a string that looks like JSON: parse it first")
-    return mismatch(expected, value)
+    if not isinstance(value, str):
+        return mismatch(expected, value)
+    # It is not quoted, since it may be a message that holds a debug_redact field.
+    advice = " that looks like JSON: parse it first" if value.lstrip()[:1] in ("{", "[") else ""
+    return Rejected(f"expected {expected}, got a string{advice}")
 
 
 def _entry_step(key: object) -> Key:
