@@ -80,7 +80,6 @@ COMPILED = [
     "inputs/fitting",
     "path",
     "query/conditions",
-    "query/embedded",
     "query/fields",
     "query/keys",
     "query/lookup",

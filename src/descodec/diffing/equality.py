@@ -12,7 +12,7 @@ from descodec.diffing.rules import DiffOptions
 from descodec.diffing.scan import checked
 from descodec.errors import DecodeError
 from descodec.path import Qualified, UnknownField
-from descodec.query.embedded import embedded_type
+from descodec.query.fields import embedded_type
 from descodec.query.keys import KeyReader, key_reader
 from descodec.query.scope import Scope
 from descodec.query.values import default, scalar_form, unknown_by_number, unknown_form

@@ -9,8 +9,7 @@ from descodec.errors import UsageError
 from descodec.path import AnyElement, Key, Keyed, Path
 from descodec.query.binding import Root
 from descodec.query.keys import KeyReader
-from descodec.query.rules import bind_rules
-from descodec.query.scope import IGNORE, KEY, ONLY, UNORDERED, Rule, Scope
+from descodec.query.scope import IGNORE, KEY, ONLY, UNORDERED, Rule, Scope, bind_rules
 from descodec.reflect.plan import Plan
 
 Paths = str | Path | Iterable[str | Path]

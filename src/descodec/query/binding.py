@@ -23,9 +23,10 @@ from descodec.path import (
     Step,
     UnknownField,
 )
-from descodec.query.embedded import Embedded, embedded_types
 from descodec.query.fields import (
+    Embedded,
     element_of,
+    embedded_types,
     field_at,
     is_map_key,
     no_field,

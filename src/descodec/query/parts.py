@@ -7,8 +7,7 @@ from descodec import wire
 from descodec.convert.shallow import sorted_keys, split
 from descodec.errors import DecodeError
 from descodec.path import Key, Path, Qualified, Step, UnknownField
-from descodec.query.embedded import Embedded, embedded_type
-from descodec.query.fields import element_of
+from descodec.query.fields import Embedded, element_of, embedded_type
 from descodec.query.lookup import field_value
 from descodec.query.values import FieldValue, plain_json, styled_message
 from descodec.reflect import kinds, runtime

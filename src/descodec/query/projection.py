@@ -9,7 +9,7 @@ from descodec.convert.scalar_reader import Irregular
 from descodec.convert.shallow import join, split
 from descodec.errors import DecodeError, LimitError
 from descodec.path import Qualified, UnknownField
-from descodec.query.embedded import Embedded, embedded_type
+from descodec.query.fields import Embedded, embedded_type
 from descodec.query.keys import key_steps
 from descodec.query.lookup import FieldReader
 from descodec.query.scope import Scope

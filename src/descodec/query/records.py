@@ -9,8 +9,7 @@ from descodec.path import Name, Path, parse_list
 from descodec.query.binding import Bound, Root
 from descodec.query.conditions import Condition, in_each_record
 from descodec.query.projection import Projection
-from descodec.query.rules import bind_rules
-from descodec.query.scope import ONLY, Rule
+from descodec.query.scope import ONLY, Rule, bind_rules
 from descodec.query.selecting import Selector
 
 Selection = str | Path | Iterable[str | Path] | None  # A str may list paths, with commas between.

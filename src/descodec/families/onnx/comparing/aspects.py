@@ -13,8 +13,7 @@ from descodec.families.onnx.tensors import Sparse
 from descodec.path import Key, Keyed, Name, Path, Step
 from descodec.query.binding import Root, bind
 from descodec.query.keys import key_steps
-from descodec.query.rules import bind_rules
-from descodec.query.scope import IGNORE, ONLY, Rule, Scope
+from descodec.query.scope import IGNORE, ONLY, Rule, Scope, bind_rules
 from descodec.tensors.tensor import tensor_path
 
 ASPECTS = frozenset(["name", "dtype", "shape", "values"])
