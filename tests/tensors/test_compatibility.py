@@ -3,7 +3,7 @@ from support import run
 
 import descodec
 from descodec.tensors.compatibility import breaking_changes
-from descodec.tensors.signatures import Port, Signature
+from descodec.tensors.tensor import Port, Signature
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,9 @@
 """The tools around TensorFlow: Serving, Metadata, TensorBoard's plug-ins and the profiler."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from descodec.diffing.rules import Rules
-from descodec.families.family import Family
-from descodec.families.usual import VARINT, Usual
+from descodec.families.family import VARINT, Family, Usual
 
 _FIRST = rb"\n" + VARINT  # The start of field 1, if that is a message or a string.
 _TEXT = r"\.(pbtxt|txtpb|textproto|textpb)"
@@ -87,6 +86,7 @@ def _are_statistics(statistics: Any) -> bool:
 
 
 _FEATURE = _FIRST * 2 + rb".{1,300}?\x30[\x01-\x04]"  # Its name, and soon its type.
+_NAMED_LISTS = ["feature", "sparse_feature", "weighted_feature", "string_domain"]
 
 
 class Metadata(Family):
@@ -115,11 +115,7 @@ class Metadata(Family):
             hallmark=lambda anomalies: _is_schema(anomalies.baseline),
         ),
     )
-
-    @property
-    def rules(self) -> Rules:
-        lists = ["feature", "sparse_feature", "weighted_feature", "string_domain"]
-        return Rules(keys={f"tensorflow.metadata.v0.Schema.{name}": "name" for name in lists})
+    keys: ClassVar = {f"tensorflow.metadata.v0.Schema.{name}": "name" for name in _NAMED_LISTS}
 
 
 class TensorBoard(Family):
@@ -152,7 +148,4 @@ class Profiler(Family):
             hallmark=_is_profile,
         ),
     )
-
-    @property
-    def rules(self) -> Rules:
-        return Rules(keys={"tensorflow.profiler.XSpace.planes": "name"})
+    keys: ClassVar = {"tensorflow.profiler.XSpace.planes": "name"}

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from google.protobuf import descriptor_pb2
 
 from descodec.diffing.changes import Change
 from descodec.diffing.diff import Diff
-from descodec.diffing.rules import DiffOptions, Rules
-from descodec.families.family import Family
-from descodec.families.usual import VARINT, Usual
+from descodec.diffing.rules import DiffOptions
+from descodec.families.family import VARINT, Family, Usual
 from descodec.path import Key, Keyed, Name, Path
 from descodec.reflect import runtime
 from descodec.reflect.plan import Plan
@@ -46,15 +45,15 @@ class DescriptorSets(Family):
         ),
         Usual(_FILE, start=_NAMED, hallmark=_is_file),
     )
+    keys: ClassVar = {
+        f"google.protobuf.{owner}.{field}": "name"
+        for owner in _BY_NAME
+        for field in _BY_NAME[owner]
+    }
 
     @cached_property
     def schema(self) -> Schema:
         return load(descriptor_pb2)
-
-    @property
-    def rules(self) -> Rules:
-        lists = [f"{owner}.{field}" for owner, fields in _BY_NAME.items() for field in fields]
-        return Rules(keys={f"google.protobuf.{name}": "name" for name in lists})
 
     def diff_messages(
         self, plan: Plan, a: bytes, b: bytes, options: DiffOptions, exact: bool

@@ -1,19 +1,24 @@
 """What descodec can know about one ecosystem's files, and what it does where it knows nothing."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
 
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from descodec import wire
 from descodec.codec import Codec
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions, Rules
 from descodec.diffing.scan import checked
-from descodec.errors import Problem
-from descodec.families.usual import Usual
+from descodec.errors import PARSE_FAILURES, DecodeError, Problem
+from descodec.files.formats import uncompressed_name
 from descodec.files.locations import blame
 from descodec.files.records import OnDamage
-from descodec.path import Path
+from descodec.path import Path, Step
 from descodec.query.binding import Root
 from descodec.reflect.plan import Plan
 from descodec.schema import Schema, bundled
@@ -22,12 +27,61 @@ if TYPE_CHECKING:
     from descodec.display.summary import Summary
     from descodec.families.graph import GraphPair
     from descodec.families.parts import ModelParts
-    from descodec.tensors.signatures import Signature
-    from descodec.tensors.tensor import Tensor, Tensors
+    from descodec.tensors.tensor import Signature, Tensor, Tensors
 
 T = TypeVar("T")
 
 FILE = "file"
+VARINT = rb"[\x80-\xff]{0,9}[\x00-\x7f]"  # For patterns.
+
+
+class Usual(NamedTuple):
+    """One type that is saved in files, and how to tell it. What is left empty tells nothing."""
+
+    type: str
+    file_name: str = ""  # A pattern.
+    # A pattern for the first field names in text or JSON, at any depth: "feature name".
+    opening: str = ""
+    # Bytes must pass three tests. The first two need no schema, so other inputs do not load it.
+    start: bytes = b""  # A pattern.
+    numbers: tuple[int, ...] = ()  # Top-level fields that they have.
+    hallmark: Callable[[Any], object] = bool  # What other bytes that parse as this type have not.
+    by_any_field: bool = False  # Whether text or JSON that starts with any of its fields is one.
+    is_file: Callable[[str], bool] | None = None  # Tells a large local file without reading it.
+
+    def is_named(self, path: str) -> bool:
+        name = uncompressed_name(path)
+        return bool(self.file_name and re.fullmatch(self.file_name, name))
+
+    def opens_with(self, names: Sequence[str]) -> bool:
+        pattern = rf"({_folded(self.opening)})\b"
+        return bool(self.opening and re.match(pattern, _folded(" ".join(names))))
+
+    def may_be(self, data: bytes) -> bool:
+        if not (self.start and re.match(self.start, data, re.DOTALL)):
+            return False
+        fields, missing = wire.Fields(data, 0, len(data)), set(self.numbers)
+        with suppress(DecodeError):  # Damage is left to `fits`.
+            while missing and fields.next():
+                missing.discard(fields.tag >> 3)
+        return not missing
+
+    def fits(self, schema: Schema, data: bytes) -> bool:
+        """Whether bytes parse as this type, with its hallmark and no foreign field at the top."""
+        try:
+            message = schema[self.type].message_class.FromString(data)
+        except PARSE_FAILURES:
+            return False
+        return not len(UnknownFieldSet(message)) and bool(self.hallmark(message))
+
+    def has_fields(self, schema: Schema, fields: Sequence[str]) -> bool:
+        declared = schema[self.type].descriptor.fields
+        return set(fields) <= {name for each in declared for name in (each.name, each.json_name)}
+
+
+def _folded(name: str) -> str:
+    """The same for a field's name and for its name in JSON."""
+    return name.replace("_", "").lower()
 
 
 class Found(NamedTuple):
@@ -91,10 +145,9 @@ class Contents:
         """The tensors that a model holds besides its named ones, each with its place."""
         return ()
 
-    def parts(self) -> "ModelParts":
-        """What a path may start with, besides the fields of the input's message."""
-        tensors = self.tensors()
-        return {} if tensors is None else {"tensors": tensors}
+    def parts(self, first: Step) -> "ModelParts":
+        """What a path that starts with `first` may name, besides the fields of the message."""
+        return {}
 
     def signatures(self) -> "list[Signature] | None":
         """The ways in which a model can be called."""
@@ -119,6 +172,7 @@ class Family:
     name = ""  # That of its bundled schema.
     packages: tuple[str, ...] = ()  # Those of the types that it knows.
     usual: tuple[Usual, ...] = ()  # The types that it saves in files.
+    keys: ClassVar[Mapping[str, str]] = {}  # The field by which a diff matches each list.
 
     @property
     def schema(self) -> Schema:
@@ -160,7 +214,7 @@ class Family:
 
     @property
     def rules(self) -> Rules:
-        return Rules()
+        return Rules(keys=self.keys)
 
     def diff(self, a: Opened, b: Opened, options: DiffOptions, exact: bool) -> Diff:
         """Compares two inputs of one type."""

@@ -2,22 +2,20 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
 from itertools import count
 
 from descodec.display.words import counted
 from descodec.errors import UsageError
 from descodec.families.family import Family
-from descodec.families.parts import Attached, Gathered, ModelPart, parts_for, path_starts
 from descodec.inputs.reading import Input
-from descodec.path import AnyDepth, Key, Name, Path, Qualified, Step
+from descodec.path import AnyDepth, Key, Name, Path
 from descodec.query.binding import Root
 from descodec.query.fields import field_at
 from descodec.query.parts import Part, Stored
 from descodec.query.selecting import Selector
 from descodec.query.values import BYTES
 from descodec.reflect.plan import Plan
-from descodec.tensors.tensor import Tensor, Tensors
+from descodec.tensors.tensor import Tensor
 
 
 class Finder:
@@ -28,9 +26,10 @@ class Finder:
         is_untyped = plan is None and source.found.has_messages
         family = Family() if is_untyped else source.family
         has_parts = not (is_untyped or _is_in_messages(source, plan, path))
-        self.parts = parts_for(path, source.contents.parts()) if has_parts else {}
+        self.parts = source.contents.parts(path.steps[0]) if has_parts else {}
         root = family.root(plan) if plan else Root(None, embedded=family.rules.embedded)
-        root = root._replace(stream=source.is_stream, parts=path_starts(self.parts))
+        starts = {name: part.start for name, part in self.parts.items()}
+        root = root._replace(stream=source.is_stream, parts=starts)
         if source.is_stream and self.parts:  # They stand in for the records, which are read by now.
             root = root._replace(plan=None, stream=False)
         self.selector = Selector(root, path, explains=True)
@@ -47,9 +46,11 @@ class Finder:
     def _in_model(self) -> Iterator[Part]:
         source, selector = self.source, self.selector
         first = selector.bounds[0].path.steps[:1]
-        for name, part in self.parts.items():
+        for name, (_, value, plan) in self.parts.items():
             if first in [(Name(name),), (AnyDepth(),)]:
-                yield from selector.beside(_as_part(name, part, selector.root))
+                yield from selector.beside(
+                    Part(value, plan, selector.root.embedded, mark=Name(name))
+                )
         if source.found.has_messages and not any(first == (Name(name),) for name in self.parts):
             yield from selector.parts(sound_data(source, selector.root.plan))
 
@@ -92,29 +93,6 @@ def sound_data(source: Input, plan: Plan | None) -> bytes:
     return data
 
 
-def _as_part(name: str, part: ModelPart, root: Root) -> Part:
-    if isinstance(part, Gathered):
-        return Part(part.value, part.plan, root.embedded, mark=Name(name))
-    if isinstance(part, Attached):
-        return Part(part.read(), part.plan, root.embedded, mark=Name(name))
-    if isinstance(part, Tensors):
-        stored = {key: Stored(each, partial(_members, each)) for key, each in part.tensors.items()}
-    else:
-        stored = {key: Stored(file, list) for key, file in part.items()}
-    return Part(stored, None, root.embedded, mark=Name(name))
-
-
-def _members(tensor: Tensor) -> list[tuple[Step, object, Plan | None]]:
-    members: list[tuple[Step, object, Plan | None]] = [
-        (Name("name"), tensor.name, None),
-        (Name("dtype"), tensor.dtype.symbol, None),
-        (Name("shape"), list(tensor.shape), None),
-    ]
-    if tensor.holds:
-        members.append((Qualified(tensor.holds.name), tensor.read().item(), tensor.holds))
-    return members
-
-
 def loaded(part: Part) -> Part:
     """Puts a file's bytes, a tensor or the message that it holds in place of what is `Stored`."""
     if not isinstance(part.value, Stored):
@@ -126,6 +104,6 @@ def loaded(part: Part) -> Part:
         require_file(item)
         with open(item, "rb") as file:
             return Part(file.read(), None, part.embedded, BYTES, part.parent, part.mark)
-    if isinstance(item, Attached) or (isinstance(item, Tensor) and item.holds):
+    if isinstance(item, Plan) or (isinstance(item, Tensor) and item.holds):
         return part.children()[-1]
     return Part(item, None, part.embedded, None, part.parent, part.mark)

@@ -10,13 +10,12 @@ from typing import Any
 
 from descodec.convert.json import syntax
 from descodec.display.layout import Layout
-from descodec.display.summary import Summary
+from descodec.display.summary import Summary, summary_data, summary_lines
 from descodec.display.text import printable
 from descodec.display.words import byte_size
 from descodec.errors import UnclearTypeError, UsageError
 from descodec.families import family_of
-from descodec.families.model_summary import tensor_table
-from descodec.families.sample import Sample, records_of_type
+from descodec.families.summaries import Sample, records_of_type, tensor_table
 from descodec.inputs.reading import Input
 from descodec.operations.finding import Finder, loaded, sound_data
 from descodec.path import AnyDepth, AnyElement, Path
@@ -24,7 +23,6 @@ from descodec.query.parts import Part, Stored
 from descodec.query.values import plain_json
 from descodec.reflect.plan import Plan
 from descodec.reports.outline import View, outline, overview
-from descodec.reports.summary import summary_data, summary_lines
 from descodec.tensors.tensor import Tensor
 
 _SCREEN = 36  # Lines.

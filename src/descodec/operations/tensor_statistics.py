@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from descodec.display.summary import Fact, Row, Shown, Summary, Table
+from descodec.display.summary import Row, Shown, Summary, fact, table
 from descodec.display.words import counted
 from descodec.errors import Problem, UsageError, ValidationError
-from descodec.families.model_summary import shape_cell
+from descodec.families.summaries import shape_cell
 from descodec.inputs.reading import Input
 from descodec.path import Key, Path
 from descodec.tensors.statistics import Statistics, statistics_of
@@ -24,8 +24,8 @@ def tensor_statistics(source: Input) -> Summary:
         if found.first_not_finite is not None:
             not_finite.append(name)
     verdict = f"{len(not_finite):,} with NaN or infinity" if not_finite else "all finite"
-    yield Fact("not_finite", not_finite, f"{counted(len(rows), 'tensor')}, {verdict}")
-    yield Table("tensors", "", rows, len(rows), header=True)
+    yield fact("not_finite", not_finite, f"{counted(len(rows), 'tensor')}, {verdict}")
+    yield table("tensors", "", rows, len(rows), header=True)
 
 
 def not_finite_problems(source: Input) -> Iterator[Problem]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from descodec.errors import UsageError
-from descodec.families.parts import path_starts
+from descodec.families.parts import tensor_catalog
 from descodec.files.locations import Location, blame
 from descodec.inputs.reading import Input, open_input
 from descodec.path import Key
@@ -38,7 +38,7 @@ def write_npz(checkpoint: Location, out: Location) -> None:
 
 def selected_tensors(tensors: Tensors, select: Selection) -> Tensors:
     """The tensors that some paths name. With no paths, all of them."""
-    root = Root(None, parts=path_starts({"tensors": tensors}))
+    root = Root(None, parts={"tensors": tensor_catalog(tensors)})
     names: list[Any] = []
     for bound in (bound for path in paths_in(select) for bound in bind(root, path)):
         steps = bound.path.steps

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from descodec.display.layout import Layout
-from descodec.display.summary import Fact, Row, Shown, Summary, Table
+from descodec.display.summary import Row, Shown, Summary, fact, summary_lines, table
 from descodec.display.text import REDACTED
 from descodec.display.words import counted
-from descodec.reports.summary import summary_lines
 from descodec.statistics import spelling
 from descodec.statistics.columns import Column, Statistics
 from descodec.statistics.numbers import Numbers
@@ -66,18 +65,18 @@ def _summary(statistics: Statistics, type_name: str, reveal: bool, width: int) -
     columns = statistics.in_order()
     shown = [column for column in columns if reveal or not column.redacted]
     records = counted(statistics.records.count, "record")
-    yield Fact("", None, f"{records} of {type_name}")
+    yield fact("", None, f"{records} of {type_name}")
     rows = [_overview(column, reveal or not column.redacted) for column in columns]
-    yield Table("", f"Columns: {len(rows):,}", rows, _ROWS, header=True)
+    yield table("", f"Columns: {len(rows):,}", rows, _ROWS, header=True)
     numeric = [column for column in shown if column.numbers.count or column.nans]
     if rows := [_spread(column) for column in numeric if column.kind != "timestamp"]:
-        yield Table("", "Numbers", rows, _ROWS, header=True)
+        yield table("", "Numbers", rows, _ROWS, header=True)
     if rows := [_period(column) for column in numeric if column.kind == "timestamp"]:
-        yield Table("", "Times", rows, _ROWS, header=True)
+        yield table("", "Times", rows, _ROWS, header=True)
     readable = [column for column in shown if reveal or not column.is_opaque]
     room = width - min(max((len(column.name) for column in readable), default=0), width // 2) - 4
     if rows := [row for column in readable if (row := _favourites(column, room))]:
-        yield Table("", "Commonest values", rows, _ROWS)
+        yield table("", "Commonest values", rows, _ROWS)
 
 
 def _overview(column: Column, is_open: bool) -> Row:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from descodec.diffing.changes import Change
 from descodec.path import Key, Name, Path
 from descodec.tensors.dtypes import spell_shape
-from descodec.tensors.signatures import Port, Signature
+from descodec.tensors.tensor import Port, Signature
 
 
 def breaking_changes(a: Sequence[Signature], b: Sequence[Signature]) -> Iterator[Change]:

@@ -1,9 +1,12 @@
-"""Tensors that are described at once and read on demand, whole or in chunks."""
+"""Tensors that are described at once and read on demand, and those that a model takes and gives."""
 
+from collections import UserDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
+from typing import NamedTuple
 
 from descodec.display.words import suggestion
 from descodec.errors import Error, UsageError
@@ -23,6 +26,15 @@ def tensor_path(name: str) -> Path:
     return Path((Name("tensors"), Key(name)))
 
 
+@contextmanager
+def blame_tensor(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        error.path = tensor_path(name)
+        raise
+
+
 def slices_of(values: Array, limit: int) -> Iterator[Array]:
     """The chunks of an array that is in memory already."""
     flat = values.reshape(-1)
@@ -40,6 +52,7 @@ class Tensor:
     reader: Callable[[int], Iterator[Array]]  # Does the work of `chunks`.
     aliases: tuple[str, ...] = ()  # Other names that it answers to. The first is its stored key.
     holds: Plan | None = None  # The type of the message that its one string is.
+    is_verified: bool = False  # Whether all of it has been read, and no damage was found.
 
     @property
     def key(self) -> str:
@@ -62,11 +75,9 @@ class Tensor:
 
         Damage may be found only at the end, so trust no chunk until the last has come.
         """
-        try:
+        with blame_tensor(self.name):
             yield from self.reader(limit)
-        except Error as error:
-            error.path = self.path
-            raise
+        self.is_verified = True
 
 
 class Tensors(Mapping[str, Array]):
@@ -95,29 +106,40 @@ class Tensors(Mapping[str, Array]):
         return f"<Tensors: {len(self)} in {self.location!r}>"
 
 
-class _ByAnyName(Mapping[str, Tensor]):
+class _ByAnyName(UserDict[str, Tensor]):
     """Lists tensors by name, and finds them by their aliases too."""
 
     def __init__(self, location: str, tensors: list[Tensor]) -> None:
         self._location = location
-        self._names = {tensor.name: tensor for tensor in tensors}
+        self.data = {tensor.name: tensor for tensor in tensors}
 
     @cached_property
     def _aliases(self) -> dict[str, Tensor]:
-        return {alias: tensor for tensor in self._names.values() for alias in tensor.aliases}
+        return {alias: tensor for tensor in self.data.values() for alias in tensor.aliases}
 
-    def __getitem__(self, name: str) -> Tensor:
-        tensor = self._names.get(name) or self._aliases.get(name)
-        if tensor is None:
-            message = f"no tensor is named {name!r}{suggestion(str(name), self._names)}"
+    def __missing__(self, name: str) -> Tensor:
+        if name not in self._aliases:
+            message = f"no tensor is named {name!r}{suggestion(str(name), self.data)}"
             raise MissingTensorError(message, file=self._location)
-        return tensor
+        return self._aliases[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._names or name in self._aliases
+        return name in self.data or name in self._aliases
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
 
-    def __len__(self) -> int:
-        return len(self._names)
+class Port(NamedTuple):
+    """One input or output."""
+
+    dtype: str
+    # A size is -1 if it is unknown, or a str if it has a name. None if even the rank is unknown.
+    shape: tuple[int | str, ...] | None
+    tensor: str = ""  # What the graph calls it, if that is not its name.
+    optional: bool = False  # Whether a caller may leave this input out.
+
+
+class Signature(NamedTuple):
+    name: str
+    inputs: Mapping[str, Port]
+    outputs: Mapping[str, Port]
+    method: str = ""
+    gives_list: bool = False  # Whether callers may take the outputs by their places.

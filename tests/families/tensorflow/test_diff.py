@@ -9,7 +9,7 @@ from support import ROOT, expected, run, summary
 
 import descodec
 from descodec import tf
-from descodec.families.tensorflow.checkpoints.shards import Extent
+from descodec.families.tensorflow.checkpoints.bundle import Extent
 from descodec.families.tensorflow.comparing import small_tensors
 
 DATA = Path(__file__).with_name("data")

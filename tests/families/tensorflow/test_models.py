@@ -10,7 +10,7 @@ from support import edits, run, summary
 
 import descodec
 from descodec import tf
-from descodec.families.tensorflow.checkpoints.names import Names, Naming
+from descodec.families.tensorflow.object_graphs import author_names
 from descodec.inputs.reading import open_input
 
 DATA = Path(__file__).with_name("data")
@@ -73,13 +73,15 @@ def test_a_name_that_is_not_clear_gives_way_to_the_key():
         "v/4": "own",
         "w": "x",
     }
-    keys = [path + SUFFIX for path in full_names]
-    attributes = [{"full_name": n, "checkpoint_key": p + SUFFIX} for p, n in full_names.items()]
-    graph = tf.schema()["TrackableObjectGraph"].build(
-        nodes=[{"attributes": [a]} for a in attributes]
-    )
-    names = Names(keys, lambda: graph, Naming())
-    assert [names.of(key)[0] for key in keys] == ["v/0", "v/1", "v/2", "v/3", "own", "w"]
+    names = author_names(full_names, taken=full_names)
+    assert [names.get(path, path) for path in full_names] == [
+        "v/0",
+        "v/1",
+        "v/2",
+        "v/3",
+        "own",
+        "w",
+    ]
 
 
 def test_a_model_names_the_variables_that_its_checkpoint_does_not(shared, tmp_path):

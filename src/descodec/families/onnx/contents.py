@@ -10,11 +10,10 @@ from descodec.families.family import Contents
 from descodec.families.onnx.model import Model, open_model
 from descodec.families.onnx.signatures import signature_of
 from descodec.families.onnx.summary import summarize
-from descodec.families.parts import ModelParts
+from descodec.families.parts import ModelParts, tensor_part
 from descodec.files.writing import protect
-from descodec.path import Path
-from descodec.tensors.signatures import Signature
-from descodec.tensors.tensor import Tensor, Tensors
+from descodec.path import Path, Step
+from descodec.tensors.tensor import Signature, Tensor, Tensors
 
 
 class ModelContents(Contents):
@@ -37,9 +36,9 @@ class ModelContents(Contents):
                 if held.slot:
                     yield body.slot_path(held.slot), held.tensor
 
-    def parts(self) -> ModelParts:
+    def parts(self, first: Step) -> ModelParts:
         tensors = [held.tensor for held in self._model.tensors]
-        return {"tensors": Tensors(self.source.name, tensors)}
+        return {"tensors": tensor_part(Tensors(self.source.name, tensors))}
 
     def signatures(self) -> list[Signature]:
         return [signature_of(self._model)]

@@ -9,8 +9,7 @@ from descodec import wire
 from descodec.display.text import printable
 from descodec.display.words import listing
 from descodec.errors import DecodeError, UsageError
-from descodec.families.family import Found
-from descodec.families.usual import VARINT, Usual
+from descodec.families.family import VARINT, Found, Usual
 
 MODEL = "onnx.ModelProto"
 TENSOR = "onnx.TensorProto"

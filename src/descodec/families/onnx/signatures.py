@@ -4,7 +4,7 @@ from typing import Any
 
 from descodec.families.onnx.dtypes import element_of
 from descodec.families.onnx.model import Model
-from descodec.tensors.signatures import Port, Signature
+from descodec.tensors.tensor import Port, Signature
 
 
 def signature_of(model: Model) -> Signature:

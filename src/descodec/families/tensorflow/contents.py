@@ -1,96 +1,97 @@
-"""What each kind of TensorFlow input holds. A command imports only the parts that it asks for."""
+"""What a SavedModel, a checkpoint or one message holds."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from typing import Any
 
+from descodec.display.summary import Summary
 from descodec.errors import Problem
-from descodec.families.family import FILE, Contents, Rows
+from descodec.families.family import FILE, Contents
+from descodec.families.parts import ModelPart, ModelParts, catalog_of, tensor_part
 from descodec.families.tensorflow.bundled import schema
-from descodec.families.tensorflow.recognition import CHECKPOINT, is_model_file
-from descodec.files.records import OnDamage
-from descodec.path import Path
-
-if TYPE_CHECKING:
-    from descodec.display.summary import Summary
-    from descodec.families.parts import ModelParts
-    from descodec.tensors.signatures import Signature
-    from descodec.tensors.tensor import Tensor, Tensors
+from descodec.families.tensorflow.checkpoints.checkpoint import checkpoint_objects, open_checkpoint
+from descodec.families.tensorflow.object_graphs import (
+    CHECKPOINT_OBJECTS,
+    KERAS,
+    OBJECTS,
+    Object,
+    object_catalog,
+)
+from descodec.families.tensorflow.recognition import CHECKPOINT, KERAS_METADATA, is_model_file
+from descodec.families.tensorflow.signatures import signatures_in
+from descodec.families.tensorflow.summaries import summarize
+from descodec.path import AnyDepth, Name, Path, Qualified, Step
+from descodec.query.parts import Stored
+from descodec.reflect.plan import Plan
+from descodec.tensors.tensor import Signature, Tensor, Tensors
 
 # The graphs of a profiled run are only parts of a model.
 _WHOLE_MODELS = ("tensorflow.GraphDef", "tensorflow.MetaGraphDef", "tensorflow.SavedModel")
 
 
-class Events(Contents):
-    """The event files of one run or more."""
-
-    def summary(self, everything: bool) -> "Summary | None":
-        from descodec.families.tensorflow.runs.summary import summarize_runs
-
-        return summarize_runs(self.source)
-
-    def parts(self) -> "ModelParts":
-        from descodec.families.tensorflow.runs.parts import run_parts
-
-        return run_parts(self.source)
-
-    def rows(self, on_damage: OnDamage | None) -> Rows | None:
-        from descodec.families.tensorflow.runs.table import scalar_rows
-
-        return scalar_rows(self.source, on_damage)
-
-
-class Records(Contents):
-    """Any other stream."""
-
-    def summary(self, everything: bool) -> "Summary | None":
-        from descodec.families.tensorflow.example_summary import summarize_stream
-
-        return summarize_stream(self.source, everything)
-
-
 class Model(Contents):
-    """A SavedModel, a checkpoint, or one message, which may be a graph."""
+    @property
+    def _type(self) -> str:
+        return self.source.codec.name if self.source.found.has_messages else CHECKPOINT
 
-    def summary(self, everything: bool) -> "Summary | None":
-        from descodec.families.tensorflow.summaries import summarize
+    def _message(self) -> Any:
+        return schema()[self._type].decode(self.source.data())
 
+    @cached_property
+    def _tensors(self) -> Tensors:
+        return open_checkpoint(self.source.found.path)
+
+    def tensors(self) -> Tensors | None:
+        has_some = self.source.found.kind == CHECKPOINT or is_model_file(self.source.found.path)
+        return self._tensors if has_some else None
+
+    def summary(self, everything: bool) -> Summary | None:
         return summarize(self.source, self.tensors(), everything)
 
-    def tensors(self) -> "Tensors | None":
-        from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint
+    def signatures(self) -> list[Signature] | None:
+        if self._type == "tensorflow.SavedModel":
+            return signatures_in(self._message().meta_graphs)
+        return signatures_in([self._message()]) if self._type == "tensorflow.MetaGraphDef" else None
 
-        path, kind = self.source.found.path, self.source.found.kind
-        return open_checkpoint(path) if kind == CHECKPOINT or is_model_file(path) else None
+    def constants(self) -> Iterable[tuple[Path, Tensor]]:
+        from descodec.families.tensorflow.tensors import constants_in  # It needs NumPy.
 
-    def constants(self) -> "Iterable[tuple[Path, Tensor]]":
-        from descodec.families.tensorflow.constants import constants_in
-
-        return constants_in(self.source) if self._has_graphs() else ()
-
-    def parts(self) -> "ModelParts":
-        from descodec.families.tensorflow.model_parts import checkpoint_parts, model_parts
-
-        if is_model_file(self.source.found.path):
-            return model_parts(self.source.found.path)
-        tensors = self.tensors()
-        return {} if tensors is None else checkpoint_parts(tensors)
-
-    def signatures(self) -> "list[Signature] | None":
-        from descodec.families.tensorflow.signatures import signatures_in
-
-        return signatures_in(self.source)
+        return constants_in(self._type, self._message()) if self._type in _WHOLE_MODELS else ()
 
     def problems(self) -> list[Problem]:
         if self.source.found.kind != FILE:
             from descodec.families.tensorflow.validation import problems_of
 
-            return problems_of(self.source.found)
-        if not self._has_graphs():
-            return []
+            return problems_of(self.source.found, lambda: self._tensors)
         from descodec.families.tensorflow.loading import model_problems
 
-        name = self.source.codec.name
-        return list(model_problems(name, schema()[name].decode(self.source.data())))
+        is_model = self._type in _WHOLE_MODELS
+        return list(model_problems(self._type, self._message())) if is_model else []
 
-    def _has_graphs(self) -> bool:
-        return self.source.found.has_messages and self.source.codec.name in _WHOLE_MODELS
+    def parts(self, first: Step) -> ModelParts:
+        """Objects are another way to what is there anyway, so only a path to them reads them."""
+        if (tensors := self.tensors()) is None:
+            return {}
+        parts, file = {"tensors": tensor_part(tensors)}, self.source.found.path
+        if first == Name(CHECKPOINT_OBJECTS):
+            parts[CHECKPOINT_OBJECTS] = _object_part(checkpoint_objects(tensors))
+        if is_model_file(file):
+            from descodec.families.tensorflow import saved_model  # It needs pathlib.
+
+            if first == Name(OBJECTS):
+                parts[OBJECTS] = _object_part(saved_model.model_objects(file))
+            for start, files in saved_model.files_beside(file).items():
+                stored = {name: Stored(each, list) for name, each in files.items()}
+                parts[start] = ModelPart(catalog_of([sorted(files)]), stored)
+            plan, is_reached = schema()[KERAS_METADATA].plan, first in (Name(KERAS), AnyDepth())
+            data = saved_model.keras_metadata(file) if is_reached else b""
+            parts[KERAS] = ModelPart(plan, data, plan)
+        return parts
+
+
+def _object_part(objects: Sequence[Object]) -> ModelPart:
+    def members(each: Object) -> list[tuple[Step, object, Plan | None]]:
+        return [(Qualified(each.plan.name), each.message.SerializeToString(), each.plan)]
+
+    stored = {each.name: Stored(each.plan, partial(members, each)) for each in objects}
+    return ModelPart(object_catalog(objects), stored)

@@ -39,11 +39,17 @@ class TensorFlow(Family):
         return recognition.type_of_records(records)
 
     def contents(self, source: Opened) -> Contents:
-        from descodec.families.tensorflow.contents import Events, Model, Records
-
         if _are_events(source):
+            from descodec.families.tensorflow.runs.contents import Events
+
             return Events(source)
-        return Records(source) if source.is_stream else Model(source)
+        if source.is_stream:
+            from descodec.families.tensorflow.example_summary import Records
+
+            return Records(source)
+        from descodec.families.tensorflow.contents import Model
+
+        return Model(source)
 
     def short_form(self, plan: Plan, data: bytes) -> "Tensor | str | None":
         if plan.name == "tensorflow.TensorProto":

@@ -15,9 +15,8 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from descodec.display.text import printable
 from descodec.display.words import listing
 from descodec.errors import DecodeError, UsageError
-from descodec.families.family import Found
+from descodec.families.family import Found, Usual
 from descodec.families.tensorflow.bundled import schema
-from descodec.families.usual import Usual
 from descodec.files.locations import blame
 
 SAVED_MODEL = "SavedModel"  # The path of one is that of its `saved_model.pb` or `.pbtxt`.
@@ -26,10 +25,9 @@ EVENT_FILE = "tfevents"  # What the name of one has in it.
 
 TABLE_MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 KERAS_METADATA = "third_party.tensorflow.python.keras.protobuf.SavedMetadata"
+LEGACY_SHARD = r"-(\d{5}|\?{5})-of-(\d{5})$"  # In the format from before bundles.
 
 _MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-_BUNDLE_FILE = re.compile(r"\.(index|data-\d{5,}-of-\d{5,})$")
-_LEGACY_SHARD = re.compile(r"-(\d{5}|\?{5})-of-(\d{5})$")
 
 
 def locate(path: str) -> Found | None:
@@ -61,15 +59,6 @@ def other_checkpoints(prefix: str) -> list[str]:
     folder, name = os.path.split(prefix)
     names = [each.removesuffix(".index") for each in glob("*.index", root_dir=folder or ".")]
     return sorted(each for each in names if each != name)
-
-
-def legacy_files(prefix: str) -> list[str]:
-    """Returns every shard, present or not, of a checkpoint in the format from before bundles."""
-    shard = _LEGACY_SHARD.search(prefix)
-    if not shard:
-        return [prefix]
-    stem, count = prefix[: shard.start()], shard[2]
-    return [f"{stem}-{number:05}-of-{count}" for number in range(int(count))] or [prefix]
 
 
 def _in_folder(folder: str) -> Found | None:
@@ -118,22 +107,21 @@ def _latest_checkpoint(state: str) -> str:
 
 def _is_inside(path: str, folder: str) -> bool:
     """As the two are spelled, or as their links resolve."""
+    above = os.path.dirname(path)
     return any(
-        os.path.join(resolve(os.path.dirname(path)), "").startswith(
-            os.path.join(resolve(folder), "")
-        )
+        os.path.join(resolve(above), "").startswith(os.path.join(resolve(folder), ""))
         for resolve in (os.path.abspath, os.path.realpath)
     )
 
 
 def _checkpoint_prefix(path: str) -> str | None:
     if os.path.isfile(path):
-        if _BUNDLE_FILE.search(path):
-            return _BUNDLE_FILE.sub("", path)
+        if suffix := re.search(r"\.(index|data-\d{5,}-of-\d{5,})$", path):
+            return path[: suffix.start()]
         return path if _is_table(path) else None
     if os.path.isfile(f"{path}.index"):
         return path
-    first_shards = glob(f"{escape(_LEGACY_SHARD.sub('', path))}-00000-of-?????")
+    first_shards = glob(f"{escape(re.sub(LEGACY_SHARD, '', path))}-00000-of-?????")
     return next(filter(_is_table, first_shards), None)
 
 
@@ -151,12 +139,8 @@ def _is_graph(graph: Any) -> bool:
     return bool(nodes) and named and not any(len(UnknownFieldSet(node)) for node in nodes)
 
 
-def _is_meta_graph(meta: Any) -> bool:
-    return _is_graph(meta.graph_def)
-
-
 def _is_saved_model(model: Any) -> bool:
-    return any(map(_is_meta_graph, model.meta_graphs))
+    return any(_is_graph(meta.graph_def) for meta in model.meta_graphs)
 
 
 def _is_run(run: Any) -> bool:
@@ -199,7 +183,7 @@ def _usual(name: str, file_name: str, hallmark: Callable[[Any], bool]) -> Usual:
 _TOLD_BY_BYTES = (
     _usual("SavedModel", r"saved_model\.(pb|pbtxt|json)", _is_saved_model),
     _usual("GraphDef", r"(graph|frozen(_\w+)?)\.(pb|pbtxt)|.*\.graphdef", _is_graph),
-    _usual("MetaGraphDef", r".*\.meta", _is_meta_graph),
+    _usual("MetaGraphDef", r".*\.meta", lambda meta: _is_graph(meta.graph_def)),
     _usual("RunMetadata", "", _is_run),
     _usual("SequenceExample", "", _is_sequence),
     _usual("Example", "", lambda example: _are_features(example.features)),

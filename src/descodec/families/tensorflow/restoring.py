@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from descodec.errors import Problem
-from descodec.families.tensorflow.checkpoints.names import VARIABLE_SUFFIX
+from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX
 from descodec.families.tensorflow.dtypes import dtype_name, sizes_of
-from descodec.families.tensorflow.embedded import OBJECT_GRAPH
 from descodec.families.tensorflow.graphs import called_by, constants_of, source_of
 from descodec.families.tensorflow.object_graphs import objects_of
 from descodec.tensors.dtypes import spell_shape
@@ -39,9 +38,9 @@ def variable_problems(meta: Any, stored: Tensors) -> Iterator[Problem]:
         for each in objects_of(meta.object_graph_def)
         if each.message.HasField("variable")
     }
+    by_key = {tensor.key: tensor for tensor in stored.tensors.values()}
     for key, dtype, shape in dict.fromkeys(_restored(meta)):
-        tensor = stored.tensors.get(key) if key in stored else None
-        if tensor is None or tensor.key != key:
+        if (tensor := by_key.get(key)) is None:
             path = tensor_path(key.removesuffix(VARIABLE_SUFFIX))
             yield Problem(path, "the graph restores it, but the variables lack it")
             continue

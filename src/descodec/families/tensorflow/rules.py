@@ -7,9 +7,8 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from descodec.diffing.changes import Change
 from descodec.diffing.rules import DiffOptions, Rules
 from descodec.errors import DecodeError
-from descodec.families.tensorflow.bundled import schema
+from descodec.families.tensorflow.bundled import EMBEDDED, schema
 from descodec.families.tensorflow.dtypes import dtype_of, shape_of
-from descodec.families.tensorflow.embedded import EMBEDDED
 from descodec.path import Name, Path
 from descodec.query.values import FieldValue
 

@@ -1,39 +1,22 @@
 """The signatures of a meta graph."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from descodec.families.family import Opened
-from descodec.families.tensorflow.bundled import parse
 from descodec.families.tensorflow.dtypes import dtype_name, sizes_of
 from descodec.tensors.dtypes import spell_shape
-from descodec.tensors.signatures import Port, Signature
+from descodec.tensors.tensor import Port, Signature
 
 
-def signatures_in(source: Opened) -> list[Signature] | None:
+def signatures_in(metas: Sequence[Any]) -> list[Signature]:
     """Where there are several meta graphs, each signature's name starts with its graph's tags."""
-    name = source.codec.name if source.found.has_messages and not source.is_stream else None
-    if name == "tensorflow.MetaGraphDef":
-        return signatures_of(parse("MetaGraphDef", source.data()))
-    if name != "tensorflow.SavedModel":
-        return None
-    metas = parse("SavedModel", source.data()).meta_graphs
-    if len(metas) == 1:
-        return signatures_of(metas[0])
-    return [
-        signature._replace(name=f"{','.join(sorted(meta.meta_info_def.tags))}: {signature.name}")
-        for meta in metas
-        for signature in signatures_of(meta)
-    ]
-
-
-def signatures_of(meta: Any) -> list[Signature]:
-    names = sorted(meta.signature_def, key=lambda name: (name != "serving_default", name))
-    return [
-        _signature(name, meta.signature_def[name])
-        for name in names
-        if not name.startswith("__saved_model_")
-    ]
+    found = []
+    for meta in metas:
+        tags = f"{','.join(sorted(meta.meta_info_def.tags))}: " if len(metas) > 1 else ""
+        for name in sorted(meta.signature_def, key=lambda name: (name != "serving_default", name)):
+            if not name.startswith("__saved_model_"):
+                found.append(_signature(tags + name, meta.signature_def[name]))
+    return found
 
 
 def _signature(name: str, declared: Any) -> Signature:

@@ -7,40 +7,37 @@ from typing import Any
 
 from descodec.display.summary import (
     BLANK_LINE,
-    Counts,
-    Fact,
-    Group,
-    Names,
+    Block,
     Row,
     Shown,
     Summary,
-    Table,
+    count_list,
+    fact,
+    group,
+    name_list,
+    table,
 )
 from descodec.display.words import counted
 from descodec.families.family import Opened
-from descodec.families.model_summary import (
-    op_counts,
-    shape_cell,
-    signature_blocks,
-    size_cell,
-    tensor_table,
-)
+from descodec.families.summaries import op_counts, shape_cell, size_cell, tensor_table, typed_row
 from descodec.families.tensorflow.bundled import parse
 from descodec.families.tensorflow.dtypes import dtype_name, sizes_of
-from descodec.families.tensorflow.graphs import all_nodes, declared_assets
-from descodec.families.tensorflow.signatures import signatures_of
+from descodec.families.tensorflow.graphs import all_nodes, constants_of, declared_assets, source_of
+from descodec.families.tensorflow.signatures import signatures_in
 from descodec.tensors.dtypes import MAX_RANK
-from descodec.tensors.tensor import Tensor, Tensors
+from descodec.tensors.tensor import Signature, Tensor, Tensors
 
 _INPUT_OPS = {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"}
 # Ops that nothing needs to consume, though they are no result.
 _SINK_OPS = ("Const", "NoOp", "Assign", "Save", "Restore", "Merge", "Var", "IsVar", "ReadVariable")
+_SIGNATURE_LINES = 11  # After so many, the other signatures are only named.
+_PORTS = 6
 
 
 def summarize(source: Opened, tensors: Tensors | None, everything: bool) -> Summary | None:
     stored = sorted(tensors.tensors.values(), key=_is_training_state) if tensors else []
     if not source.found.has_messages:
-        title = Fact("type", "checkpoint", f"Checkpoint {source.found.path}")
+        title = fact("type", "checkpoint", f"Checkpoint {source.found.path}")
         return [title, tensor_table("Tensors", stored, 32)]
     match source.codec.name.removeprefix("tensorflow."):
         case "SavedModel" as name:
@@ -62,14 +59,14 @@ def _saved_model(model: Any, tensors: list[Tensor], everything: bool) -> Summary
     metas = model.meta_graphs
     count = "" if len(metas) == 1 else f", {counted(len(metas), 'meta graph')}"
     gap = [BLANK_LINE] if count else []
-    yield Fact("type", "tensorflow.SavedModel", f"SavedModel{count}")
-    yield Group("meta_graphs", [[*gap, *_meta_graph(meta, everything)] for meta in metas])
+    yield fact("type", "tensorflow.SavedModel", f"SavedModel{count}")
+    yield group("meta_graphs", [[*gap, *_meta_graph(meta, everything)] for meta in metas])
     if variables := [tensor for tensor in tensors if tensor.holds is None]:
         yield tensor_table("Variables", variables, 8)
 
 
 def _lone_meta_graph(meta: Any, everything: bool) -> Summary:
-    yield Fact("type", "tensorflow.MetaGraphDef", "MetaGraphDef")
+    yield fact("type", "tensorflow.MetaGraphDef", "MetaGraphDef")
     yield from _meta_graph(meta, everything)
     if not meta.signature_def:
         yield from _ends(meta.graph_def, 5)
@@ -78,41 +75,67 @@ def _lone_meta_graph(meta: Any, everything: bool) -> Summary:
         for name, held in sorted(meta.collection_def.items())
     }
     if sizes:
-        yield Counts("collections", f"Collections: {len(sizes):,}", sizes, 5)
+        yield count_list("collections", f"Collections: {len(sizes):,}", sizes, 5)
 
 
 def _meta_graph(meta: Any, everything: bool) -> Summary:
     if version := meta.meta_info_def.tensorflow_version:
-        yield Fact("tensorflow_version", version, f"Written by TensorFlow {version}")
-    yield Names("tags", "Tags", list(meta.meta_info_def.tags))
-    yield Names("assets", "Assets", declared_assets(meta))
-    yield from signature_blocks(signatures_of(meta), everything)
+        yield fact("tensorflow_version", version, f"Written by TensorFlow {version}")
+    yield name_list("tags", "Tags", list(meta.meta_info_def.tags))
+    yield name_list("assets", "Assets", declared_assets(meta))
+    yield from _signatures(signatures_in([meta]), everything)
     yield _ops(meta.graph_def, 3)
+
+
+def _signatures(signatures: Sequence[Signature], everything: bool) -> Summary:
+    shown, height = [], 0
+    for signature in signatures:
+        if everything or height <= _SIGNATURE_LINES:
+            shown.append(_signature(signature))
+            height += 2 + min(len(signature.inputs), _PORTS) + min(len(signature.outputs), _PORTS)
+    yield group("signatures", shown)
+    if others := [each.name for each in signatures[len(shown) :]]:
+        yield from [BLANK_LINE, name_list("other_signatures", "Other signatures", others, 2)]
+
+
+def _signature(signature: Signature) -> Summary:
+    method = f" ({signature.method})" if signature.method else ""
+    yield from [BLANK_LINE, fact("name", signature.name, f"Signature {signature.name}{method}")]
+    inputs, outputs = (
+        [
+            {"side": side, **typed_row(name, port.dtype, port.shape), "tensor": port.tensor}
+            for name, port in ports.items()
+        ]
+        for side, ports in [("in", signature.inputs), ("out", signature.outputs)]
+    )
+    both = table("ports", "", inputs + outputs, 8)
+    if len(inputs) + len(outputs) > 8:  # Then people see a few of each side.
+        both = both._replace(lines=lambda layout: [])
+        yield from (table("", "", rows, _PORTS - 1) for rows in (inputs, outputs))
+    yield both
 
 
 def _graph(graph: Any) -> Summary:
     version = f", producer version {graph.versions.producer}" if graph.versions.producer else ""
-    yield Fact("type", "tensorflow.GraphDef", f"GraphDef{version}")
+    yield fact("type", "tensorflow.GraphDef", f"GraphDef{version}")
     yield from _ends(graph, 8)
     yield _ops(graph, 8)
-    constants = [node for node in graph.node if node.op == "Const" and "value" in node.attr]
-    shapes = [node.attr["value"].tensor.tensor_shape.dim[:MAX_RANK] for node in constants]
-    if constants:
+    if shapes := [tensor.tensor_shape.dim[:MAX_RANK] for _, tensor in constants_of(graph.node)]:
         elements = sum(prod(max(0, dim.size) for dim in shape) for shape in shapes)
-        text = f"Constants: {len(constants):,} ({counted(elements, 'element')})"
+        text = f"Constants: {len(shapes):,} ({counted(elements, 'element')})"
         yield BLANK_LINE
-        yield Fact("constants", {"count": len(constants), "elements": elements}, text)
+        yield fact("constants", {"count": len(shapes), "elements": elements}, text)
 
 
 def _ends(graph: Any, limit: int) -> Summary:
     """Lists the placeholders, and the nodes that compute something which no other node takes."""
-    taken = {name.lstrip("^").partition(":")[0] for node in graph.node for name in node.input}
+    taken = {source_of(name) for node in graph.node for name in node.input}
     inputs = [node for node in graph.node if node.op in _INPUT_OPS]
     inputs.sort(key=lambda node: node.op == "PlaceholderWithDefault")
     outputs = [node for node in graph.node if node.name not in taken and node.op not in _INPUT_OPS]
     outputs = [node for node in outputs if not node.op.startswith(_SINK_OPS)] or outputs
     for title, nodes in [("Inputs", inputs), ("Outputs", outputs)]:
-        yield Table(title.lower(), f"{title}: {len(nodes):,}", list(map(_end, nodes)), limit)
+        yield table(title.lower(), f"{title}: {len(nodes):,}", list(map(_end, nodes)), limit)
 
 
 def _end(node: Any) -> Row:
@@ -131,11 +154,9 @@ def _end(node: Any) -> Row:
     }
 
 
-def _ops(graph: Any, lines: int) -> Counts:
+def _ops(graph: Any, lines: int) -> Block:
     ops = Counter(node.op for node in all_nodes(graph))
-    functions = len(graph.library.function)
-    remark = f", {ops.total() - len(graph.node):,} of them in {counted(functions, 'function')}"
-    return op_counts(ops, remark if functions else "", lines)
+    return op_counts(ops, len(graph.node), {"function": len(graph.library.function)}, lines)
 
 
 def _run_metadata(run: Any) -> Summary:
@@ -143,11 +164,9 @@ def _run_metadata(run: Any) -> Summary:
     nodes = [node for device in devices for node in device.node_stats]
     counts = f"{counted(len(nodes), 'node run')}, "
     counts += counted(len(run.partition_graphs), "partition graph")
-    yield Fact("type", "tensorflow.RunMetadata", f"RunMetadata, {counts}")
-    yield Names("devices", "Devices", [device.device for device in devices], 2)
-    allocated: Counter[tuple[str, str]] = Counter()
-    totals: Counter[str] = Counter()
-    times: Counter[str] = Counter()
+    yield fact("type", "tensorflow.RunMetadata", f"RunMetadata, {counts}")
+    yield name_list("devices", "Devices", [device.device for device in devices], 2)
+    allocated, totals, times = Counter[tuple[str, str]](), Counter[str](), Counter[str]()
     for name, allocator, size in _allocations(nodes):
         allocated[allocator, name] += size
         totals[allocator] += size
@@ -167,8 +186,8 @@ def _run_metadata(run: Any) -> Summary:
     yield _recorded("times", "Slowest nodes", rows, 5)
 
 
-def _recorded(key: str, title: str, rows: list[Row], limit: int) -> Table:
-    return Table(key, title if rows else f"{title}: none recorded", rows, limit)
+def _recorded(key: str, title: str, rows: list[Row], limit: int) -> Block:
+    return table(key, title if rows else f"{title}: none recorded", rows, limit)
 
 
 def _allocations(nodes: Sequence[Any]) -> Iterator[tuple[str, str, int]]:

@@ -1,5 +1,6 @@
-"""The values of a TensorProto, however it stores them."""
+"""The values of a TensorProto, however it stores them, and those of a graph's constants."""
 
+from collections.abc import Iterator
 from functools import partial
 from math import prod
 from typing import Any
@@ -8,8 +9,10 @@ import numpy as np
 from google.protobuf.message import Message
 
 from descodec.errors import DecodeError, LimitError, UsageError
+from descodec.families.tensorflow import graphs
 from descodec.families.tensorflow.bundled import parse
 from descodec.families.tensorflow.dtypes import dtype_of, shape_of, unpacked
+from descodec.path import Path
 from descodec.tensors.dtypes import Array, DType, spell_shape
 from descodec.tensors.tensor import MAX_PADDING, Tensor, slices_of
 
@@ -65,14 +68,12 @@ def leading_values(tensor: Any) -> Array:
     dtype, count = dtype_of(tensor.dtype), prod(shape_of(tensor.tensor_shape))
     if count and (content := tensor.tensor_content):
         elements = unpacked(content, dtype, count)
-        return (
-            objects(elements)
-            if isinstance(elements, list)
-            else np.frombuffer(elements, dtype.numpy)
-        )
+        if isinstance(elements, list):
+            return np.array(elements, object)
+        return np.frombuffer(elements, dtype.numpy)
     values = listed_values(tensor, dtype)
     if not len(values):
-        values = np.zeros(1, dtype.numpy) if dtype.width else objects([b""])
+        values = np.zeros(1, dtype.numpy) if dtype.width else np.array([b""], object)
     return values[:count]
 
 
@@ -97,11 +98,31 @@ def listed_values(tensor: Any, dtype: DType) -> Array:
     if dtype.name.startswith("complex"):
         return np.array(listed[: len(listed) // 2 * 2], f"f{dtype.width // 2}").view(dtype.numpy)
     if dtype.name == "string":
-        return objects(list(listed))
+        return np.array(list(listed), object)
     if not dtype.width:
-        return objects([message.SerializeToString(deterministic=True) for message in listed])
+        return np.array([each.SerializeToString(deterministic=True) for each in listed], object)
     return np.array(listed, dtype.numpy)
 
 
-def objects(items: list[bytes]) -> Array:
-    return np.array(items, object)
+def constants_in(type_name: str, message: Any) -> Iterator[tuple[Path, Tensor]]:
+    """All but the numbers in the names of a saver's files, which are no part of a model."""
+    for start, graph, _ in graphs.graphs_in(type_name, message):
+        for function, nodes in graphs.node_lists(graph):
+            namers = (node for node in nodes if node.op == "ShardedFilename")
+            shard_numbers = {graphs.source_of(each) for node in namers for each in node.input}
+            for node, tensor in graphs.constants_of(nodes):
+                if node not in shard_numbers:
+                    label = node if function is None else f"{node}@{function}"
+                    yield start / graphs.constant_path(function, node), _constant(label, tensor)
+
+
+def _constant(name: str, proto: Any) -> Tensor:
+    shape = shape_of(proto.tensor_shape)
+
+    def chunks(_: int) -> Iterator[Array]:
+        values = leading_values(proto)
+        yield values
+        if repeats := prod(shape) - len(values):
+            yield np.broadcast_to(values[-1:], (repeats,))
+
+    return Tensor(name, dtype_of(proto.dtype), shape, None, chunks)

@@ -2,26 +2,29 @@
 
 import os
 import pathlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from farmhash import Fingerprint64
+
+from descodec.convert.shallow import canonical
 from descodec.display.text import printable
 from descodec.errors import DecodeError, Error, Problem, ValidationError
 from descodec.families.family import FILE, Found
 from descodec.families.tensorflow.bundled import parse, schema
-from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint, variables_of
-from descodec.families.tensorflow.fingerprint import changed_files
+from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint
 from descodec.families.tensorflow.graphs import declared_assets
 from descodec.families.tensorflow.loading import model_problems
-from descodec.families.tensorflow.model_file import read_model
-from descodec.families.tensorflow.model_parts import files_beside
 from descodec.families.tensorflow.recognition import KERAS_METADATA, SAVED_MODEL, locate
 from descodec.families.tensorflow.restoring import needs_checkpoint, variable_problems
+from descodec.families.tensorflow.saved_model import files_beside, optional_file, read_model
 from descodec.files.folders import require_file
 from descodec.files.locations import Location, blame
 from descodec.path import Key, Name, Path
 from descodec.tensors.tensor import Tensors
+
+_INDEX = "variables/variables.index"
 
 
 def validate(path: Location) -> list[Problem]:
@@ -32,16 +35,16 @@ def validate(path: Location) -> list[Problem]:
     found = locate(os.fspath(path))
     if found is None or found.kind == FILE:
         open_checkpoint(os.fspath(path))  # Raises, and says what the file is if that is known.
-    return problems_of(found) if found else []
+    return problems_of(found, lambda: open_checkpoint(found.path)) if found else []
 
 
-def problems_of(found: Found) -> list[Problem]:
+def problems_of(found: Found, open_tensors: Callable[[], Tensors]) -> list[Problem]:
     check = _Check()
     if found.kind == SAVED_MODEL:
-        check.saved_model(found.path)
+        check.saved_model(pathlib.Path(found.path), open_tensors)
     else:
         with check.noting():
-            check.checkpoint(open_checkpoint(found.path))
+            check.checkpoint(open_tensors())
     return check.problems
 
 
@@ -64,39 +67,35 @@ class _Check:
     def checkpoint(self, checkpoint: Tensors) -> None:
         for tensor in checkpoint.tensors.values():
             with self.noting():
-                for _ in tensor.chunks():
+                for _ in () if tensor.is_verified else tensor.chunks():
                     pass
 
-    def saved_model(self, model_file: str) -> None:
+    def saved_model(self, file: pathlib.Path, open_tensors: Callable[[], Tensors]) -> None:
         metas, data = [], b""
-        with self.noting():
-            data = read_model(model_file)
+        with self.noting(), blame(str(file)):
+            data = read_model(str(file))
             model = parse("SavedModel", data)
             metas = model.meta_graphs
-            self._message("tensorflow.SavedModel", data, model_file)
+            _require_valid("tensorflow.SavedModel", data)
             if not metas:
-                raise DecodeError("it holds no meta graph", file=model_file)
+                raise DecodeError("it holds no meta graph")
             self.problems += model_problems("tensorflow.SavedModel", model)
-        folder = os.path.dirname(model_file)
         for number, meta in enumerate(metas):
-            path = Path((Name("meta_graphs"), Key(number)))
-            with self.noting(path):
+            with self.noting(path := Path((Name("meta_graphs"), Key(number)))):
                 for asset in declared_assets(meta):
-                    if not os.path.exists(os.path.join(folder, "assets", asset)):
+                    if not os.path.exists(os.path.join(file.parent, "assets", asset)):
                         self.problems.append(Problem(path, f"assets/{printable(asset)} is missing"))
         with self.noting():
-            self._files(model_file)
+            self._files(str(file))
         with self.noting():
-            self._variables(variables_of(model_file), metas)
+            self._variables(open_tensors(), metas)
         with self.noting():
-            self._companion(folder, "keras_metadata.pb", KERAS_METADATA)
+            _companion(file.with_name("keras_metadata.pb"), KERAS_METADATA)
         with self.noting():
-            fingerprint = self._companion(folder, "fingerprint.pb", "tensorflow.FingerprintDef")
-            for name in changed_files(model_file, data, fingerprint) if metas else ():
-                message = (
-                    f"{name} changed after it was saved: fingerprint.pb has another hash of it"
-                )
-                self.problems.append(Problem(Path(), message))
+            fingerprint = _companion(file.with_name("fingerprint.pb"), "tensorflow.FingerprintDef")
+            for name in _changed_files(file, data, fingerprint) if metas else ():
+                text = f"{name} changed after it was saved: fingerprint.pb has another hash of it"
+                self.problems.append(Problem(Path(), text))
 
     def _files(self, model_file: str) -> None:
         for start, files in files_beside(model_file).items():
@@ -111,20 +110,35 @@ class _Check:
             found = [problem for meta in metas for problem in variable_problems(meta, variables)]
             self.problems += dict.fromkeys(found)
         elif any(map(needs_checkpoint, metas)):
-            message = "the model has variables, but variables/variables.index is missing"
+            message = f"the model has variables, but {_INDEX} is missing"
             self.problems.append(Problem(Path(), message))
 
-    def _companion(self, folder: str, name: str, type_name: str) -> Any:
-        """The message in a file that a model need not have. Empty if it has none."""
-        file, data = pathlib.Path(folder, name), b""
-        if os.path.lexists(file):
-            require_file(file)
-            with blame(str(file)):
-                data = file.read_bytes()
-        self._message(type_name, data, str(file))
-        return schema()[type_name].decode(data)
 
-    def _message(self, type_name: str, data: bytes, file: str) -> None:
-        with blame(file):
-            if problems := schema()[type_name].validate(data):
-                raise ValidationError(problems)
+def _companion(file: pathlib.Path, type_name: str) -> Any:
+    """The message in a file that a model need not have. Empty if it has none."""
+    with blame(str(file)):
+        _require_valid(type_name, data := optional_file(file))
+    return schema()[type_name].decode(data)
+
+
+def _require_valid(type_name: str, data: bytes) -> None:
+    if problems := schema()[type_name].validate(data):
+        raise ValidationError(problems)
+
+
+def _changed_files(model: pathlib.Path, data: bytes, fingerprint: Any) -> Iterator[str]:
+    """The files whose hashes differ from those that were recorded. `data` is the message."""
+    checksum = fingerprint.saved_model_checksum
+    # The first producer, number 0, kept another hash in that field.
+    if (
+        checksum
+        and fingerprint.version.producer
+        and Fingerprint64(optional_file(model)) != checksum
+    ):
+        # TensorFlow hashes the message with its maps sorted, and may have saved it otherwise.
+        in_order = canonical(schema()["tensorflow.SavedModel"].plan, data)
+        if Fingerprint64(in_order) != checksum:
+            yield model.name
+    checksum, index = fingerprint.checkpoint_hash, model.parent / _INDEX
+    if checksum and index.is_file() and Fingerprint64(optional_file(index)) != checksum:
+        yield _INDEX

@@ -27,7 +27,7 @@ from descodec.reports.page import charts, layout
 from descodec.reports.page.neighbourhood import neighbourhood
 from descodec.reports.page.tree import change_tree
 from descodec.tensors.dtypes import spell_shape
-from descodec.tensors.signatures import Port, Signature
+from descodec.tensors.tensor import Port, Signature
 
 # The most that a page holds of each. It says how many more there are.
 _CHANGES = 1000

@@ -1,23 +1,24 @@
-"""Checkpoints of either format, as lazy mappings."""
+"""Checkpoints of either format, with their tensors named as their author knows them."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
-from descodec.errors import DecodeError, UsageError
+from descodec.errors import DecodeError, Error, UsageError
 from descodec.families.family import Found
-from descodec.families.tensorflow.bundled import parse
-from descodec.families.tensorflow.checkpoints import bundle, legacy
-from descodec.families.tensorflow.checkpoints.names import VARIABLE_SUFFIX, Naming
-from descodec.families.tensorflow.checkpoints.shards import Extent
-from descodec.families.tensorflow.embedded import OBJECT_GRAPH
-from descodec.families.tensorflow.model_file import read_model
-from descodec.families.tensorflow.object_graphs import objects_of
-from descodec.families.tensorflow.recognition import CHECKPOINT, is_model_file, legacy_files, locate
+from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX, parse
+from descodec.families.tensorflow.checkpoints.bundle import Extent, read_index
+from descodec.families.tensorflow.object_graphs import (
+    Object,
+    author_names,
+    is_positional,
+    objects_of,
+)
+from descodec.families.tensorflow.recognition import CHECKPOINT, is_model_file, locate
 from descodec.files.foreign import refuse_foreign
 from descodec.files.locations import Location, blame
-from descodec.tensors.tensor import Tensors
+from descodec.tensors.tensor import Tensor, Tensors
 
 
 def read_checkpoint(path: Location) -> Tensors:
@@ -25,29 +26,29 @@ def read_checkpoint(path: Location) -> Tensors:
 
     It lists keys, as TensorFlow does, and finds a tensor by its author's name too.
     """
-    return open_checkpoint(os.fspath(path), by_key=True)
+    named = open_checkpoint(os.fspath(path))
+    for tensor in named.tensors.values():
+        tensor.name, tensor.aliases = tensor.key, (*tensor.aliases, tensor.name)
+    return Tensors(named.location, named.tensors.values())
 
 
-def open_checkpoint(path: str, by_key: bool = False) -> Tensors:
+def open_checkpoint(path: str) -> Tensors:
     found = locate(path) or Found(path)
     if is_model_file(found.path):
-        return variables_of(found.path, by_key)
-    if found.kind != CHECKPOINT:
-        _refuse(found.path)
-    return _open(found.path, Naming(by_key))
+        return variables_of(found.path)
+    if found.kind == CHECKPOINT:
+        return _open(found.path, None)
+    with blame(found.path):
+        if os.path.isdir(found.path):
+            raise UsageError("this folder holds no checkpoint")
+        if not os.path.isfile(found.path):
+            raise UsageError("no checkpoint has this prefix")
+        with open(found.path, "rb") as file:
+            refuse_foreign(file.read(512))
+        raise UsageError("this is not a checkpoint, or its end is cut off")
 
 
-def _refuse(path: str) -> NoReturn:
-    if os.path.isdir(path):
-        raise UsageError("this folder holds no checkpoint", file=path)
-    if not os.path.isfile(path):
-        raise UsageError("no checkpoint has this prefix", file=path)
-    with blame(path), open(path, "rb") as file:
-        refuse_foreign(file.read(512))
-    raise UsageError("this is not a checkpoint, or its end is cut off", file=path)
-
-
-def variables_of(model_file: str, by_key: bool = False, alone: bool = False) -> Tensors:
+def variables_of(model_file: str, alone: bool = False) -> Tensors:
     """Opens the checkpoint beside a `saved_model.pb`. It is empty if the model has none.
 
     Unless it is taken `alone`, it gets any names that it lacks from the model.
@@ -56,36 +57,66 @@ def variables_of(model_file: str, by_key: bool = False, alone: bool = False) -> 
     prefix = os.path.join(folder, "variables")
     names = os.listdir(folder) if os.path.isdir(folder) else []
     if any(name.startswith("variables") for name in names):
-        naming = Naming(by_key, dict if alone else partial(_variable_names, model_file))
-        return _open((locate(prefix) or Found(prefix)).path, naming)
+        return _open((locate(prefix) or Found(prefix)).path, None if alone else model_file)
     return Tensors(prefix, [])
 
 
-def _variable_names(model_file: str) -> dict[str, str]:
-    """By their paths. The SavedModels of early TensorFlow 2 have them only in their message."""
-    try:
-        metas = parse("SavedModel", read_model(model_file)).meta_graphs
-    except DecodeError:  # The variables can be read without it.
-        return {}
-    objects = [each for meta in metas[:1] for each in objects_of(meta.object_graph_def)]
-    return {each.path: each.name for each in objects if each.weight is each}
-
-
-def _open(prefix: str, naming: Naming) -> Tensors:
+def _open(prefix: str, model_file: str | None) -> Tensors:
     if os.path.isfile(prefix) and not os.path.isfile(f"{prefix}.index"):
-        return Tensors(prefix, legacy.read_tables(legacy_files(prefix)))
-    return Tensors(prefix, bundle.read_index(prefix, naming))
+        from descodec.families.tensorflow.checkpoints.legacy import read_tables  # It is rare.
+
+        return Tensors(prefix, read_tables(prefix))
+    by_key = read_index(prefix)
+    paths = {
+        key: path for key in by_key if (path := key.removesuffix(VARIABLE_SUFFIX)) not in by_key
+    }
+    names: dict[str, str] = {}
+    if any(map(is_positional, paths.values())) and (found := _object_graph(by_key)):
+        full_names = _names_in_graph(found[1]) or _names_in_model(model_file)
+        names = author_names(full_names, [*by_key, *paths.values()])
+    for key, path in paths.items():
+        tensor = by_key[key]
+        tensor.name, tensor.aliases = names.get(path, path), (key, path)
+    return Tensors(prefix, by_key.values())
+
+
+def _names_in_graph(graph: Any) -> dict[str, str]:
+    """The full names of variables, by their paths."""
+    return {
+        key.removesuffix(VARIABLE_SUFFIX): name
+        for node in graph.nodes
+        for attribute in node.attributes
+        if (name := attribute.full_name)
+        if (key := attribute.checkpoint_key).endswith(VARIABLE_SUFFIX)
+    }
+
+
+def _names_in_model(model_file: str | None) -> dict[str, str]:
+    """The same. The SavedModels of early TensorFlow 2 have them only in their message."""
+    if model_file:
+        from descodec.families.tensorflow.saved_model import model_objects  # It needs pathlib.
+
+        with suppress(DecodeError):  # The variables can be read without it.
+            return {
+                each.path: each.name for each in model_objects(model_file) if each.weight is each
+            }
+    return {}
+
+
+def _object_graph(tensors: Mapping[str, Tensor]) -> tuple[bytes, Any] | None:
+    """Its bytes and its message. If it is damaged, whoever reads it as a tensor is told why."""
+    tensor = tensors[OBJECT_GRAPH] if OBJECT_GRAPH in tensors else None  # noqa: SIM401
+    with suppress(Error):
+        if tensor and tensor.holds and isinstance(tensor.reader, Extent):
+            (data,) = tensor.reader.objects()
+            return data, parse("TrackableObjectGraph", data)
+    return None
 
 
 def object_graph_of(tensors: Tensors) -> bytes | None:
     """None unless it is sound. Then it is compared, or found damaged, as any other tensor."""
-    tensor = tensors.tensors.get(OBJECT_GRAPH) if OBJECT_GRAPH in tensors else None
-    with suppress(DecodeError):
-        if tensor and tensor.holds and isinstance(tensor.reader, Extent):
-            (data,) = tensor.reader.objects()
-            parse("TrackableObjectGraph", data)
-            return data
-    return None
+    found = _object_graph(tensors.tensors)
+    return found[0] if found else None
 
 
 def named_graph(data: bytes, tensors: Tensors) -> Any:
@@ -97,3 +128,7 @@ def named_graph(data: bytes, tensors: Tensors) -> Any:
             if name not in (key, key.removesuffix(VARIABLE_SUFFIX)):
                 attribute.full_name = name
     return graph
+
+
+def checkpoint_objects(tensors: Tensors) -> list[Object]:
+    return objects_of(named_graph(object_graph_of(tensors) or b"", tensors))

@@ -1,12 +1,12 @@
-"""Boxes: the rectangular parts in which a tensor is saved, and in which it is read."""
+"""The rectangular parts in which a tensor is saved, and joining them as it is read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
 from descodec.errors import DecodeError
-from descodec.tensors.dtypes import Shape, spell_shape
+from descodec.tensors.dtypes import Array, DType, Shape, spell_shape
 
 
 class Box(NamedTuple):
@@ -42,6 +42,49 @@ class Box(NamedTuple):
                 return None
             index.append(slice(low, high))
         return tuple(index)
+
+
+# Gives the next so many elements of a slice, flat. It fails at the last one if any was damaged.
+Take = Callable[[int], Array]
+# A slice's place, and what starts to read it after making sure that the file has that much data.
+Slice = tuple[Box, Callable[[], Take]]
+
+
+def take_from(values: Array) -> Take:
+    """Hands out elements that are already in memory."""
+
+    def take(count: int) -> Array:
+        nonlocal values
+        taken, values = values[:count], values[count:]
+        return taken
+
+    return take
+
+
+def joined(dtype: DType, shape: Shape, slices: list[Slice], limit: int) -> Iterator[Array]:
+    """The chunks of a tensor that was saved in slices."""
+    if (held := sum(box.size for box, _ in slices)) != prod(shape):
+        raise DecodeError(f"its slices hold {held:,} of its {prod(shape):,} elements")
+    readers = [(box, start()) for box, start in slices]
+    for run in runs(shape, limit):
+        yield readers[0][1](run.size) if len(readers) == 1 else _filled(run, dtype, readers)
+
+
+def _filled(run: Box, dtype: DType, readers: list[tuple[Box, Take]]) -> Array:
+    import numpy as np
+
+    values = np.empty(run.shape, dtype.numpy)
+    filled = np.zeros(run.shape, bool)
+    for box, take in readers:
+        if (index := run.overlap(box)) is not None:
+            if filled[index].any():
+                raise DecodeError("its slices overlap")
+            part = values[index]
+            part[...] = take(part.size).reshape(part.shape)
+            filled[index] = True
+    if not filled.all():
+        raise DecodeError("its slices overlap, and leave a gap")
+    return values.reshape(-1)
 
 
 def runs(shape: Shape, limit: int) -> Iterator[Box]:

@@ -11,7 +11,6 @@ from descodec.errors import DecodeError
 from descodec.families.tensorflow.recognition import TABLE_MAGIC
 from descodec.files.checksums import masked_crc32c
 from descodec.files.foreign import refuse_foreign
-from descodec.files.locations import blame
 from descodec.files.writing import protect
 from descodec.wire import Cursor
 
@@ -29,33 +28,26 @@ class Table:
         self._last_keys: list[bytes] = []
         self._blocks: list[tuple[int, int]] = []
         self._latest: tuple[int, dict[bytes, bytes]] = (-1, {})
-        with blame(path):
-            end = 0
-            for key, handle in self._entries(*self._read_footer()):
-                cursor = Cursor(handle)
-                offset, size = cursor.number(), cursor.number()
-                if offset < end:
-                    raise DecodeError("its blocks overlap", offset=offset)
-                end = offset + size + _TRAILER
-                self._last_keys.append(key)
-                self._blocks.append((offset, size))
+        end = 0
+        for key, handle in self._entries(*self._read_footer()):
+            cursor = Cursor(handle)
+            offset, size = cursor.number(), cursor.number()
+            if offset < end:
+                raise DecodeError("its blocks overlap", offset=offset)
+            end = offset + size + _TRAILER
+            self._last_keys.append(key)
+            self._blocks.append((offset, size))
 
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
         for offset, size in self._blocks:
-            with blame(self.path):
-                entries = self._entries(offset, size)
-            yield from entries
+            yield from self._entries(offset, size)
 
-    def get(self, key: bytes) -> bytes | None:
+    def get(self, key: bytes) -> bytes:
+        """Empty if there is no such key."""
         number = bisect_left(self._last_keys, key)
-        if number == len(self._blocks):
-            return None
-        latest, entries = self._latest
-        if latest != number:
-            with blame(self.path):
-                entries = dict(self._entries(*self._blocks[number]))
-            self._latest = (number, entries)
-        return entries.get(key)
+        if number < len(self._blocks) and number != self._latest[0]:
+            self._latest = number, dict(self._entries(*self._blocks[number]))
+        return self._latest[1].get(key, b"")
 
     def _read_footer(self) -> tuple[int, int]:
         """Returns the offset and size of the block that lists the others."""

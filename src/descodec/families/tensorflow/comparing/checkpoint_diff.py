@@ -8,13 +8,12 @@ from typing import Any
 from descodec.diffing.changes import Entry
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.rules import DiffOptions
+from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX
+from descodec.families.tensorflow.checkpoints.bundle import Extent
 from descodec.families.tensorflow.checkpoints.checkpoint import named_graph, object_graph_of
-from descodec.families.tensorflow.checkpoints.names import VARIABLE_SUFFIX
-from descodec.families.tensorflow.checkpoints.shards import Extent
 from descodec.families.tensorflow.comparing.generated import Renaming, variable_stem
 from descodec.families.tensorflow.comparing.objects import ObjectPairing, Stored, Weights
 from descodec.families.tensorflow.comparing.small_tensors import sifted_changes
-from descodec.families.tensorflow.embedded import OBJECT_GRAPH
 from descodec.families.tensorflow.object_graphs import CHECKPOINT_OBJECTS
 from descodec.path import Qualified
 from descodec.tensors.tensor import Tensor, Tensors

@@ -1,12 +1,11 @@
 """Diffs under TensorFlow's rules: of checkpoints and whole SavedModels."""
 
-import pathlib
 from collections import Counter
 
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions
-from descodec.families.parts import path_starts
+from descodec.families.parts import catalog_of, tensor_catalog
 from descodec.families.tensorflow.bundled import schema
 from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint, variables_of
 from descodec.families.tensorflow.comparing.checkpoint_diff import CheckpointPairing
@@ -17,10 +16,9 @@ from descodec.families.tensorflow.comparing.messages import object_starts, pairi
 from descodec.families.tensorflow.comparing.model_report import in_review_order
 from descodec.families.tensorflow.comparing.placing import Graphs
 from descodec.families.tensorflow.comparing.savers import misplaced_variables
-from descodec.families.tensorflow.model_file import read_model
-from descodec.families.tensorflow.model_parts import files_beside, keras_metadata
 from descodec.families.tensorflow.object_graphs import CHECKPOINT_OBJECTS, KERAS, OBJECTS
 from descodec.families.tensorflow.recognition import KERAS_METADATA, is_model_file
+from descodec.families.tensorflow.saved_model import files_beside, keras_metadata, read_model
 from descodec.path import Name, Path
 from descodec.query.binding import Parts, Root
 
@@ -47,7 +45,7 @@ def diff_saved_models(a: str, b: str, options: DiffOptions, exact: bool) -> Diff
     starts = {
         **_checkpoint_starts(tensors, options),
         **object_starts(OBJECTS, comparison.objects, options),
-        **path_starts(*files),
+        **{start: catalog_of(sorted(side[start]) for side in files) for start in files[0]},
         KERAS: keras,
     }
     options.bind(Root(plan, parts=starts))
@@ -62,7 +60,7 @@ def diff_saved_models(a: str, b: str, options: DiffOptions, exact: bool) -> Diff
 
 def _keras_changes(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
     codec = schema()[KERAS_METADATA]
-    old, new = (codec.decode(keras_metadata(pathlib.Path(file).parent)) for file in (a, b))
+    old, new = (codec.decode(keras_metadata(file)) for file in (a, b))
     if not exact:
         adopt_layer_names(list(zip(old.nodes, new.nodes, strict=False)))
     at = Path((Name(KERAS),))
@@ -73,4 +71,4 @@ def _checkpoint_starts(tensors: CheckpointPairing, options: DiffOptions) -> Part
     if not options.given:
         return {}
     objects = object_starts(CHECKPOINT_OBJECTS, tensors.objects, options)
-    return {**path_starts({"tensors": tensors.old}, {"tensors": tensors.new}), **objects}
+    return {"tensors": tensor_catalog(tensors.old, tensors.new), **objects}

@@ -8,10 +8,9 @@ from descodec.diffing.compare import diff_messages
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions
 from descodec.errors import DecodeError
-from descodec.families.tensorflow.bundled import schema
+from descodec.families.tensorflow.bundled import EMBEDDED, schema
 from descodec.families.tensorflow.comparing.graph_diff import GraphComparison
 from descodec.families.tensorflow.comparing.model_report import in_review_order
-from descodec.families.tensorflow.embedded import EMBEDDED
 from descodec.path import Name, Path, Qualified
 from descodec.reflect import runtime
 

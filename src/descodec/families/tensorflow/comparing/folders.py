@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from descodec.diffing.changes import Change
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions
-from descodec.families.parts import Files
-from descodec.families.tensorflow.model_parts import OTHER_FILES
+from descodec.families.tensorflow.saved_model import OTHER_FILES, Files
 from descodec.files.folders import require_file
 from descodec.files.locations import blame
 from descodec.path import Key, Name, Path

@@ -8,7 +8,7 @@ from descodec.diffing.changes import Batch, Change, Entry
 from descodec.diffing.rules import DiffOptions
 from descodec.display.words import counted
 from descodec.errors import DecodeError
-from descodec.families.tensorflow.checkpoints.shards import SMALL, Extent
+from descodec.families.tensorflow.checkpoints.bundle import SMALL, Extent
 from descodec.path import Name, Path
 from descodec.tensors.comparing import tensor_changes
 from descodec.tensors.tensor import Tensor

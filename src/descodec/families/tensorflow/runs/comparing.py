@@ -17,8 +17,14 @@ from descodec.families.family import Opened
 from descodec.families.tensorflow.bundled import parse, schema
 from descodec.families.tensorflow.runs.curves import curve_of
 from descodec.families.tensorflow.runs.folders import TOP, has_other_files
-from descodec.families.tensorflow.runs.parts import run_path, session_plan, starts_of
-from descodec.families.tensorflow.runs.run import Run, is_same_setting, read_runs
+from descodec.families.tensorflow.runs.run import (
+    Run,
+    is_same_setting,
+    read_runs,
+    run_path,
+    session_plan,
+    starts_of,
+)
 from descodec.families.tensorflow.runs.tags import TagComparison, in_a_line
 from descodec.families.tensorflow.runs.values import SCALARS
 from descodec.path import AnyDepth, Key, Name, Path

@@ -1,10 +1,12 @@
 """A run in memory: what was written under each tag, its hyperparameters, and its other events."""
 
 from array import array
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from descodec.families.family import Opened
+from descodec.families.parts import catalog_of
 from descodec.families.tensorflow.bundled import schema
 from descodec.families.tensorflow.runs.folders import run_names
 from descodec.families.tensorflow.runs.values import (
@@ -14,6 +16,10 @@ from descodec.families.tensorflow.runs.values import (
     number_in,
     take_hparams,
 )
+from descodec.path import Key, Name, Path
+from descodec.query.binding import Catalog
+from descodec.reflect.plan import Field, Plan
+from descodec.schema import bundled
 
 Entry = float | bytes  # A scalar, or a `Summary.Value` without its tag and its metadata.
 
@@ -116,3 +122,25 @@ def read_runs(source: Opened) -> dict[str, Run]:
     for _ in source.map(add):
         pass
     return runs
+
+
+def run_path(name: str | None) -> Path:
+    """Where a run is among several. One that is alone needs no name."""
+    return Path() if name is None else Path((Name("runs"), Key(name)))
+
+
+def session_plan() -> Plan:
+    return bundled("tensorboard")["tensorboard.hparams.HParamsPluginData"].plan
+
+
+def starts_of(*sides: Mapping[str, Run]) -> dict[str, Catalog | Field]:
+    """What a path into any of these runs may name, as in `runs["a"].tags["loss"][40]`."""
+    runs = [run for side in sides for run in side.values()]
+    parts: dict[str, Catalog | Field] = {
+        "hparams": catalog_of(run.settings for run in runs),
+        "tags": catalog_of([*run.tags, *run.sessions] for run in runs)._replace(numbered=True),
+        "events": schema()["tensorflow.Event"].plan.holder(),
+    }
+    if any(len(side) > 1 for side in sides):
+        return {"runs": catalog_of(sides)._replace(parts=parts)}
+    return parts

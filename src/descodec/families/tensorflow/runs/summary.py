@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from descodec.display.summary import Fact, Row, Shown, Summary, Table
+from descodec.display.summary import Row, Shown, Summary, fact, table
 from descodec.display.text import spell_value
 from descodec.families.family import Opened
-from descodec.families.sample import Sample
+from descodec.families.summaries import Sample
 from descodec.families.tensorflow.bundled import parse
 from descodec.families.tensorflow.runs.folders import run_names
-from descodec.families.tensorflow.runs.parts import run_path
-from descodec.families.tensorflow.runs.run import Run, Series
+from descodec.families.tensorflow.runs.run import Run, Series, run_path
 from descodec.families.tensorflow.runs.values import other_content
 from descodec.path import Key, Name
 
@@ -56,21 +55,21 @@ class _Tally:
         if self.seconds:
             times = [min(self.seconds), max(self.seconds)]
             start, end = (f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d %H:%M:%S}" for t in times)
-            yield Fact("wall_times", times, f"From {start} to {end} UTC")
+            yield fact("wall_times", times, f"From {start} to {end} UTC")
         yield from self._runs() if len(self.runs) > 1 else self._hparams()
         rows = [self._tag(*each) for each in self._series()]
-        yield Table("tags", f"Tags: {len(rows):,}", rows, 25, header=True)
+        yield table("tags", f"Tags: {len(rows):,}", rows, 25, header=True)
         rows = [
             {"count": self.others[what], "first": Shown(path, f"first at {path}")}
             for what, path in self.first.items()
         ]
         if rows:
-            yield Table("other_events", "Other events", rows, len(rows))
+            yield table("other_events", "Other events", rows, len(rows))
         for name, tag, series in self._series():
             if series.kind == "images":
                 run = run_path(name if len(self.runs) > 1 else None)
                 image = run / Name("tags") / Key(tag) / Key(series.steps[-1]) / Key(0)
-                yield Table("", "For an image, add --raw and a path such as", [{"": str(image)}], 1)
+                yield table("", "For an image, add --raw and a path such as", [{"": str(image)}], 1)
                 break
 
     def _series(self) -> Iterator[tuple[str, str, Series]]:
@@ -93,7 +92,7 @@ class _Tally:
             }
             for (name, run), texts in zip(self.runs.items(), spelled, strict=True)
         ]
-        yield Table("runs", f"Runs: {len(rows):,}", rows, 15, header=True)
+        yield table("runs", f"Runs: {len(rows):,}", rows, 15, header=True)
 
     def _hparams(self) -> Summary:
         rows: list[Row] = [
@@ -102,7 +101,7 @@ class _Tally:
             for name, value in run.hparams.items()
         ]
         if rows:
-            yield Table("hparams", f"Hyperparameters: {len(rows):,}", rows, 15)
+            yield table("hparams", f"Hyperparameters: {len(rows):,}", rows, 15)
 
     def _tag(self, run: str, tag: str, series: Series) -> Row:
         last = series.entries[-1]
