@@ -9,7 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from descodec.diffing.pairing.traits import pair_by
+
+T = TypeVar("T")
 
 # What speaks against a pair. The least doubtful pair is always made next.
 _NAME_ONLY = 1
@@ -29,10 +33,6 @@ class Vertex(NamedTuple):
     is_weight: bool = False  # Then its name is better evidence than its neighbours are.
 
 
-# From a vertex and its digest, what its partner must share with it. None leaves it out.
-_Key = Callable[[Vertex, int], Hashable]
-
-
 def stem(name: str) -> str:
     """A name without its counters."""
     return _DIGITS.sub("#", name)
@@ -45,211 +45,203 @@ def pair_vertices(
 
     Give the graphs' inputs and outputs: graphs that are the same then pair perfectly.
     """
-    digests: dict[Hashable, int] = {}
-    pairing = _Pairing(_Side(old, digests), _Side(new, digests))
-    pairing.run(given)
-    return pairing.b.partners
+    a, b = _linked(old), _linked(new)
+    pairing = _Pairing(a, b)
+    pairing.run([(a[i], b[j]) for j, i in given.items()])
+    return pairing.partners
 
 
-class _Side:
-    def __init__(self, vertices: Sequence[Vertex], digests: dict[Hashable, int]) -> None:
-        self.vertices = vertices
-        self.partners: dict[int, int] = {}
-        self._free = list(range(len(vertices)))  # And some that have been paired since.
-        self.consumers: list[list[tuple[Hashable, int]]] = [[] for _ in vertices]
-        for index, vertex in enumerate(vertices):
-            for slot, source in vertex.inputs.items():
-                self.consumers[source].append((slot, index))
-        self._order = self._sources_first()
-        # Equal for two vertices that are the same, as is all that feeds them. -1 behind a cycle.
-        self.digests = self._digests([vertex[1:3] for vertex in vertices], digests)
+def pair_unique(
+    olds: Iterable[T], news: Iterable[T], trait: Callable[[T], Hashable]
+) -> list[tuple[T, T]]:
+    """Pairs the things that share a trait, other than None, with no others."""
+    groups = _groups([(trait(each), each) for each in olds], [(trait(each), each) for each in news])
+    return [(ours[0], theirs[0]) for ours, theirs in groups if len(ours) == len(theirs) == 1]
 
-    def outlines(self, known: dict[Hashable, int]) -> list[int]:
-        """Like the digests, but of ops alone."""
-        return self._digests([vertex.op for vertex in self.vertices], known)
 
-    def _digests(self, contents: Sequence[Hashable], known: dict[Hashable, int]) -> list[int]:
-        digests = [-1] * len(contents)
-        for index in self._order:
-            inputs = self.vertices[index].inputs
-            feeds = frozenset([(slot, digests[source]) for slot, source in inputs.items()])
-            digests[index] = known.setdefault((contents[index], feeds), len(known))
-        return digests
+def _groups(*sides: list[tuple[Hashable, T]]) -> Iterable[tuple[list[T], list[T]]]:
+    """The things of A and of B that come with each key but None."""
+    groups: defaultdict[Hashable, tuple[list[T], list[T]]] = defaultdict(lambda: ([], []))
+    for side, things in enumerate(sides):
+        for key, thing in things:
+            if key is not None:
+                groups[key][side].append(thing)
+    return groups.values()
 
-    def _sources_first(self) -> list[int]:
-        waiting = [len(vertex.inputs) for vertex in self.vertices]
-        order = [index for index, missing in enumerate(waiting) if not missing]
-        for index in order:
-            for _, consumer in self.consumers[index]:
-                waiting[consumer] -= 1
-                if not waiting[consumer]:
-                    order.append(consumer)
-        return order
 
-    def roles(self, known: dict[Hashable, int]) -> list[int]:
-        """Like the digests, but of all that a vertex feeds as well."""
-        roles = [-1] * len(self.vertices)
-        for index in reversed(self._order):
-            uses = Counter([(slot, roles[consumer]) for slot, consumer in self.consumers[index]])
-            role = self.digests[index], frozenset(uses.items())
-            roles[index] = known.setdefault(role, len(known))
-        return roles
+class _Node:
+    """A vertex, linked to its neighbours."""
 
-    def free_by(self, key: _Key) -> defaultdict[Hashable, list[int]]:
-        groups = defaultdict(list)
-        self._free = [index for index in self._free if index not in self.partners]
-        for index in self._free:
-            shared = key(self.vertices[index], self.digests[index])
-            if shared is not None:
-                groups[shared].append(index)
-        return groups
+    def __init__(self, index: int, vertex: Vertex) -> None:
+        self.index = index
+        self.name, self.op, self.label, _, self.is_weight = vertex
+        self.inputs: dict[Hashable, _Node] = {}
+        self.consumers: list[tuple[Hashable, _Node]] = []
+        self.partner: _Node | None = None
+        # Equal for two that are the same, as is all that feeds them. None behind a cycle.
+        self.digest: int | None = None
+        self.outline: int | None = None  # Like the digest, but of ops alone.
 
-    def free_consumers(self, index: int) -> dict[Hashable, list[int]]:
-        groups: dict[Hashable, list[int]] = defaultdict(list)
-        for slot, consumer in self.consumers[index]:
-            if consumer not in self.partners:
-                groups[slot, self.vertices[consumer].op].append(consumer)
-        return groups
+
+def _linked(vertices: Sequence[Vertex]) -> list[_Node]:
+    nodes = [_Node(index, vertex) for index, vertex in enumerate(vertices)]
+    for node, vertex in zip(nodes, vertices, strict=True):
+        for slot, source in vertex.inputs.items():
+            node.inputs[slot] = nodes[source]
+            nodes[source].consumers.append((slot, node))
+    for node in _sources_first(nodes):
+        inputs = node.inputs.items()
+        node.digest = hash((node.op, node.label, frozenset([(s, x.digest) for s, x in inputs])))
+        node.outline = hash((node.op, frozenset([(s, x.outline) for s, x in inputs])))
+    return nodes
+
+
+def _sources_first(nodes: list[_Node]) -> list[_Node]:
+    """Leaves out those behind a cycle."""
+    waiting = [len(node.inputs) for node in nodes]
+    order = [node for node in nodes if not node.inputs]
+    for node in order:
+        for _, consumer in node.consumers:
+            waiting[consumer.index] -= 1
+            if not waiting[consumer.index]:
+                order.append(consumer)
+    return order
+
+
+def _roles(nodes: list[_Node]) -> list[int]:
+    """Like the digests, but of all that a vertex feeds as well."""
+    roles = [0] * len(nodes)
+    for node in reversed(_sources_first(nodes)):
+        uses = Counter([(slot, roles[consumer.index]) for slot, consumer in node.consumers])
+        roles[node.index] = hash((node.digest, frozenset(uses.items())))
+    return roles
 
 
 class _Pairing:
-    def __init__(self, a: _Side, b: _Side) -> None:
+    def __init__(self, a: list[_Node], b: list[_Node]) -> None:
         self.a = a
         self.b = b
-        self._fresh: list[tuple[int, int]] = []  # Pairs whose neighbours are yet to be proposed.
-        self._proposals: list[tuple[int, int, int, int, int]] = []
+        self.partners: dict[int, int] = {}
+        self._fresh: list[tuple[_Node, _Node]] = []  # Their neighbours are yet to be proposed.
+        self._proposals: list[tuple[int, int, _Node, _Node, int]] = []
         self._turns = count()
 
-    def run(self, given: Mapping[int, int]) -> None:
-        for j, i in given.items():
-            self._pair(i, j)
-        for j, i in given.items():
-            self._pair_sources(i, j)
-        if len(self.a.partners) == len(self.a.vertices):
+    def run(self, given: list[tuple[_Node, _Node]]) -> None:
+        for x, y in given:
+            self._pair(x, y)
+        self._pair_sources([(x, y) for x, y in reversed(given) if _are_same(x.digest, y.digest)])
+        if len(self.partners) == len(self.a):
             return
-        if sorted(self.a.digests) == sorted(self.b.digests):
+        if Counter([x.digest for x in self.a]) == Counter([y.digest for y in self.b]):
             self._tell_twins_apart()
-        elif len(self.a.vertices) == len(self.b.vertices):
-            self._pair_in_place(given)
+        elif len(self.a) == len(self.b):
+            # Where the same ops are wired alike, only their labels or their weights were edited.
+            alike = [(x, y) for x, y in given if _are_same(x.outline, y.outline)]
+            self._pair_sources(alike, leaves=False)
         steady, overlapping = self._telling_names()
-        self._pair_unique(lambda v, _: v.name if v.is_weight and v.name in steady else None)
-        self._pair_unique(lambda v, digest: digest if v.is_weight else None)
-        self._pair_unique(lambda v, _: v.name if v.is_weight and v.name in overlapping else None)
-        self._pair_unique(lambda v, digest: digest if v.inputs and digest >= 0 else None)
-        for i, j in self._matches(lambda v, _: (v.name, v.op) if v.name in steady else None):
-            self._propose(i, j, _NAME_ONLY)
-        self._spread()
-        leftovers: list[_Key] = [
-            lambda v, digest: digest if digest >= 0 and not v.is_weight else None,
-            lambda v, _: (v.name, v.is_weight or v.op) if v.name else None,
-        ]
-        for key in leftovers:
-            for i, j in self._matches(key, unique=False):
-                self._propose(i, j, _AMBIGUOUS)
-            self._spread()
-
-    def _pair_in_place(self, given: Mapping[int, int]) -> None:
-        """Where the same ops are wired alike, only their labels or their weights were edited."""
-        known: dict[Hashable, int] = {}
-        ours, theirs = self.a.outlines(known), self.b.outlines(known)
-        pending = [(i, j) for j, i in given.items() if ours[i] == theirs[j] >= 0]
-        while pending:
-            for i, j in self._sources(*pending.pop()):
-                if self._is_free(i, j) and self.a.vertices[i].inputs:
-                    self._pair(i, j)
-                    pending.append((i, j))
+        self._pair_unique(lambda v: v.name if v.is_weight and v.name in steady else None)
+        self._pair_unique(lambda v: v.digest if v.is_weight else None)
+        self._pair_unique(lambda v: v.name if v.is_weight and v.name in overlapping else None)
+        self._pair_unique(lambda v: v.digest if v.inputs else None)
+        named = pair_unique(*self._free(), lambda v: (v.name, v.op) if v.name in steady else None)
+        self._spread(named, _NAME_ONLY)
+        self._pair_leftovers(lambda v: None if v.is_weight else v.digest)
+        self._pair_leftovers(lambda v: (v.name, v.is_weight or v.op) if v.name else None)
 
     def _tell_twins_apart(self) -> None:
         """In graphs that are the same, a vertex may pair only with one that has its role."""
-        known: dict[Hashable, int] = {}
-        ours, theirs = self.a.roles(known), self.b.roles(known)
+        ours, theirs = _roles(self.a), _roles(self.b)
         if sorted(ours) == sorted(theirs):
-            for side, roles in [(self.a, ours), (self.b, theirs)]:
-                vertices = zip(side.vertices, roles, strict=True)
-                side.vertices = [each._replace(op=f"{each.op} {role}") for each, role in vertices]
+            for node, role in zip(self.a + self.b, ours + theirs, strict=True):
+                node.op = f"{node.op} {role}"
 
     def _telling_names(self) -> tuple[set[str], set[str]]:
         """The names whose counters have not moved, and those whose counters may only have grown."""
-        ours, theirs = ({vertex.name for vertex in side.vertices} for side in (self.a, self.b))
-        gone, come = ({stem(name) for name in names} for names in (ours - theirs, theirs - ours))
-        shared = (ours & theirs) - {""}
-        if not gone and not come:
-            return shared, set()
-        stems = {name: stem(name) for name in shared}
-        steady = {name for name in shared if stems[name] not in gone and stems[name] not in come}
-        return steady, {name for name in shared if (stems[name] in gone) != (stems[name] in come)}
+        ours, theirs = {x.name for x in self.a}, {y.name for y in self.b}
+        gone, come = set(map(stem, ours - theirs)), set(map(stem, theirs - ours))
+        stems = {name: stem(name) for name in ours & theirs if name}
+        steady = {name for name in stems if stems[name] not in gone and stems[name] not in come}
+        return steady, {name for name in stems if (stems[name] in gone) != (stems[name] in come)}
 
-    def _is_free(self, i: int, j: int) -> bool:
-        return i not in self.a.partners and j not in self.b.partners
+    def _free(self) -> tuple[list[_Node], list[_Node]]:
+        return [x for x in self.a if not x.partner], [y for y in self.b if not y.partner]
 
-    def _pair(self, i: int, j: int) -> None:
-        self.a.partners[i], self.b.partners[j] = j, i
-        self._fresh.append((i, j))
+    def _pair(self, x: _Node, y: _Node) -> None:
+        x.partner, y.partner = y, x
+        self.partners[y.index] = x.index
+        self._fresh.append((x, y))
 
-    def _sources(self, i: int, j: int) -> list[tuple[int, int]]:
-        ours, theirs = self.a.vertices[i].inputs, self.b.vertices[j].inputs
-        return [(source, theirs[slot]) for slot, source in ours.items() if slot in theirs]
-
-    def _pair_sources(self, i: int, j: int) -> None:
-        """Pairs all that feeds two vertices, if it is the same."""
-        pending = [(i, j)] if self.a.digests[i] == self.b.digests[j] >= 0 else []
+    def _pair_sources(self, pending: list[tuple[_Node, _Node]], leaves: bool = True) -> None:
+        """Pairs, slot by slot, all that feeds these pairs. `leaves` are those with no inputs."""
         while pending:
-            for sources in self._sources(*pending.pop()):
-                if self._is_free(*sources):
-                    self._pair(*sources)
-                    pending.append(sources)
+            for x, y in _sources(*pending.pop()):
+                if _are_free(x, y) and (leaves or x.inputs):
+                    self._pair(x, y)
+                    pending.append((x, y))
 
-    def _matches(self, key: _Key, unique: bool = True) -> Iterable[tuple[int, int]]:
-        ours, theirs = self.a.free_by(key), self.b.free_by(key)
-        for shared, group in ours.items():
-            if not unique or len(group) == len(theirs[shared]) == 1:
-                yield from zip(group, theirs[shared], strict=False)
+    def _pair_unique(self, trait: Callable[[_Node], Hashable]) -> None:
+        for x, y in pair_unique(*self._free(), trait):
+            if _are_free(x, y):
+                self._pair(x, y)
+                if _are_same(x.digest, y.digest):
+                    self._pair_sources([(x, y)])
 
-    def _pair_unique(self, key: _Key) -> None:
-        for i, j in self._matches(key):
-            if self._is_free(i, j):
-                self._pair(i, j)
-                self._pair_sources(i, j)
+    def _pair_leftovers(self, trait: Callable[[_Node], Hashable]) -> None:
+        self._spread(pair_by(*self._free(), trait, uneven=True), _AMBIGUOUS)
 
-    def _spread(self) -> None:
+    def _spread(self, candidates: list[tuple[_Node, _Node]], prior: int) -> None:
+        """Proposes some pairs, and the neighbours of each that is made, until none is left."""
+        for x, y in candidates:
+            self._propose(x, y, prior)
         while self._fresh or self._proposals:
-            while self._fresh:
+            if self._fresh:
                 self._propose_neighbours(*self._fresh.pop())
-            if not self._proposals:
-                break
-            doubt, _, i, j, prior = heappop(self._proposals)
-            if not self._is_free(i, j):
                 continue
-            if self._doubt(i, j) + prior > doubt:  # Pairs that were made since speak against it.
-                self._propose(i, j, prior)
-            elif doubt < _OTHER_OP or self._is_fed_alike(i, j):
-                self._pair(i, j)
+            doubt, _, x, y, prior = heappop(self._proposals)
+            if not _are_free(x, y):
+                continue
+            if _doubt(x, y) + prior > doubt:  # Pairs that were made since speak against it.
+                self._propose(x, y, prior)
+            elif doubt < _OTHER_OP or _are_fed_alike(x, y):
+                self._pair(x, y)
 
-    def _propose_neighbours(self, i: int, j: int) -> None:
-        for sources in self._sources(i, j):
-            if self._is_free(*sources):
-                self._propose(*sources, 0)
-        if ours := self.a.free_consumers(i):
-            for key, theirs in self.b.free_consumers(j).items():
-                group = ours.get(key, [])
-                prior = 0 if len(group) == len(theirs) == 1 else _AMBIGUOUS
-                for consumers in zip(group, theirs, strict=False):
-                    self._propose(*consumers, prior)
+    def _propose_neighbours(self, x: _Node, y: _Node) -> None:
+        for source, other in _sources(x, y):
+            if _are_free(source, other):
+                self._propose(source, other, 0)
+        for theirs, ours in _groups(_free_consumers(y), _free_consumers(x)):
+            prior = 0 if len(ours) == len(theirs) == 1 else _AMBIGUOUS
+            for consumer, other in zip(ours, theirs, strict=False):
+                self._propose(consumer, other, prior)
 
-    def _propose(self, i: int, j: int, prior: int) -> None:
-        heappush(self._proposals, (self._doubt(i, j) + prior, next(self._turns), i, j, prior))
+    def _propose(self, x: _Node, y: _Node, prior: int) -> None:
+        heappush(self._proposals, (_doubt(x, y) + prior, next(self._turns), x, y, prior))
 
-    def _doubt(self, i: int, j: int) -> int:
-        ours, theirs = self.a.vertices[i], self.b.vertices[j]
-        if ours.op != theirs.op and not (ours.is_weight and ours.name == theirs.name):
-            return _OTHER_OP
-        doubt = 0 if ours.label == theirs.label else _OTHER_LABEL
-        for x, y in self._sources(i, j):
-            if self.a.partners.get(x) != y and not self._is_free(x, y):
-                return doubt + _OTHER_INPUTS
-        return doubt
 
-    def _is_fed_alike(self, i: int, j: int) -> bool:
-        """Whether one op has taken another's place."""
-        sources = self._sources(i, j)
-        return bool(sources) and all(self.a.partners.get(x) == y for x, y in sources)
+def _are_same(digest: int | None, other: int | None) -> bool:
+    return digest is not None and digest == other
+
+
+def _are_free(x: _Node, y: _Node) -> bool:
+    return x.partner is None and y.partner is None
+
+
+def _sources(x: _Node, y: _Node) -> list[tuple[_Node, _Node]]:
+    return [(source, y.inputs[slot]) for slot, source in x.inputs.items() if slot in y.inputs]
+
+
+def _free_consumers(node: _Node) -> list[tuple[Hashable, _Node]]:
+    return [((slot, each.op), each) for slot, each in node.consumers if not each.partner]
+
+
+def _doubt(x: _Node, y: _Node) -> int:
+    if x.op != y.op and not (x.is_weight and x.name == y.name):
+        return _OTHER_OP
+    is_rewired = any(s.partner is not t and not _are_free(s, t) for s, t in _sources(x, y))
+    return (0 if x.label == y.label else _OTHER_LABEL) + (_OTHER_INPUTS if is_rewired else 0)
+
+
+def _are_fed_alike(x: _Node, y: _Node) -> bool:
+    """Whether one op has taken another's place."""
+    sources = _sources(x, y)
+    return bool(sources) and all(source.partner is other for source, other in sources)
