@@ -34,7 +34,8 @@ def test_tallies_agree_with_a_plain_loop(data, dtype):
     pairs = enumerate(zip(a.tolist(), b.tolist(), strict=True))
     changed = {at: abs(x - y) for at, (x, y) in pairs if differs(x, y, rtol, atol)}
     assert tally.changed == len(changed)
-    assert [each["index"] for each in tally.first] == [list(divmod(at, 3)) for at in changed][:3]
+    first = [each["index"] for change in tally.changes(Path()) for each in change.tensor["first"]]
+    assert first == [list(divmod(at, 3)) for at in changed][:3]
     assert tally.max_abs == max((gap for gap in changed.values() if gap == gap), default=None)
 
 

@@ -9,7 +9,7 @@ from descodec.diffing.rules import DiffOptions
 from descodec.display.text import spell
 from descodec.path import Name, Path
 from descodec.tensors.dtypes import DType, Shape
-from descodec.tensors.tensor import Tensor
+from descodec.tensors.tensor import Tensor, tensor_path
 
 
 def tensor_changes(
@@ -26,36 +26,34 @@ def tensor_changes(
         news[old.name] = news.pop(new.name)
     for name in sorted(olds.keys() | news.keys()):
         pair = olds.get(name), news.get(name)
-        for change in _changes(*pair, options):
+        if pair[0] and pair[1] and pair[1].name != name:
+            changes = [renaming_change(pair[0].path, name, pair[1].name)]
+        else:
+            values = ["values"] if options.scope.at(tensor_path(name)).counts else []
+            changes = pair_changes(*pair, ["dtype", "shape", *values], options)
+        for change in changes:
             scope = options.scope.at(change.path)
             if scope.counts or (change.op != "change" and scope.on_the_way and not scope.ignored):
                 yield change.replace(details=(change.details or {}) | _keys(*pair) or None)
 
 
-def _changes(a: Tensor | None, b: Tensor | None, options: DiffOptions) -> Iterator[Change]:
-    if a and b and a.name != b.name:
-        yield renaming_change(a.path, a.name, b.name)
-    elif a and b:
-        yield from header_changes(a, b, a.path, ("dtype", "shape"))
-        if options.scope.at(a.path).counts:
-            yield from value_changes(a, b, a.path, options)
-    elif a:
-        yield Change("remove", a.path, old=header(a))
-    elif b and not options.partial:
-        yield Change("add", b.path, new=header(b))
+def pair_changes(
+    a: Tensor | None, b: Tensor | None, aspects: Collection[str], options: DiffOptions
+) -> list[Change]:
+    """That a tensor came or went, or the changes to some of its "dtype", "shape" and "values"."""
+    if a and b:
+        old, new = _header(a), _header(b)
+        keys = [key for key in old if key in aspects and old[key] != new[key]]
+        changes = [Change("change", a.path / Name(key), old[key], new[key]) for key in keys]
+        return changes + value_changes(a, b, a.path, options) if "values" in aspects else changes
+    if a:
+        return [Change("remove", a.path, old=_header(a))]
+    return [Change("add", b.path, new=_header(b))] if b and not options.partial else []
 
 
 def renaming_change(path: Path, old: str, new: str) -> Change:
     details = {"summary": f"renamed to {spell(new)}"}
     return Change("change", path / Name("name"), old, new, details=details)
-
-
-def header_changes(a: Tensor, b: Tensor, path: Path, keys: Collection[str]) -> Iterator[Change]:
-    """Yields the changes to a tensor's "dtype" and "shape", as far as they are among `keys`."""
-    before, after = header(a), header(b)
-    for key in before:
-        if key in keys and before[key] != after[key]:
-            yield Change("change", path / Name(key), before[key], after[key])
 
 
 def value_changes(a: Tensor, b: Tensor, path: Path, options: DiffOptions) -> list[Change]:
@@ -70,8 +68,7 @@ def value_changes(a: Tensor, b: Tensor, path: Path, options: DiffOptions) -> lis
     return tally.changes(path)
 
 
-def header(tensor: Tensor) -> dict[str, Any]:
-    """What a change tells of a tensor that was added or removed."""
+def _header(tensor: Tensor) -> dict[str, Any]:
     return {"dtype": tensor.dtype.symbol, "shape": list(tensor.shape)}
 
 

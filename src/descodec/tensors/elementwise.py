@@ -1,5 +1,6 @@
 """Comparing two tensors of one shape, a chunk at a time."""
 
+from collections.abc import Callable
 from math import isfinite, isnan, prod
 from typing import Any
 
@@ -37,54 +38,16 @@ class Tally:
         self.changed = 0
         self.max_abs: float | None = None  # None if no difference is a number.
         self.nan = 0  # Elements that are NaN on one side only.
-        self.first: list[dict[str, Any]] = []
-        self._first_as_json: list[dict[str, Any]] = []
+        self.first: list[tuple[int, Any, Any]] = []  # Positions, with both elements.
         self._position = 0
         self._samples: list[tuple[Array, float]] = []  # Some `new - old`, and how many each is.
 
-    def add(self, old: Array, new: Array) -> None:
-        """Takes the next elements of both, flat."""
-        for at, a, b in self._count(old, new, 1):
-            self._note(self._position + at, a, b)
-        self._position += len(old)
-
-    def add_repeats(self, old: Array, new: Array) -> None:
-        """Takes the one pair of elements that fills the rest of both."""
-        rest = range(self._position, self.total)
-        for _, a, b in self._count(old, new, len(rest)) if rest else []:
-            for position in rest[:FIRST]:
-                self._note(position, a, b)
-
-    def changes(self, path: Path) -> list[Change]:
-        """Returns the one change that sums up the elements so far, if any differ."""
-        if not self.changed:
-            return []
-        summary = {name: getattr(self, name) for name in ("changed", "total", "max_abs", "first")}
-        if self.nan:
-            summary["nan"] = self.nan
-        if self.changed > FIRST and self.max_abs and isfinite(self.max_abs) and self._samples:
-            summary["histogram"] = self._histogram(self.max_abs)
-        details = {"tensor": plain_json(summary | {"first": self._first_as_json})}
-        return [Change("change", path, tensor=summary, details=details)]
-
-    def _histogram(self, reach: float) -> list[int]:
-        counts = np.zeros(BINS)
-        for deltas, weight in self._samples:
-            counts += count_in_bins(deltas, reach) * weight
-        return [round(count) for count in counts.tolist()]
-
-    def _note(self, position: int, old: Any, new: Any) -> None:
-        if len(self.first) < FIRST:
-            index = [int(at) for at in np.unravel_index(position, self.shape)]
-            self.first.append(
-                {"index": index, "old": plain_element(old), "new": plain_element(new)}
-            )
-            self._first_as_json.append({"index": index, "old": _json(old), "new": _json(new)})
-
-    def _count(self, old: Array, new: Array, weight: int) -> list[tuple[int, Any, Any]]:
-        """Adds up the differences, and returns the first few if more are wanted."""
+    def add(self, old: Array, new: Array, repeats: int = 1) -> None:
+        """Takes the next elements of both, flat. One alone may stand for many `repeats` of it."""
+        start = self._position
+        self._position += len(old) * repeats
         if old.dtype == new.dtype != object and (_bits(old) == _bits(new)).all():
-            return []
+            return
         old, new = (each.astype(standard_dtype(each.dtype), copy=False) for each in (old, new))
         common = np.result_type(old, new)
         a, b = old.astype(common, copy=False), new.astype(common, copy=False)
@@ -92,13 +55,36 @@ class Tally:
             differs = differences(a, b, self.options)
             count = int(np.count_nonzero(differs))
             if count and common.kind != "O":
-                self._measure(a, b, differs, weight)
+                self._measure(a, b, differs, repeats)
             if count and common.kind in "fiu":
-                self._sample(a, b, differs, count, weight)
-        self.changed += count * weight
-        if len(self.first) == FIRST:
+                self._sample(a, b, differs, count, repeats)
+        self.changed += count * repeats
+        for at in _first_places(differs) if len(self.first) < FIRST else ():
+            self.first += [(start + at + n, old[at], new[at]) for n in range(min(repeats, FIRST))]
+
+    def changes(self, path: Path) -> list[Change]:
+        """Returns the one change that sums up the elements so far, if any differ."""
+        if not self.changed:
             return []
-        return [(at, old[at], new[at]) for at in _first_places(differs)]
+        summary = {name: getattr(self, name) for name in ("changed", "total", "max_abs")}
+        summary["first"] = self._listed(plain_element)
+        if self.nan:
+            summary["nan"] = self.nan
+        if self.changed > FIRST and self.max_abs and isfinite(self.max_abs) and self._samples:
+            bins = (count_in_bins(deltas, self.max_abs) * n for deltas, n in self._samples)
+            summary["histogram"] = [round(count) for count in sum(bins, np.zeros(BINS)).tolist()]
+        details = {"tensor": plain_json(summary | {"first": self._listed(_json)})}
+        return [Change("change", path, tensor=summary, details=details)]
+
+    def _listed(self, style: Callable[[Any], Any]) -> list[dict[str, Any]]:
+        return [
+            {
+                "index": [*map(int, np.unravel_index(at, self.shape))],
+                "old": style(x),
+                "new": style(y),
+            }
+            for at, x, y in self.first[:FIRST]
+        ]
 
     def _measure(self, a: Array, b: Array, differs: Array, weight: int) -> None:
         gaps = _gaps(a, b)

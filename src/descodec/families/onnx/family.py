@@ -82,7 +82,7 @@ class Onnx(Family):
         return diff_models(plan, old, new, options)
 
     def graphs(self, a: Opened, b: Opened, exact: bool) -> "list[GraphPair]":
-        from descodec.families.onnx.comparing.graphs import graph_pairs
+        from descodec.families.onnx.comparing.drawing import graph_pairs
         from descodec.families.onnx.model import open_model
 
         # An exact diff goes by the places of nodes, which say nothing about a graph.

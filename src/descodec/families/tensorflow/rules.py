@@ -34,8 +34,10 @@ def _compare_tensors(a: Any, b: Any, options: DiffOptions) -> list[Change] | Non
     if len(old) and comparable(*dtypes):
         count = max(len(old), len(new))
         tally = Tally(shape, options)
-        tally.add(*(each if len(each) == count else padded(each, count) for each in (old, new)))
-        tally.add_repeats(old[-1:], new[-1:])
+        old, new = (each if len(each) == count else padded(each, count) for each in (old, new))
+        tally.add(old, new)
+        if count < tally.total:
+            tally.add(old[-1:], new[-1:], repeats=tally.total - count)
         changes += tally.changes(Path())
     return changes
 

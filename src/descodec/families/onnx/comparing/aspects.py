@@ -14,9 +14,10 @@ from descodec.path import Key, Keyed, Name, Path, Step
 from descodec.query.binding import Root, bind
 from descodec.query.keys import key_steps
 from descodec.query.scope import IGNORE, ONLY, Rule, Scope, bind_rules
+from descodec.schema import bundled
 from descodec.tensors.tensor import tensor_path
 
-ASPECTS = frozenset(["name", "dtype", "shape", "values"])
+ASPECTS = ("name", "dtype", "shape", "values")
 
 _DATA_FIELDS = (*LIST_FIELDS, "raw_data", "external_data")
 # The lists that tidying shortens, and the one field that then still tells their elements apart.
@@ -30,58 +31,47 @@ _SHORTENED = {
 
 
 class Aspects:
-    """`originals` has each model's message as it was before it was tidied or renamed."""
-
-    def __init__(self, root: Root, rules: Sequence[Rule], originals: dict[Model, Any]) -> None:
-        assert root.plan is not None
-        self._plans = root.plan.plans
-        self._originals = originals
+    def __init__(self, root: Root, rules: Sequence[Rule]) -> None:
         self._only = bind_rules(root, [rule for rule in rules if rule.option == ONLY])
         self._ignore = bind_rules(root, [rule for rule in rules if rule.option == IGNORE])
 
-    def of(self, name: str, model: Model, held: Held) -> set[str]:
-        only, ignore = (
-            self._scope_at(scope, self._originals[model], held.route)
-            for scope in (self._only, self._ignore)
-        )
-        aspects = set()
-        for aspect in ASPECTS:
+    def of(self, name: str, held: Held, message: Any) -> list[str]:
+        """`message` is that of the tensor's model, as it was before it was tidied or renamed."""
+        only, ignore = (_follow(scope, message, held.route) for scope in (self._only, self._ignore))
+
+        def counts(aspect: str) -> bool:
             path = tensor_path(name) if aspect == "values" else tensor_path(name) / Name(aspect)
-            possible, used = _fields_for(aspect, held)
-            reached = [only.at(field) for field in possible]
-            is_wanted = self._only.at(path).wanted or any(s.wanted or s.on_the_way for s in reached)
+            possible, used = (map(Path.parse, fields) for fields in _fields_for(aspect, held))
+            is_reached = any(scope.wanted or scope.on_the_way for scope in map(only.at, possible))
             is_ignored = self._ignore.at(path).ignored or all(ignore.at(f).ignored for f in used)
-            if is_wanted and not is_ignored:
-                aspects.add(aspect)
-        return aspects
+            return (self._only.at(path).wanted or is_reached) and not is_ignored
 
-    def _scope_at(self, scope: Scope, message: Any, route: Route) -> Scope:
-        for name, index in route:
-            if scope.settled:
-                break
-            field = self._plans.of(message.DESCRIPTOR).by_name[name]
-            scope, message = scope.step(field.step), getattr(message, name)
-            if index is not None:
-                count, message = len(message), message[index]
-                data = message.SerializeToString() if scope.selectors else None
-                scope = scope.item(index, count, key_steps(field, scope.selectors, data))
-        return scope
+        return list(filter(counts, ASPECTS))
 
 
-def _fields_for(aspect: str, held: Held) -> tuple[list[Path], list[Path]]:
+def _follow(scope: Scope, message: Any, route: Route) -> Scope:
+    for name, index in route:
+        if scope.settled:
+            break
+        field = bundled("onnx")[message.DESCRIPTOR.full_name].plan.by_name[name]
+        scope, message = scope.step(field.step), getattr(message, name)
+        if index is not None:
+            count, message = len(message), message[index]
+            data = message.SerializeToString() if scope.selectors else None
+            scope = scope.item(index, count, key_steps(field, scope.selectors, data))
+    return scope
+
+
+def _fields_for(aspect: str, held: Held) -> tuple[list[str], list[str]]:
     """The paths, from a tensor's place, that can hold one aspect of it, and those that do."""
     if held.is_plain:
-        return [Path()], [Path()]
+        return [""], [""]
     parts = ["values.", "indices."] if isinstance(held.stored, Sparse) else [""]
     if aspect != "values":
         field = {"name": f"{parts[0]}name", "dtype": f"{parts[0]}data_type", "shape": "dims"}
-        return [Path.parse(field[aspect])], [Path.parse(field[aspect])]
-    possible = [Path.parse(part + field) for part in parts for field in _DATA_FIELDS]
-    used = [
-        Path.parse(part + dense.data_field)
-        for part, dense in zip(parts, held.stored.parts, strict=True)
-    ]
-    return possible, used
+        return [field[aspect]], [field[aspect]]
+    used = [part + dense.data_field for part, dense in zip(parts, held.stored.parts, strict=True)]
+    return [part + field for part in parts for field in _DATA_FIELDS], used
 
 
 def require_names(root: Root, rules: Sequence[Rule], a: Model) -> None:

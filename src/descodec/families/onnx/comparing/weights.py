@@ -1,108 +1,99 @@
-"""Comparing the tensors of two models."""
+"""Pairing and comparing the tensors of two models."""
 
 import re
-from collections.abc import Hashable, Iterator, Set
-from typing import NamedTuple
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import Any
 
 from descodec.diffing.changes import Change
+from descodec.diffing.diff import Diff
 from descodec.diffing.pairing.traits import pair_by
 from descodec.diffing.rules import DiffOptions
 from descodec.errors import Error
-from descodec.families.onnx.comparing.renaming import Renaming
+from descodec.families.onnx.comparing.alignment import Alignment
+from descodec.families.onnx.comparing.aspects import ASPECTS, Aspects
 from descodec.families.onnx.model import Body, Held, Model, unused
 from descodec.families.pairing import stem
 from descodec.files.locations import blame
 from descodec.path import Path
-from descodec.tensors.comparing import header, header_changes, renaming_change, value_changes
+from descodec.query.binding import Catalog, Root
+from descodec.reflect.plan import Plan
+from descodec.tensors.comparing import pair_changes, renaming_change
 from descodec.tensors.tensor import tensor_path
 
 _PARAMETER = re.compile(r"\.[A-Za-z_]+$")  # As in "fc1.weight", where the digits are its author's.
 
-
-class Side(NamedTuple):
-    model: Model
-    body: Body
-    held: Held
+TensorPairs = dict[str, tuple[Held | None, Held | None]]  # By the name that a path has.
 
 
-class TensorPair(NamedTuple):
-    name: str  # In a path.
-    old: Side | None
-    new: Side | None
-
-    @property
-    def first(self) -> Side:
-        """The side that paths speak of."""
-        side = self.old or self.new
-        assert side is not None
-        return side
-
-
-def pairs_by_place(a: Model, b: Model, renaming: Renaming) -> list[TensorPair]:
+def pairs_by_place(a: Model, b: Model, alignment: Alignment) -> TensorPairs:
     """Pairs the tensors that now have one name in one graph, or one slot in one node."""
-    partners = {pair.new: pair for pair in renaming.pairs}
+    partners = {pair.new: pair for pair in alignment.pairs}
 
-    def place(side: Side) -> Hashable:
-        _, body, held = side
+    def place(body: Body, held: Held) -> Hashable:
         pair = partners.get(body)
         home = pair.old if pair else body
         if held.value or not held.slot:
-            return home, renaming.name_of(body, held.value)
+            return home, alignment.name_of(body, held.value)
         return home, held.slot.in_node(pair.nodes) if pair else held.slot
 
-    olds, news = _sides(a), _sides(b)
-    matches = dict(pair_by(olds, news, place, uneven=True))
-    pairs = [TensorPair(old.held.name, old, matches.get(old)) for old in olds]
-    taken, paired = {pair.name for pair in pairs}, set(matches.values())
-    for new in news:
+    places = {held: place(body, held) for body in a.bodies + b.bodies for held in body.tensors}
+    matches = dict(pair_by(a.tensors, b.tensors, places.get, uneven=True))
+    pairs: TensorPairs = {old.name: (old, matches.get(old)) for old in a.tensors}
+    paired = set(matches.values())
+    for new in b.tensors:
         if new not in paired:
-            pairs.append(TensorPair(unused(new.held.name, taken), None, new))
-            taken.add(pairs[-1].name)
+            pairs[unused(new.name, pairs)] = None, new
     return pairs
 
 
-def external_pairs(a: Model, b: Model) -> list[TensorPair]:
+def external_pairs(a: Model, b: Model) -> TensorPairs:
     """Pairs by name the tensors of which the messages do not tell all."""
-    return [
-        TensorPair(old.held.name, old, new)
-        for old, new in pair_by(_sides(a), _sides(b), lambda side: side.held.name)
-        if old.held.stored.is_external or new.held.stored.is_external
-    ]
+    return {
+        old.name: (old, new)
+        for old, new in pair_by(a.tensors, b.tensors, lambda held: held.name)
+        if old.stored.is_external or new.stored.is_external
+    }
 
 
-def _sides(model: Model) -> list[Side]:
-    return [Side(model, body, held) for body in model.bodies for held in body.tensors]
+class Weights:
+    """Paired tensors. Binds the options, whose paths may name any tensor of either model."""
 
+    def __init__(
+        self, plan: Plan, a: Model, b: Model, pairs: TensorPairs, options: DiffOptions
+    ) -> None:
+        self._a, self._b, self._pairs, self._options = a, b, pairs, options
+        names = dict.fromkeys([*(held.name for held in a.tensors + b.tensors), *pairs], ())
+        self.root = Root(plan, parts={"tensors": Catalog(names, ("dtype", "shape", "name"))})
+        options.bind(self.root)
 
-def weight_changes(pair: TensorPair, aspects: Set[str], options: DiffOptions) -> Iterator[Change]:
-    """Yields the changes to some of a tensor's name, dtype, shape and values."""
-    name, old, new = pair
-    if not aspects:
-        return
-    if old and new:
-        yield from _edits(name, old, new, aspects, options)
-    elif side := old or (None if options.partial else new):
-        tensor = side.held.stored.tensor(name)
-        op, values = ("remove", (header(tensor), None)) if old else ("add", (None, header(tensor)))
-        details = {"like": f"{tensor.dtype.name} tensors"}
-        yield Change(op, tensor.path, *values, derived=side.held.slot is not None, details=details)
+    def diff(self, originals: Sequence[Any]) -> Diff:
+        """`originals` are the two messages as the files have them. Only rules need them."""
+        options = self._options
+        rules = Aspects(self.root, options.given) if options.given else None
+        changes: list[Change] = []
+        for name, (old, new) in self._pairs.items():
+            held = old or new
+            assert held is not None
+            aspects = rules.of(name, held, originals[0 if old else 1]) if rules else ASPECTS
+            if old and new:
+                changes += self._edits(old, new, aspects)
+            elif aspects:
+                tensor = held.stored.tensor(name)
+                details = {"like": f"{tensor.dtype.name} tensors"}
+                for change in pair_changes(old and tensor, new and tensor, aspects, options):
+                    changes.append(change.replace(derived=held.slot is not None, details=details))
+        return Diff(changes)
 
-
-def _edits(
-    name: str, old: Side, new: Side, aspects: Set[str], options: DiffOptions
-) -> Iterator[Change]:
-    path, before, after = tensor_path(name), old.held, new.held
-    if "name" in aspects and _was_renamed(before, after):
-        yield renaming_change(path, before.value, after.value)
-    if "values" in aspects:
-        for side in (old, new):
-            _check(side, path)
-        if before.stored.is_copy_of(after.stored):
-            return
-    a, b = before.stored.tensor(name), after.tensor
-    yield from header_changes(a, b, path, aspects)
-    if "values" in aspects:
-        yield from value_changes(a, b, path, options)
+    def _edits(self, old: Held, new: Held, aspects: Collection[str]) -> Iterator[Change]:
+        path = tensor_path(old.name)
+        if "name" in aspects and _was_renamed(old, new):
+            yield renaming_change(path, old.value, new.value)
+        if "values" in aspects:
+            _check(self._a, old, path)
+            _check(self._b, new, path)
+            if old.stored.is_copy_of(new.stored):
+                return
+        yield from pair_changes(old.tensor, new.tensor, aspects, self._options)
 
 
 def _was_renamed(old: Held, new: Held) -> bool:
@@ -111,10 +102,10 @@ def _was_renamed(old: Held, new: Held) -> bool:
     return stem(str(old.value)) != stem(str(new.value)) or bool(_PARAMETER.search(str(old.value)))
 
 
-def _check(side: Side, path: Path) -> None:
-    with blame(side.model.name):
+def _check(model: Model, held: Held, path: Path) -> None:
+    with blame(model.name):
         try:
-            side.held.stored.check()
+            held.stored.check()
         except Error as error:
             error.path = path
             raise
