@@ -1,9 +1,11 @@
 """The tools around TensorFlow: Serving, Metadata, TensorBoard's plug-ins and the profiler."""
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from descodec.diffing.rules import Rules
 from descodec.families.family import VARINT, Family, Usual
+
+if TYPE_CHECKING:
+    from descodec.diffing.rules import Rules
 
 _FIRST = rb"\n" + VARINT  # The start of field 1, if that is a message or a string.
 _TEXT = r"\.(pbtxt|txtpb|textproto|textpb)"
@@ -63,12 +65,13 @@ class Serving(Family):
             "|max_batch_size (batch_timeout_micros|max_enqueued_batches|num_batch_threads)",
         ),
     )
+    keys: ClassVar = {"tensorflow.serving.ModelConfigList.config": "name"}
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> "Rules":
         from descodec.families.tensorflow.rules import RULES
 
-        return RULES | Rules(keys={"tensorflow.serving.ModelConfigList.config": "name"})
+        return RULES | super().rules
 
 
 def _is_schema(schema: Any) -> bool:

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from google.protobuf import descriptor_pb2
 
-from descodec.diffing.changes import Change
-from descodec.diffing.diff import Diff
-from descodec.diffing.rules import DiffOptions
 from descodec.families.family import VARINT, Family, Usual
 from descodec.path import Key, Keyed, Name, Path
 from descodec.reflect import runtime
 from descodec.reflect.plan import Plan
 from descodec.schema import Schema, load
+
+if TYPE_CHECKING:
+    from descodec.diffing.diff import Diff
+    from descodec.diffing.rules import DiffOptions
 
 _SET, _FILE = "google.protobuf.FileDescriptorSet", "google.protobuf.FileDescriptorProto"
 _NAMED = rb"\n" + VARINT + rb"[^\n\0]{1,300}?\.proto"
@@ -56,8 +57,11 @@ class DescriptorSets(Family):
         return load(descriptor_pb2)
 
     def diff_messages(
-        self, plan: Plan, a: bytes, b: bytes, options: DiffOptions, exact: bool
-    ) -> Diff:
+        self, plan: Plan, a: bytes, b: bytes, options: "DiffOptions", exact: bool
+    ) -> "Diff":
+        from descodec.diffing.changes import Change
+        from descodec.diffing.diff import Diff
+
         found = super().diff_messages(plan, a, b, options, exact)
         if exact or a == b:
             return found

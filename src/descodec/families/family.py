@@ -10,23 +10,21 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from descodec import wire
 from descodec.codec import Codec
-from descodec.diffing.compare import diff_messages
-from descodec.diffing.diff import Diff
-from descodec.diffing.rules import DiffOptions, Rules
-from descodec.diffing.scan import checked
 from descodec.errors import PARSE_FAILURES, DecodeError, Problem
 from descodec.files.formats import uncompressed_name
 from descodec.files.locations import blame
 from descodec.files.records import OnDamage
 from descodec.path import Path, Step
-from descodec.query.binding import Root
 from descodec.reflect.plan import Plan
 from descodec.schema import Schema, bundled
 
 if TYPE_CHECKING:
+    from descodec.diffing.diff import Diff
+    from descodec.diffing.rules import DiffOptions, Rules
     from descodec.display.summary import Summary
     from descodec.families.graph import GraphPair
     from descodec.families.parts import ModelParts
+    from descodec.query.binding import Root
     from descodec.tensors.tensor import Signature, Tensor, Tensors
 
 T = TypeVar("T")
@@ -202,8 +200,10 @@ class Family:
     def contents(self, source: Opened) -> Contents:
         return Contents(source)
 
-    def root(self, plan: Plan, stream: bool = False) -> Root:
+    def root(self, plan: Plan, stream: bool = False) -> "Root":
         """What paths into a type are bound to."""
+        from descodec.query.binding import Root
+
         return Root(plan, stream, self.rules.embedded)
 
     def short_form(self, plan: Plan, data: bytes) -> "Tensor | str | None":
@@ -213,10 +213,12 @@ class Family:
     # Comparing. With `exact`, nothing is made equal that differs in the files.
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> "Rules":
+        from descodec.diffing.rules import Rules
+
         return Rules(keys=self.keys)
 
-    def diff(self, a: Opened, b: Opened, options: DiffOptions, exact: bool) -> Diff:
+    def diff(self, a: Opened, b: Opened, options: "DiffOptions", exact: bool) -> "Diff":
         """Compares two inputs of one type."""
         plan = a.codec.plan
         if a.is_stream or b.is_stream:
@@ -228,8 +230,10 @@ class Family:
         return self.diff_messages(plan, message_of(a), message_of(b), options, exact)
 
     def diff_messages(
-        self, plan: Plan, a: bytes, b: bytes, options: DiffOptions, exact: bool
-    ) -> Diff:
+        self, plan: Plan, a: bytes, b: bytes, options: "DiffOptions", exact: bool
+    ) -> "Diff":
+        from descodec.diffing.compare import diff_messages
+
         options.bind(self.root(plan))
         return diff_messages(plan, a, b, options)
 
@@ -240,9 +244,13 @@ class Family:
 
 def message_of(source: Opened) -> bytes:
     """An input's one message, as wire bytes that are known to be sound."""
+    from descodec.diffing.scan import checked
+
     with blame(source.name):
         return b"" if source.is_empty else checked(source.codec.plan, source.data(partial=True))
 
 
 def records_of(source: Opened) -> Iterable[bytes]:
+    from descodec.diffing.scan import checked
+
     return () if source.is_empty else source.map(partial(checked, source.codec.plan), partial=True)

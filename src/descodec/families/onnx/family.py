@@ -1,46 +1,98 @@
-"""ONNX as a family: which part of this package answers each question."""
+"""ONNX as a family: how to tell its files, and which part of this package answers each question."""
 
-from typing import TYPE_CHECKING
+import os
+from glob import escape, glob
+from typing import TYPE_CHECKING, Any
 
-from descodec.diffing.diff import Diff
-from descodec.diffing.rules import DiffOptions, Rules
-from descodec.families.family import Contents, Family, Found, Opened, message_of
-from descodec.families.onnx import recognition
-from descodec.families.onnx.recognition import MODEL, TENSOR
+from descodec.display.text import printable
+from descodec.display.words import listing
+from descodec.errors import UsageError
+from descodec.families.family import VARINT, Contents, Family, Found, Opened, Usual, message_of
+from descodec.families.onnx import MODEL, TENSOR
+from descodec.reflect import runtime
 from descodec.reflect.plan import Plan
 
 if TYPE_CHECKING:
+    from descodec.diffing.diff import Diff
+    from descodec.diffing.rules import DiffOptions, Rules
     from descodec.families.graph import GraphPair
     from descodec.tensors.tensor import Tensor
+
+
+def _has_graph(model: Any) -> bool:
+    graph = model.graph
+    if graph.node:
+        return bool(graph.node[0].op_type and any(graph.node[0].output))
+    return any(output.name and output.type.WhichOneof("value") for output in graph.output)
+
+
+def _is_model_file(path: str) -> bool:
+    if not path.endswith(".onnx"):
+        return False
+    from descodec.families.onnx.storage import is_model_file
+
+    return is_model_file(path)
+
+
+def _is_tensor(tensor: Any) -> bool:
+    """Values that exactly fill the shape."""
+    from descodec.families.onnx.tensors import readable
+
+    return bool(readable(tensor) and tensor.raw_data and (tensor.dims or tensor.name))
 
 
 class Onnx(Family):
     name = "onnx"
     packages = ("onnx",)
-    usual = recognition.USUAL
+    usual = (
+        Usual(
+            MODEL,
+            r".*\.onnx",
+            "ir_version",
+            rb"\x08[\x01-\x3f]",
+            (1, 7),
+            _has_graph,
+            is_file=_is_model_file,
+        ),
+        Usual(
+            TENSOR,
+            r"(in|out)put_\d+\.pb",
+            "dims (dims )*data_type",
+            rb"(\x08" + VARINT + rb"){0,32}\x10[\x01-\x1c]",
+            (2, 9),  # Without raw data a tensor is a few numbers and a list, as much else is.
+            _is_tensor,
+        ),
+    )
 
     def locate(self, path: str) -> Found | None:
-        return recognition.locate(path)
+        """A folder stands for its one model."""
+        models = sorted(glob(f"{escape(path)}/*.onnx")) if os.path.isdir(path) else []
+        if len(models) > 1:
+            names = [printable(model) for model in models]
+            raise UsageError(listing("say which to open", names, 10), file=path)
+        return Found(models[0], folder=path) if models else None
 
     def contents(self, source: Opened) -> Contents:
-        from descodec.families.onnx.contents import ModelContents, OtherContents
+        from descodec.families.onnx.contents import ModelContents
+        from descodec.families.onnx.loose_tensors import OtherContents
 
         return ModelContents(source) if _is_model(source) else OtherContents(source)
 
     def short_form(self, plan: Plan, data: bytes) -> "Tensor | None":
         if plan.name != TENSOR:
             return None
-        from descodec.families.onnx.loose_tensors import as_tensor
+        from descodec.families.onnx.tensors import readable
 
-        return as_tensor(plan, data)
+        stored = readable(runtime.parse(plan, data))
+        return stored.tensor(stored.proto.name) if stored else None
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> "Rules":
         from descodec.families.onnx.rules import RULES
 
         return RULES
 
-    def diff(self, a: Opened, b: Opened, options: DiffOptions, exact: bool) -> Diff:
+    def diff(self, a: Opened, b: Opened, options: "DiffOptions", exact: bool) -> "Diff":
         from descodec.families.onnx.comparing.comparison import (
             diff_exactly,
             diff_models,
@@ -67,8 +119,8 @@ class Onnx(Family):
         return changes
 
     def diff_messages(
-        self, plan: Plan, a: bytes, b: bytes, options: DiffOptions, exact: bool
-    ) -> Diff:
+        self, plan: Plan, a: bytes, b: bytes, options: "DiffOptions", exact: bool
+    ) -> "Diff":
         from descodec.families.onnx.comparing.comparison import diff_exactly, diff_models
         from descodec.families.onnx.loose_tensors import self_contained
         from descodec.families.onnx.model import model_from

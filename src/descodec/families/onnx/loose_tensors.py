@@ -4,40 +4,32 @@ from collections.abc import Iterator
 from typing import Any
 
 from descodec.diffing.scan import checked
-from descodec.errors import Error, Problem, UsageError
-from descodec.families.family import Opened
-from descodec.families.onnx.recognition import TENSOR
-from descodec.families.onnx.storage import Storage
-from descodec.families.onnx.tensors import Dense
+from descodec.errors import Problem, UsageError
+from descodec.families.family import Contents, Opened
+from descodec.families.onnx import TENSOR
+from descodec.families.onnx.storage import EXTERNAL, Storage
+from descodec.families.onnx.tensors import Dense, problems_in
 from descodec.path import Key, Name, Path
 from descodec.reflect import runtime
 from descodec.reflect.plan import Plan
-from descodec.tensors.tensor import Tensor
 
 
-def as_tensor(plan: Plan, data: bytes) -> Tensor | None:
-    """None if its values are damaged or elsewhere."""
-    stored = Dense(runtime.parse(plan, data), Storage(None))
-    try:
-        stored.check()
-    except Error:
-        return None
-    return stored.tensor(stored.proto.name)
-
-
-def tensor_problems(source: Opened) -> Iterator[Problem]:
-    storage = Storage(source.local_path)
-    for path, proto in _tensors(runtime.parse(source.codec.plan, source.data()), Path()):
-        try:
-            Dense(proto, storage).check()
-        except Error as error:
-            yield Problem(path, error.message)
+class OtherContents(Contents):
+    def problems(self) -> list[Problem]:
+        storage, message = (
+            Storage(self.source.local_path),
+            self.source.codec.decode(self.source.data()),
+        )
+        tensors = _tensors(message, Path())
+        return [
+            each for path, proto in tensors for each in problems_in(Dense(proto, storage), path)
+        ]
 
 
 def self_contained(plan: Plan, data: bytes) -> bytes:
     """Returns the data, unless part of what it stands for is in other files."""
     for path, proto in _tensors(runtime.parse(plan, data), Path()):
-        if Dense(proto, Storage(None)).is_external:
+        if proto.data_location == EXTERNAL:
             message = "its data is external, and that is compared only for two whole models"
             raise UsageError(message, path=path)
     return data

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from descodec.errors import DecodeError
 from descodec.families.family import Opened, message_of
-from descodec.families.onnx.recognition import MODEL, TENSOR, is_model_file, mapped
-from descodec.families.onnx.storage import Storage
+from descodec.families.onnx import MODEL, TENSOR
+from descodec.families.onnx.storage import Storage, is_model_file, mapped
 from descodec.families.onnx.tensors import Dense, Sparse, Stored
 from descodec.files.locations import blame
 from descodec.path import Key, Keyed, Name, Path, Step
@@ -233,17 +233,17 @@ def open_model(source: Opened) -> Model:
     """Reads all but the large weights."""
     path = source.local_path and os.path.abspath(source.local_path)
     with blame(source.name):
-        if path and is_model_file(path):
+        if path and path.endswith(".onnx") and is_model_file(path):
             with mapped(path) as data, suppress(DecodeError):  # Parsing all of it will say where.
                 storage = Storage(path)
-                return Model(_parse(storage.skeleton(data)), storage, source.name)
+                return Model(_parse(storage.skeleton(data, 0, len(data))), storage, source.name)
         return model_from(message_of(source), path, source.name)
 
 
 def model_from(data: bytes, file: str | None, name: str) -> Model:
     storage = Storage(file)
     try:
-        return Model(_parse(storage.skeleton(data)), storage, name)
+        return Model(_parse(storage.skeleton(data, 0, len(data))), storage, name)
     except DecodeError:  # Its offset would not be the file's.
         return Model(_parse(data), storage, name)
 

@@ -4,20 +4,14 @@ from typing import Any
 
 from descodec.diffing.changes import Change
 from descodec.diffing.rules import DiffOptions, Rules
-from descodec.errors import Error
-from descodec.families.onnx.storage import Storage
-from descodec.families.onnx.tensors import Dense
+from descodec.families.onnx.tensors import readable
 from descodec.path import Name, Path
 from descodec.tensors.comparing import value_changes
 
 
 def _compare_tensors(a: Any, b: Any, options: DiffOptions) -> list[Change] | None:
     """Declines tensors whose values cannot be read, or do not tell all: those go field by field."""
-    old, new = Dense(a, Storage(None)), Dense(b, Storage(None))
-    try:
-        old.check()
-        new.check()
-    except Error:
+    if not ((old := readable(a)) and (new := readable(b))):
         return None
     old.detach(keep_name=False)
     new.detach(keep_name=False)

@@ -1,9 +1,8 @@
 """Where a tensor's bytes are: in its message, further on in the model's file, or in another."""
 
-import io
 import os
 from collections.abc import Iterator
-from mmap import mmap
+from mmap import ACCESS_READ, mmap
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ EXTERNAL = 1  # TensorProto.DataLocation
 
 _LARGE = 1 << 14  # Bytes from which a tensor's `raw_data` is left where it is.
 _BLOCK = 1 << 18
+_IR_VERSION, _GRAPH = 1 << 3 | wire.VARINT, 7 << 3 | wire.LEN
 # By field number, the way from each type to its tensors' `raw_data`.
 _ROUTES = {
     "model": {7: "graph", 25: "function"},
@@ -41,34 +41,26 @@ class Span(NamedTuple):
         return Span(data, 0, len(data))
 
     def blocks(self, length: int = _BLOCK) -> Iterator[bytes]:
-        if isinstance(self.source, bytes):
-            yield from self._blocks(io.BytesIO(self.source), length)
-        else:
-            with blame(self.source), open(self.source, "rb") as file:
-                yield from self._blocks(file, length)
-
-    def _blocks(self, stream: io.BufferedIOBase, length: int) -> Iterator[bytes]:
-        stream.seek(self.start)
-        for done in range(0, self.size, length):
-            wanted = min(length, self.size - done)
-            block = stream.read(wanted)
-            if len(block) < wanted:
-                raise DecodeError("the file was cut short while it was being read")
-            yield block
+        source, end = self.source, self.start + self.size
+        if isinstance(source, bytes):
+            yield from (source[at : min(at + length, end)] for at in range(self.start, end, length))
+            return
+        with blame(source), open(source, "rb") as file:
+            for at in range(file.seek(self.start), end, length):
+                block = file.read(wanted := min(length, end - at))
+                if len(block) < wanted:
+                    raise DecodeError("the file was cut short while it was being read")
+                yield block
 
     def head(self, length: int) -> bytes:
-        if isinstance(self.source, bytes):
-            return self.source[self.start : self.start + min(length, self.size)]
         return next(self.blocks(length), b"")
 
     def equals(self, other: "Span") -> bool:
-        if self.size <= _BLOCK:
-            return self.size == other.size and self.head(_BLOCK) == other.head(_BLOCK)
         pairs = zip(self.blocks(), other.blocks(), strict=True)
         return self.size == other.size and all(ours == theirs for ours, theirs in pairs)
 
 
-def top_fields(data: bytes | mmap, start: int, end: int) -> Iterator[tuple[int, int, int, int]]:
+def _fields(data: bytes | mmap, start: int, end: int) -> Iterator[tuple[int, int, int, int]]:
     """Yields each field's tag, its start, its value's start and its end. Touches no long value."""
     while start < end:
         head = data[start : min(start + 15, end)]
@@ -87,6 +79,21 @@ def top_fields(data: bytes | mmap, start: int, end: int) -> Iterator[tuple[int, 
         start = value + size
 
 
+def mapped(path: str) -> mmap:
+    with open(path, "rb") as file:
+        return mmap(file.fileno(), 0, access=ACCESS_READ)
+
+
+def is_model_file(path: str) -> bool:
+    """Tells a binary model by its top-level fields, without reading their values."""
+    try:
+        with mapped(path) as data:
+            tags = [tag for tag, *_ in _fields(data, 0, len(data))]
+    except (DecodeError, OSError, ValueError):
+        return False  # Reading it in the usual way will say what is wrong.
+    return tags[0] == _IR_VERSION and _GRAPH in tags
+
+
 class Storage:
     """Finds the bytes of one model's tensors. With no `file`, it cannot find external ones."""
 
@@ -95,14 +102,13 @@ class Storage:
         self._left_out: dict[bytes, Span] = {}
         self._sizes: dict[str, tuple[str, int]] = {}
 
-    def skeleton(self, data: bytes | mmap) -> bytes:
+    def skeleton(
+        self, data: bytes | mmap, start: int, end: int, kind: str = "model", depth: int = 0
+    ) -> bytes:
         """A model's wire bytes, with a short token for each large `raw_data`.
 
         If `data` is a memory map, it is that of `file`.
         """
-        return self._skeleton(data, 0, len(data), "model", 0)
-
-    def _skeleton(self, data: bytes | mmap, start: int, end: int, kind: str, depth: int) -> bytes:
         if kind == "raw_data":
             token = os.urandom(16)
             source = data if isinstance(data, bytes) else str(self._file)
@@ -111,10 +117,10 @@ class Storage:
         if depth > MAX_DEPTH:
             raise too_deep(start)
         writer, routes = wire.Writer(), _ROUTES[kind]
-        for tag, field, value, stop in top_fields(data, start, end):
+        for tag, field, value, stop in _fields(data, start, end):
             if stop - value >= _LARGE and tag >> 3 in routes:
                 writer.out.write(data[start:field])
-                inner = self._skeleton(data, value, stop, routes[tag >> 3], depth + 1)
+                inner = self.skeleton(data, value, stop, routes[tag >> 3], depth + 1)
                 writer.raw_record(tag >> 3, wire.LEN, inner)
                 start = stop
         writer.out.write(data[start:end])

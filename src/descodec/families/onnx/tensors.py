@@ -8,11 +8,12 @@ from typing import Any
 
 from descodec import wire
 from descodec.display.words import counted
-from descodec.errors import DecodeError, LimitError
+from descodec.errors import DecodeError, Error, LimitError, Problem
 from descodec.families.onnx.dtypes import LIST_FIELDS, element_of
 from descodec.families.onnx.storage import EXTERNAL, Span, Storage
-from descodec.tensors.dtypes import Array, checked_shape, spell_shape
-from descodec.tensors.tensor import Tensor
+from descodec.path import Path
+from descodec.tensors.dtypes import Array, Shape, checked_shape, spell_shape
+from descodec.tensors.tensor import Tensor, slices_of
 
 _MAX_SPARSE = 1 << 32  # Elements, counting the zeros.
 _ARRAY_CODES = {"int32_data": "i", "int64_data": "q", "uint64_data": "Q"}
@@ -60,11 +61,19 @@ class Dense:
         _ = self._packed
 
     def chunks(self, limit: int) -> Iterator[Array]:
-        from descodec.families.onnx.arrays import dense_chunks  # It needs NumPy.
+        import numpy as np
 
-        span, bits = self._packed
-        values = span if bits else list(self.proto.string_data)
-        return dense_chunks(values, bits, self.element.dtype, prod(self.shape), limit)
+        (span, bits), dtype, count = self._packed, self.element.dtype, prod(self.shape)
+        if not (bits and count):
+            yield from slices_of(np.array(list(self.proto.string_data), dtype.numpy), limit)
+        elif bits < 8:
+            for first in range(0, count, limit):
+                yield _unpacked(span, bits, first, min(limit, count - first)).view(dtype.numpy)
+        elif dtype.name == "bool":
+            yield from (np.frombuffer(block, np.uint8) != 0 for block in span.blocks(limit))
+        else:
+            for block in span.blocks(limit * dtype.width):
+                yield np.frombuffer(block, dtype.numpy)
 
     def head(self) -> bytes:
         """The first bytes, which tell most tensors apart."""
@@ -152,13 +161,19 @@ class Sparse:
         self._entries()
 
     def chunks(self, limit: int) -> Iterator[Array]:
-        from descodec.families.onnx.arrays import sparse_chunks
+        import numpy as np
 
         positions, values = self._entries()
-        if prod(self.shape) > _MAX_SPARSE:
+        if (count := prod(self.shape)) > _MAX_SPARSE:
             shape = spell_shape(self.shape)
             raise LimitError(f"it is sparse, and its shape, {shape}, is past 2**32 elements")
-        return sparse_chunks(positions, values, prod(self.shape), limit)
+        for start in range(0, count or 1, limit or 1):
+            chunk = np.zeros(min(limit, count - start), values.dtype)
+            if values.dtype == object:
+                chunk[:] = b""
+            first, last = np.searchsorted(positions, [start, start + len(chunk)])
+            chunk[positions[first:last] - start] = values[first:last]
+            yield chunk
 
     def head(self) -> bytes:
         return self.values.head()
@@ -176,8 +191,6 @@ class Sparse:
         return bool(self.proto.ByteSize())
 
     def _entries(self) -> tuple[Array, Array]:
-        from descodec.families.onnx.arrays import flat_positions
-
         shape = checked_shape(self.shape)
         if len(self.values.shape) != 1:
             raise DecodeError("it is sparse, so its values must have one dimension")
@@ -186,10 +199,24 @@ class Sparse:
             return values.astype("int64"), values
         if self.indices.element.dtype.name != "int64":
             raise DecodeError("it is sparse, so it needs indices of type int64")
-        return flat_positions(self.indices.tensor("").read(), len(values), shape), values
+        return _flat_positions(self.indices.tensor("").read(), len(values), shape), values
 
 
 Stored = Dense | Sparse
+
+
+def problems_in(stored: Stored, path: Path) -> list[Problem]:
+    try:
+        stored.check()
+    except Error as error:
+        return [Problem(path, error.message)]
+    return []
+
+
+def readable(proto: Any) -> Dense | None:
+    """A TensorProto that stands alone. None if its values are damaged or elsewhere."""
+    stored = Dense(proto, Storage(None))
+    return None if problems_in(stored, Path()) else stored
 
 
 def _bytes_for(count: int, bits: int) -> int:
@@ -212,3 +239,30 @@ def _listed(proto: Any, field: str, width: int) -> bytes:
     values = array(_ARRAY_CODES[field], getattr(proto, field))
     parts = array(_NARROW_CODES[width], values.tobytes())
     return parts[:: values.itemsize // width].tobytes()  # The low part of each.
+
+
+def _unpacked(span: Span, bits: int, first: int, count: int) -> Array:
+    """Elements that take part of a byte each, lowest bits first, with a byte for each."""
+    import numpy as np
+
+    start, skipped = divmod(first * bits, 8)
+    block = span._replace(start=span.start + start).head((skipped + count * bits + 7) // 8)
+    stream = np.unpackbits(np.frombuffer(block, np.uint8), bitorder="little")
+    rows = stream[skipped : skipped + count * bits].reshape(count, bits)
+    return np.packbits(rows, axis=1, bitorder="little").reshape(count)
+
+
+def _flat_positions(indices: Array, count: int, shape: Shape) -> Array:
+    """Where a sparse tensor's `count` values go, in row-major order."""
+    import numpy as np
+
+    if indices.shape not in [(count,), (count, len(shape))]:
+        raise DecodeError(f"it has {count:,} values, but indices of {spell_shape(indices.shape)}")
+    bounds = shape if indices.ndim == 2 else np.prod(shape)
+    if (indices < 0).any() or (indices >= bounds).any():
+        raise DecodeError(f"one of its indices is outside its shape, {spell_shape(shape)}")
+    if indices.ndim == 2:
+        indices = np.asarray(np.ravel_multi_index(tuple(indices.T), shape))
+    if (np.diff(indices) <= 0).any():
+        raise DecodeError("its indices are not in ascending order")
+    return indices

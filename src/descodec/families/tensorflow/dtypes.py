@@ -1,55 +1,31 @@
 """TensorFlow's element types and shapes, and how elements are packed."""
 
+import re
+from functools import cache
 from typing import Any
 
 from descodec.errors import DecodeError
+from descodec.families.tensorflow.bundled import schema
 from descodec.tensors.dtypes import DType, Shape, checked_shape, spell_shape
 from descodec.wire import Cursor
 
-_DTYPES = {
-    1: DType("float32", 4, "DT_FLOAT"),
-    2: DType("float64", 8, "DT_DOUBLE"),
-    3: DType("int32", 4, "DT_INT32"),
-    4: DType("uint8", 1, "DT_UINT8"),
-    5: DType("int16", 2, "DT_INT16"),
-    6: DType("int8", 1, "DT_INT8"),
-    7: DType("string", 0, "DT_STRING"),
-    8: DType("complex64", 8, "DT_COMPLEX64"),
-    9: DType("int64", 8, "DT_INT64"),
-    10: DType("bool", 1, "DT_BOOL"),
-    11: DType("qint8", 1, "DT_QINT8"),
-    12: DType("quint8", 1, "DT_QUINT8"),
-    13: DType("qint32", 4, "DT_QINT32"),
-    14: DType("bfloat16", 2, "DT_BFLOAT16"),
-    15: DType("qint16", 2, "DT_QINT16"),
-    16: DType("quint16", 2, "DT_QUINT16"),
-    17: DType("uint16", 2, "DT_UINT16"),
-    18: DType("complex128", 16, "DT_COMPLEX128"),
-    19: DType("float16", 2, "DT_HALF"),
-    20: DType("resource", 0, "DT_RESOURCE"),
-    21: DType("variant", 0, "DT_VARIANT"),
-    22: DType("uint32", 4, "DT_UINT32"),
-    23: DType("uint64", 8, "DT_UINT64"),
-    24: DType("float8_e5m2", 1, "DT_FLOAT8_E5M2"),
-    25: DType("float8_e4m3fn", 1, "DT_FLOAT8_E4M3FN"),
-    26: DType("float8_e4m3fnuz", 1, "DT_FLOAT8_E4M3FNUZ"),
-    27: DType("float8_e4m3b11fnuz", 1, "DT_FLOAT8_E4M3B11FNUZ"),
-    28: DType("float8_e5m2fnuz", 1, "DT_FLOAT8_E5M2FNUZ"),
-    29: DType("int4", 1, "DT_INT4"),
-    30: DType("uint4", 1, "DT_UINT4"),
-    31: DType("int2", 1, "DT_INT2"),
-    32: DType("uint2", 1, "DT_UINT2"),
-    33: DType("float4_e2m1fn", 1, "DT_FLOAT4_E2M1FN"),
-}
-_REFERENCE = 100  # DT_FLOAT_REF is DT_FLOAT + 100, and so on.
+_RENAMED = {
+    "DT_FLOAT": "float32",
+    "DT_DOUBLE": "float64",
+    "DT_HALF": "float16",
+}  # To NumPy's names.
 
 
+@cache
 def dtype_of(number: int) -> DType:
     """Returns the type that a DataType value stands for."""
-    dtype = _DTYPES.get(number) or _DTYPES.get(number - _REFERENCE)
-    if dtype is None:
+    values = schema().pool.FindEnumTypeByName("tensorflow.DataType").values_by_number
+    if not number or number not in values:
         raise DecodeError(f"its dtype, number {number}, is unknown")
-    return dtype
+    symbol = values[number].name.removesuffix("_REF")
+    name = _RENAMED.get(symbol) or symbol.removeprefix("DT_").lower()
+    bits = re.search(r"\d+", name)
+    return DType(name, (int(bits[0]) + 7) // 8 if bits else 1 if name == "bool" else 0, symbol)
 
 
 def dtype_name(number: int) -> str:
@@ -76,11 +52,8 @@ def shape_of(proto: Any) -> Shape:
 def unpacked(content: bytes, dtype: DType, count: int) -> bytes | list[bytes]:
     """The strings in a TensorProto's `tensor_content`. Numbers are only counted."""
     if dtype.width:
-        if len(content) != count * dtype.width:
-            raise DecodeError(
-                f"it has {len(content):,} bytes, and its dtype and shape "
-                f"need {count * dtype.width:,}"
-            )
+        if (size := len(content)) != (needed := count * dtype.width):
+            raise DecodeError(f"it has {size:,} bytes, and its dtype and shape need {needed:,}")
         return content
     cursor = Cursor(content)
     lengths = [cursor.number() for _ in range(count)]

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from descodec.diffing.diff import Diff
-from descodec.diffing.rules import DiffOptions, Rules
 from descodec.display.text import printable
 from descodec.display.words import counted
 from descodec.families.family import FILE, Contents, Family, Found, Opened
@@ -14,6 +12,8 @@ from descodec.reflect import runtime
 from descodec.reflect.plan import Plan
 
 if TYPE_CHECKING:
+    from descodec.diffing.diff import Diff
+    from descodec.diffing.rules import DiffOptions, Rules
     from descodec.families.graph import GraphPair
     from descodec.tensors.tensor import Tensor
 
@@ -65,12 +65,12 @@ class TensorFlow(Family):
         return None
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> "Rules":
         from descodec.families.tensorflow.rules import RULES
 
         return RULES
 
-    def diff(self, a: Opened, b: Opened, options: DiffOptions, exact: bool) -> Diff:
+    def diff(self, a: Opened, b: Opened, options: "DiffOptions", exact: bool) -> "Diff":
         if not exact and _are_events(a) and _are_events(b):
             from descodec.families.tensorflow.runs import comparing
 
@@ -100,8 +100,8 @@ class TensorFlow(Family):
         return changes
 
     def diff_messages(
-        self, plan: Plan, a: bytes, b: bytes, options: DiffOptions, exact: bool
-    ) -> Diff:
+        self, plan: Plan, a: bytes, b: bytes, options: "DiffOptions", exact: bool
+    ) -> "Diff":
         if exact or plan.name not in _WITH_GRAPHS:
             return super().diff_messages(plan, a, b, options, exact)
         from descodec.families.tensorflow.comparing.messages import diff_graphs
