@@ -1,14 +1,14 @@
 """How the elements of lists are paired."""
 
 import random
-from itertools import permutations
+from itertools import count, permutations
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from descodec.diffing import streams
-from descodec.diffing.pairing.subsequence import Pairable, long, longest
+from descodec.diffing.pairing.subsequence import Sides, common
 from descodec.diffing.rules import DiffOptions
 from descodec.query.binding import Root
 
@@ -166,18 +166,10 @@ def test_unordered_and_partial_find_a_pairing(edits):
     assert not edits({"items": a}, {"items": b}, unordered="items", partial=True)
 
 
-class Counting(Pairable):
-    def __init__(self, a, b):
-        self.a, self.b, self.calls = a, b, 0
-
-    def equal(self, i, j):
-        self.calls += 1
-        return self.a[i] == self.b[j]
-
-
 @given(small_numbers, small_numbers)
 def test_the_subsequence_is_a_longest_one(a, b):
-    pairs = sorted(longest(Counting(a, b), list(range(len(a))), list(range(len(b))), 1000).items())
+    indices = list(range(len(a))), list(range(len(b)))
+    pairs = sorted(common(Sides(a, b), *indices, 1000, False).items())
     assert len(pairs) == common_length(a, b)
     assert all(a[i] == b[j] for i, j in pairs)
     assert [j for _, j in pairs] == sorted({j for _, j in pairs})
@@ -185,10 +177,16 @@ def test_the_subsequence_is_a_longest_one(a, b):
 
 @pytest.mark.parametrize("alphabet", [2, 10**9])
 def test_unrelated_lists_keep_to_the_budget(alphabet):
-    rng = random.Random(0)
-    sides = Counting(*([rng.randrange(alphabet) for _ in range(3000)] for _ in range(2)))
-    long(sides, list(range(3000)), list(range(3000)), 6000)
-    assert sides.calls < 20 * 3000
+    rng, calls = random.Random(0), count()
+
+    class Counting(int):
+        def __eq__(self, other):
+            next(calls)
+            return super().__eq__(other)
+
+    sides = Sides(*([Counting(rng.randrange(alphabet)) for _ in range(3000)] for _ in range(2)))
+    common(sides, list(range(3000)), list(range(3000)), 6000, True)
+    assert 3000 < next(calls) < 20 * 3000
 
 
 def test_streams_stay_aligned_from_window_to_window(doc, monkeypatch):

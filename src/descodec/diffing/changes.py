@@ -1,7 +1,7 @@
 """The differences between two messages: one at a time, and in batches."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from descodec.diffing.redaction import holds_secret, masked
@@ -161,6 +161,20 @@ class Batch:
 Entry = Change | Batch
 
 
+class Remainder(Batch):
+    """What a comparison had no room for, after those `built`. To build them, it is run `again`."""
+
+    def __init__(
+        self, counts: dict[str, int], built: int, again: Callable[[], list[Entry]]
+    ) -> None:
+        super().__init__(Counter(counts))
+        self.built = built
+        self.again = again
+
+    def entries(self) -> Iterator[Entry]:
+        return iter(self.again()[self.built :])
+
+
 def every_change(entries: Iterable[Entry]) -> Iterator[Change]:
     for entry in entries:
         if isinstance(entry, Batch):
@@ -183,10 +197,7 @@ def count_ops(entries: Iterable[Entry]) -> dict[str, int]:
 
 
 def count_changes(entries: Iterable[Entry]) -> int:
-    count = 0
-    for entry in entries:
-        count += entry.counts.total() if isinstance(entry, Batch) else 1
-    return count
+    return sum(count_ops(entries).values())
 
 
 def _python_style(value: Any) -> Any:

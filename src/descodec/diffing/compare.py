@@ -2,9 +2,9 @@
 
 from typing import Final
 
+from descodec.diffing.changes import Remainder
 from descodec.diffing.comparison import Comparison
 from descodec.diffing.diff import Diff
-from descodec.diffing.remainder import Remainder
 from descodec.diffing.rules import DEFAULTS, DiffOptions
 from descodec.path import Path
 from descodec.reflect.plan import Plan
@@ -20,6 +20,6 @@ def diff_messages(
     comparison = Comparison(plan, a, b, options, at)
     found = comparison.findings(_ROOM)
     if found.unbuilt:
-        found.entries.append(Remainder(comparison, found))
+        found.entries.append(Remainder(found.unbuilt, len(found.entries), comparison.entries))
     source = None if at.steps else comparison
     return Diff(found.entries, found.notes, source, not options.frees_order)

@@ -4,7 +4,8 @@ import sys
 from typing import Final, final
 
 from descodec.convert import collector
-from descodec.diffing.findings import Findings
+from descodec.diffing.changes import Entry
+from descodec.diffing.findings import Findings, Place
 from descodec.diffing.rules import DiffOptions
 from descodec.diffing.scan import checked
 from descodec.diffing.walk import Walk
@@ -24,12 +25,15 @@ class Comparison:
         self.options: Final = options
         self.at: Final = at
 
-    def findings(self, room: int = sys.maxsize, for_patch: bool = False) -> Findings:
+    def entries(self, for_patch: bool = False) -> list[Entry]:
+        return self.findings(sys.maxsize, for_patch).entries
+
+    def findings(self, room: int, for_patch: bool = False) -> Findings:
         findings = Findings(self.plan, (self.plan, self.a, self.at), room)
         walk = Walk(self.options, findings, for_patch)
         paused = collector.pause(len(self.a))
         try:
-            walk.message(self.plan, self.a, self.b, self.options.scope.at(self.at))
+            walk.message(self.plan, self.a, self.b, Place(self.options.scope.at(self.at)))
         except RecursionError:
             raise LimitError("the messages are too deep for Python's recursion limit") from None
         finally:

@@ -134,7 +134,7 @@ class Diff(Sequence[Change]):
         from descodec.diffing.patching.patch_file import load
 
         if isinstance(self.source, Comparison):
-            edits = self.source.findings(for_patch=True).entries
+            edits = self.source.entries(for_patch=True)
             return anchored(self.source.plan.name, list(every_change(edits)))
         if self.source is not None:
             return load(self.source)

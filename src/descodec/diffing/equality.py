@@ -6,16 +6,17 @@ from collections import Counter
 from typing import Any, Final
 
 from descodec.convert.shallow import canonical, split
+from descodec.diffing.findings import Place
 from descodec.diffing.numbers import holds_numbers, listed
 from descodec.diffing.redaction import fields_within
 from descodec.diffing.rules import DiffOptions
 from descodec.diffing.scan import checked
 from descodec.errors import DecodeError
-from descodec.path import Qualified, UnknownField
-from descodec.query.fields import embedded_type
+from descodec.path import UnknownField
+from descodec.query.fields import element_of, embedded_type
 from descodec.query.keys import KeyReader, key_reader
 from descodec.query.scope import Scope
-from descodec.query.values import default, scalar_form, unknown_by_number, unknown_form
+from descodec.query.values import default, is_float, scalar_form, unknown_by_number, unknown_form
 from descodec.reflect import kinds
 from descodec.reflect.plan import Field, Plan
 
@@ -32,12 +33,10 @@ class Equality:
         self.options: Final = options
         self.rules: Final = options.rules
         self.for_patch: Final = for_patch
-        self.depth = 0
-        self.map_key: object = None  # That of the nearest enclosing map entry.
         self._meets_comparer: Final[dict[Plan, bool]] = {}
         self._small_forms: Final[dict[object, dict[bytes, object]]] = {}
 
-    def equal(self, field: Field, a: Any, b: Any, scope: Scope) -> bool:
+    def equal(self, field: Field, a: Any, b: Any, at: Place) -> bool:
         """Whether two single values of a field have no changes between them."""
         raise NotImplementedError
 
@@ -61,16 +60,19 @@ class Equality:
         usual = self.rules.keys.get(field.descriptor.full_name)
         return None if usual is None else key_reader(field.message, usual)
 
-    def meets_comparer(self, field: Field) -> bool:
-        """Whether one of the rules' comparers could be called within a value of this field."""
-        if self.for_patch or not self.rules.comparers:
-            return False
-        if not field.is_message:
-            return True
-        if field.message not in self._meets_comparer:
+    def keeps_order(self, field: Field, scope: Scope) -> bool:
+        return not scope.unordered and self.key_of(field, scope) is None
+
+    def is_inexact(self, field: Field, at: Place) -> bool:
+        """Whether values of a field may be equal although their forms differ."""
+        if not field.is_message and self.embedded_type(field, at) is None:
+            return self.options.has_tolerance and is_float(field)
+        if self.options.inexact or self.for_patch or not self.rules.comparers:
+            return self.options.inexact
+        if field.is_message and field.message not in self._meets_comparer:
             fields = [field, *fields_within(field.message)]
             self._meets_comparer[field.message] = any(map(self._may_hold_compared, fields))
-        return self._meets_comparer[field.message]
+        return not field.is_message or self._meets_comparer[field.message]
 
     def _may_hold_compared(self, field: Field) -> bool:
         if not field.is_message:
@@ -78,94 +80,88 @@ class Equality:
         plan = field.message
         return plan.name in self.rules.comparers or plan.shape == kinds.ANY or plan.extendable
 
-    def embedded_type(self, field: Field) -> Plan | None:
+    def embedded_type(self, field: Field, at: Place) -> Plan | None:
         """The type of message that the rules say a bytes field holds here."""
-        return embedded_type(self.rules.embedded, field, self.map_key)
-
-    def packed_type(self, plan: Plan, level: dict[str, Any], scope: Scope) -> Plan | None:
-        """The type of an Any's contents, if it goes by them."""
-        if plan.shape != kinds.ANY or not scope.opens(plan):
-            return None
-        return plan.plans.find(level.get("type_url", ""))
-
-    def opened(self, plan: Plan | None, data: bytes) -> bytes | None:
-        """Bytes that hold a message, made regular. None if they must stay bytes."""
-        if plan is None or self.depth >= MAX_OPENING_DEPTH:
-            return None
-        try:
-            return checked(plan, data)
-        except DecodeError:
-            return None
+        return embedded_type(self.rules.embedded, field, at.map_key)
 
     # Forms, as `likeness` describes them. They leave out what is ignored.
 
-    def form(self, field: Field, value: Any, scope: Scope) -> object:
+    def form(self, field: Field, value: Any, at: Place) -> object:
         if not field.is_message:
-            inner = self.embedded_type(field)
-            return scalar_form(value) if inner is None else self._contents_form(inner, value, scope)
+            inner = self.embedded_type(field, at)
+            return scalar_form(value) if inner is None else self._contents_form(inner, value, at)
         if len(value) > _SMALL:
-            return self._message_form(field.message, value, scope)
-        place = field, scope, self.map_key if self.rules.embedded else None
-        forms = self._small_forms.setdefault(place, {})
+            return self._message_form(field.message, value, at)
+        context = field, at.scope, at.map_key if self.rules.embedded else None
+        forms = self._small_forms.setdefault(context, {})
         form = forms.get(value)
         if form is None:
             if len(forms) >= _MOST_SHARED:
                 forms.clear()
-            form = forms[value] = self._message_form(field.message, value, scope)
+            form = forms[value] = self._message_form(field.message, value, at)
         return form
 
-    def _contents_form(self, plan: Plan, data: bytes, scope: Scope) -> object:
-        contents = self.opened(plan, data)
+    def _contents_form(self, plan: Plan, data: bytes, at: Place) -> object:
+        inside = at.contents(plan)
+        contents = opened(plan, data, inside)
         if contents is None:
             return canonical_if_sound(plan, data)
-        return self._message_form(plan, contents, scope.step(Qualified(plan.name)))
+        return self._message_form(plan, contents, inside)
 
-    def _message_form(self, plan: Plan, data: bytes, scope: Scope) -> object:
+    def _message_form(self, plan: Plan, data: bytes, at: Place) -> object:
         parts: list[tuple[int, object]] = []
-        level = {} if scope.ignored else split(plan, data)
-        self.depth += 1
-        packed = self.packed_type(plan, level, scope)
+        level = {} if at.scope.ignored else split(plan, data)
+        packed = packed_type(plan, level, at.scope)
         if packed is not None:
-            parts.append((0, self._contents_form(packed, level.pop("value", b""), scope)))
-        for number, records in unknown_by_number(level.pop(kinds.UNKNOWN_KEY, b"")).items():
-            if not scope.step(UnknownField(number)).ignored:
-                parts.append((-number, unknown_form(records)))
+            parts.append((0, self._contents_form(packed, level.pop("value", b""), at)))
+        if kinds.UNKNOWN_KEY in level:
+            for number, records in unknown_by_number(level.pop(kinds.UNKNOWN_KEY)).items():
+                if not at.scope.step(UnknownField(number)).ignored:
+                    parts.append((-number, unknown_form(records)))
         for name, value in level.items():
             field = plan.by_name[name]
-            form = self._field_form(field, value, scope.field(field))
+            form = self._field_form(field, value, at.field(field))
             if form is not None:
                 parts.append((field.number, form))
-        self.depth -= 1
         return frozenset(parts)
 
-    def _field_form(self, field: Field, value: Any, scope: Scope) -> object:
+    def _field_form(self, field: Field, value: Any, at: Place) -> object:
         """None for a field that might as well not be set."""
+        scope = at.scope
         if scope.ignored or (field.repeated and scope.any_element().ignored):
             return None
         if field.is_map:
-            return self._map_form(field.message.fields[1], value, scope) or None
+            held, keys = element_of(field), [key for key in value if not scope.entry(key).ignored]
+            return frozenset([(k, self.form(held, value[k], at.entry(k))) for k in keys]) or None
         if field.repeated and len(value) > _CHUNK and holds_numbers(field) and not scope.unordered:
             return _numbers_form(field, value)
         if field.repeated:
-            forms = [self.form(field, item, scope.any_element()) for item in value]
-            if scope.unordered or self.key_of(field, scope) is not None:
-                return frozenset(Counter(forms).items())
-            return tuple(forms)
-        form = self.form(field, value, scope)
-        if self.options.equivalent and form == self.form(field, default(field), scope):
+            each = at.element()
+            forms = [self.form(field, item, each) for item in value]
+            return (
+                tuple(forms)
+                if self.keeps_order(field, scope)
+                else frozenset(Counter(forms).items())
+            )
+        form = self.form(field, value, at)
+        if self.options.equivalent and form == self.form(field, default(field), at):
             return None
         return form
 
-    def _map_form(self, field: Field, entries: dict[Any, Any], scope: Scope) -> frozenset[object]:
-        outer = self.map_key
-        parts: list[object] = []
-        for key, value in entries.items():
-            self.map_key = key
-            inner = scope.entry(key)
-            if not inner.ignored:
-                parts.append((key, self.form(field, value, inner)))
-        self.map_key = outer
-        return frozenset(parts)
+
+def packed_type(plan: Plan, level: dict[str, Any], scope: Scope) -> Plan | None:
+    """The type of an Any's contents, if it goes by them."""
+    if plan.shape != kinds.ANY or not scope.opens(plan):
+        return None
+    return plan.plans.find(level.get("type_url", ""))
+
+
+def opened(plan: Plan, data: bytes, at: Place) -> bytes | None:
+    """Bytes that hold a message, made regular. None if they must stay bytes."""
+    try:
+        return checked(plan, data) if at.depth < MAX_OPENING_DEPTH else None
+    except DecodeError:
+        return None
 
 
 def canonical_if_sound(plan: Plan, data: bytes) -> bytes:

@@ -1,25 +1,84 @@
-"""What a walk has found, and the trail to where it is."""
+"""What a walk has found, and where."""
 
 import sys
 from typing import Any, Final, final
 
 from descodec.diffing.changes import Base, Change, Entry
-from descodec.diffing.pairing.elements import Elements
 from descodec.diffing.redaction import secrets_of
-from descodec.path import Key, Path, Step
+from descodec.path import Key, Path, Qualified, Step
+from descodec.query.keys import KeyReader
+from descodec.query.scope import Scope
 from descodec.reflect.plan import Field, Plan
 
 _HERE: Final = Path()
 
 
 @final
+class Place:
+    """A part of the two messages, with the `scope` of the user's rules there.
+
+    `mark` leads here from `parent`. It is a field, an index, a map's key, a step, or an element
+    that goes by its `key`. Steps are made of marks only once there is a change.
+    """
+
+    def __init__(self, scope: Scope, parent: "Place | None" = None, mark: Any = None) -> None:
+        self.scope: Final = scope
+        self.parent: Final = parent
+        self.mark: Final = mark
+        self.key: KeyReader | None = None
+        self.depth: int = parent.depth if parent else 0  # In messages.
+        self.map_key: object = parent.map_key if parent else None  # Of the nearest map entry.
+        self._steps: tuple[Step, ...] = ()
+
+    def field(self, field: Field) -> "Place":
+        place = Place(self.scope.field(field), self, field)
+        place.depth += 1
+        return place
+
+    def entry(self, key: Any) -> "Place":
+        place = Place(self.scope.entry(key), self, key)
+        place.map_key = key
+        return place
+
+    def element(self, index: int | None = None) -> "Place":
+        """That of a list's element, apart from any rule that singles it out."""
+        return Place(self.scope.any_element(), self, index)
+
+    def contents(self, plan: Plan) -> "Place":
+        """That of the message in an Any or in bytes."""
+        place = self.step(Qualified(plan.name))
+        place.depth += 1
+        return place
+
+    def step(self, step: Step) -> "Place":
+        return Place(self.scope.step(step), self, step)
+
+    def steps(self) -> tuple[Step, ...]:
+        unnamed, known = [], self
+        while known.parent is not None and not known._steps:
+            unnamed.append(known)
+            known = known.parent
+        steps = known._steps
+        for place in reversed(unnamed):
+            steps += (place._last_step(),)
+            place._steps = steps
+        return steps
+
+    def _last_step(self) -> Step:
+        mark = self.mark
+        if self.key is not None:
+            return self.key.step(mark)
+        if isinstance(mark, Field):
+            return mark.step
+        return Key(mark) if isinstance(mark, (int, str, bytes)) else mark
+
+
+@final
 class Findings:
     """The changes to a message of type `plan`, which is `base`, or to a stream of them.
 
-    There is `room` for so many `entries`. The changes after those are only counted.
-
-    The walk marks its way with `enter` and `leave`. A mark is a field, an index, a map's key, a
-    step, or (elements, index, value). Steps are made of marks only once there is a change.
+    There is `room` for so many `entries`. The changes after those are only counted. While the walk
+    is `probing` whether two values are equal, a change only sets `differs`.
     """
 
     def __init__(
@@ -27,52 +86,35 @@ class Findings:
     ) -> None:
         self.plan: Final = plan
         self.base: Final = base
+        self.room: Final = room
         self.entries: Final[list[Entry]] = []
         self.unbuilt: Final[dict[str, int]] = {}  # Counts by op.
         self.notes: Final[list[str]] = []
-        self._room: Final = room
-        self._at: Final = () if base is None else base[2].steps
-        self._marks: Final[list[Any]] = []
-        self._steps: Final[list[Step]] = []  # For as many marks as have needed one.
-
-    def enter(self, mark: object) -> None:
-        self._marks.append(mark)
-
-    def leave(self) -> None:
-        self._marks.pop()
-        if len(self._steps) > len(self._marks):
-            self._steps.pop()
+        self.probing = False
+        self.differs = False
 
     def admits(self, op: str, count: int = 1) -> bool:
-        """Whether there is room for another entry. If not, its changes are counted."""
-        if len(self.entries) < self._room:
+        """Takes note of some changes, and says whether to make an entry of them."""
+        if self.probing:
+            self.differs = True
+        elif len(self.entries) < self.room:
             return True
-        self.unbuilt[op] = self.unbuilt.get(op, 0) + count
+        else:
+            self.unbuilt[op] = self.unbuilt.get(op, 0) + count
         return False
 
-    def add(self, op: str, old: Any, new: Any) -> Change | None:
+    def add(self, op: str, old: Any, new: Any, at: Place) -> Change | None:
         if not self.admits(op):
             return None
-        change = self.placed(Change(op, _HERE, old, new))
+        change = self.placed(Change(op, _HERE, old, new), at)
         self.entries.append(change)
         return change
 
-    def placed(self, change: Change) -> Change:
-        """Makes a change whose path starts here into one whose path starts at the root."""
-        for mark in self._marks[len(self._steps) :]:
-            self._steps.append(_step(mark))
-        steps = tuple(self._steps) + change.path.steps
-        change.path = Path(self._at + steps)
+    def placed(self, change: Change, at: Place) -> Change:
+        """Makes a change whose path starts at a place into one whose path starts at the root."""
+        steps = at.steps() + change.path.steps
+        change.path = Path(steps if self.base is None else self.base[2].steps + steps)
         redacted, change.secret_steps = secrets_of(self.plan, steps)
         change.redacted = change.redacted or redacted
         change.base = self.base
         return change
-
-
-def _step(mark: Any) -> Step:
-    if isinstance(mark, Field):
-        return mark.step
-    if isinstance(mark, tuple):
-        elements: Elements = mark[0]
-        return elements.name(mark[1], mark[2])
-    return Key(mark) if isinstance(mark, (int, str, bytes)) else mark

@@ -2,7 +2,9 @@
 
 import weakref
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cached_property
+from typing import IO
 
 _HELD_BYTES = 1 << 24
 _HELD_RECORDS = 16_384
@@ -12,12 +14,16 @@ class Spool:
     """A list of byte strings in a temporary file, which has no name and goes with this object."""
 
     def __init__(self) -> None:
-        from tempfile import TemporaryFile  # Slow to import, and most diffs need none.
-
-        self._file = TemporaryFile()  # noqa: SIM115
         self._starts = array("q", [0])
         self._is_at_end = True
-        weakref.finalize(self, self._file.close)
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        from tempfile import TemporaryFile  # Slow to import, and most diffs need none.
+
+        file = TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def __len__(self) -> int:
         return len(self._starts) - 1
@@ -27,9 +33,6 @@ class Spool:
         self._is_at_end = False
         self._file.seek(self._starts[index])
         return self._file.read(size)
-
-    def __iter__(self) -> Iterator[bytes]:
-        return (self[index] for index in range(len(self)))
 
     def append(self, data: bytes) -> None:
         if not self._is_at_end:
@@ -50,7 +53,7 @@ class Records:
         self._first = 0  # The index of `_held[0]`. The spool goes on where `_held` ends.
         self._held: list[bytes] = []
         self._held_bytes = 0
-        self._spool: Spool | None = None
+        self._spool = Spool()
 
     def has(self, index: int) -> bool:
         while self.count <= index:
@@ -58,17 +61,16 @@ class Records:
             if record is None:
                 return False
             self.count += 1
-            if self._spool is None and _is_few(len(self._held), self._held_bytes):
+            if _is_few(len(self._held), self._held_bytes):
                 self._held.append(record)
                 self._held_bytes += len(record)
             else:
-                self._spool = self._spool or Spool()
                 self._spool.append(record)
         return True
 
     def __getitem__(self, index: int) -> bytes:
         offset = index - self._first
-        if self._spool is None or offset < len(self._held):
+        if offset < len(self._held):
             return self._held[offset]
         return self._spool[offset - len(self._held)]
 
@@ -84,15 +86,11 @@ class Records:
 
     def release(self, end: int) -> None:
         """Lets go of the records before `end`, and of the spool once the rest are few."""
-        if self._spool is not None:
-            spooled = max(0, end - self._first - len(self._held))
-            if not _is_few(2 * (self.count - end), 2 * self._spool.size_from(spooled)):
-                return
-            self._held = [self[index] for index in range(end, self.count)]
-            self._spool = None
-        else:
-            del self._held[: end - self._first]
-        self._first = end
+        spooled = max(0, end - self._first - len(self._held))
+        if self._spool and not _is_few(2 * (self.count - end), 2 * self._spool.size_from(spooled)):
+            return
+        self._held = [self[index] for index in range(end, self.count)]
+        self._first, self._spool = end, Spool()
         self._held_bytes = sum(map(len, self._held))
 
 

@@ -15,44 +15,33 @@ _FIRST = 3  # Changes that a summary spells out.
 
 
 class NumberRun(Batch):
-    """`whole` is a change to the list. `offsets` count from `starts`, in A and in B."""
+    """`whole` is a change to the list, and `offsets` are where `a` and `b` differ."""
 
     def __init__(
-        self,
-        whole: Change,
-        field: Field,
-        lists: tuple[Numbers, Numbers],
-        starts: tuple[int, int],
-        offsets: Sequence[int],
+        self, whole: Change, field: Field, a: Numbers, b: Numbers, offsets: Sequence[int]
     ) -> None:
         super().__init__(Counter(change=len(offsets)))
         self.whole = whole
         self.field = field
-        self.a, self.b = lists
-        self.start_a, self.start_b = starts
+        self.a, self.b = a, b
         self.offsets = offsets
 
     def entries(self) -> Iterator[Change]:
-        for index, old, new in self._values(self.offsets):
+        for index, old, new in map(self._values_at, self.offsets):
             yield self.whole.replace(path=self.whole.path / Key(index), held_old=old, held_new=new)
 
     def summaries(self) -> Iterator[tuple[Change, int]]:
         first = [
             {"index": [index], "old": old.literal(), "new": new.literal()}
-            for index, old, new in self._values(self.offsets[:_FIRST])
+            for index, old, new in map(self._values_at, self.offsets[:_FIRST])
         ]
-        a, b, start_a, start_b = self.a, self.b, self.start_a, self.start_b
-        gaps = (abs(a.value(start_a + n) - b.value(start_b + n)) for n in self.offsets)
+        a, b = self.a.values, self.b.values
+        gaps = (abs(a[n] - b[n]) for n in self.offsets)
         largest = max(filterfalse(math.isnan, gaps), default=None)
-        count = len(self.offsets)
-        summary = {"changed": count, "total": a.count, "max_abs": largest, "first": first}
+        count, total = len(self.offsets), len(self.a.cells) // self.a.width
+        summary = {"changed": count, "total": total, "max_abs": largest, "first": first}
         yield self.whole.replace(tensor=summary), count
 
-    def _values(self, offsets: Sequence[int]) -> Iterator[tuple[int, FieldValue, FieldValue]]:
-        for offset in offsets:
-            i, j = self.start_a + offset, self.start_b + offset
-            yield (
-                i,
-                FieldValue(self.field, self.a.value(i)),
-                FieldValue(self.field, self.b.value(j)),
-            )
+    def _values_at(self, offset: int) -> tuple[int, FieldValue, FieldValue]:
+        old, new = (FieldValue(self.field, side.values[offset]) for side in (self.a, self.b))
+        return self.a.start + offset, old, new

@@ -2,16 +2,18 @@
 
 import marshal
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
-from descodec.diffing.changes import Batch, Entry
+from descodec.diffing.changes import Entry, Remainder
 from descodec.diffing.diff import LIMIT, Diff
-from descodec.diffing.findings import Findings
+from descodec.diffing.equality import Equality
+from descodec.diffing.findings import Findings, Place
 from descodec.diffing.lookahead import Records, Spool
+from descodec.diffing.pairing.align import paired
 from descodec.diffing.pairing.elements import Elements
-from descodec.diffing.pairing.stream_cuts import Cut, Cutter
+from descodec.diffing.pairing.stream_cuts import ENDS, Cut, Cutter
 from descodec.diffing.pairing.subsequence import increasing
 from descodec.diffing.rules import DiffOptions
 from descodec.diffing.walk import Walk
@@ -39,34 +41,32 @@ def diff_streams(
 
     If many records differ, and they are most of the streams, a note says so and gives the `advice`.
     """
-    comparison = _StreamComparison(plan, options)
-    walk = Walk(options, Findings())
-    if options.scope.unordered or walk.key_of(plan.holder(), options.scope) is not None:
-        comparison.add(_Window(list(a), list(b), 0, 0, False))
+    streams, equality = _Streams(plan, options), Equality(options, False)
+    if equality.keeps_order(plan.holder(), options.scope):
+        streams.add_all(Cutter(equality, plan.holder(), Records(a), Records(b)))
     else:
-        comparison.add_all(Cutter(walk, plan.holder(), Records(a), Records(b)))
-    rest = [comparison.rest] if comparison.rest.counts else []
-    diff = Diff([*comparison.entries, *rest], comparison.notes)
-    differing = min(comparison.records - comparison.equal_records, len(diff))
-    if advice and differing > max(LIMIT, comparison.records // 2):
+        streams.add(_Window(list(a), list(b), 0, 0, False))
+    diff = Diff(streams.entries, streams.notes)
+    differing = min(streams.records - streams.equal_records, len(diff))
+    if advice and differing > max(LIMIT, streams.records // 2):
         diff.notes.append(f"Most records differ. {advice}")
     return diff
 
 
-class _StreamComparison:
+class _Streams:
     def __init__(self, plan: Plan, options: DiffOptions) -> None:
         self.plan = plan
         self.options = options
         self.entries: list[Entry] = []
-        self.rest = _SpooledWindows(plan, options)
         self.notes: list[str] = []
+        self.spool = Spool()  # The windows for whose changes there was no room.
         self.records = 0  # So far, on the longer side.
         self.equal_records = 0
 
     def add_all(self, cutter: Cutter) -> None:
         a, b, start = cutter.a, cutter.b, Cut(0, 0)
         while a.has(start.a) or b.has(start.b):
-            ahead = _window(a, b, start, Cut(sys.maxsize, sys.maxsize))
+            ahead = _window(a, b, start, ENDS)
             end = Cut(start.a + len(ahead.a), start.b + len(ahead.b))
             is_last = not (a.has(end.a) or b.has(end.b))
             needs_no_cut = is_last or not (ahead.a and ahead.b) or ahead.a == ahead.b
@@ -79,15 +79,40 @@ class _StreamComparison:
 
     def add(self, window: _Window) -> Cut:
         """Returns how far it got."""
-        findings = Findings(self.plan, room=ROOM - len(self.entries))
-        reached, equal_records = _compare(window, self.plan, self.options, findings)
+        size_a = size_b = equal = len(window.a)
+        if window.a != window.b:
+            found, lists = _compare(self.plan, self.options, window, ROOM - len(self.entries))
+            size_a, size_b = len(lists.to_b), len(lists.to_a)
+            equal = sum(lists.is_known_equal(i, j) for i, j in enumerate(lists.to_b) if j >= 0)
+            self.entries += found.entries
+            self.notes += found.notes
+            if found.unbuilt:
+                again = partial(_replay, self.plan, self.options, self.spool, len(self.spool))
+                self.entries.append(Remainder(found.unbuilt, len(found.entries), again))
+                self.spool.append(marshal.dumps(tuple(window)))
+        reached = Cut(window.first_a + size_a, window.first_b + size_b)
         self.records = max(reached)
-        self.equal_records += equal_records
-        self.entries += findings.entries
-        self.notes += findings.notes
-        if findings.unbuilt:
-            self.rest.add(window, findings)
+        self.equal_records += equal
         return reached
+
+
+def _replay(plan: Plan, options: DiffOptions, spool: Spool, number: int) -> list[Entry]:
+    return _compare(plan, options, _Window(*marshal.loads(spool[number])), sys.maxsize)[0].entries
+
+
+def _compare(
+    plan: Plan, options: DiffOptions, window: _Window, room: int
+) -> tuple[Findings, Elements]:
+    walk = Walk(options, Findings(plan, room=room))
+    lists = paired(walk, plan.holder(), window.a, window.b, Place(options.scope))
+    if window.is_open:
+        size_a, size_b = _settled(lists)
+        lists.to_b = [j if j < size_b else -1 for j in lists.to_b[:size_a]]
+        lists.to_a = [i if i < size_a else -1 for i in lists.to_a[:size_b]]
+    lists.first_a, lists.first_b = window.first_a, window.first_b
+    lists.size_a = lists.size_b = 0  # Not known, so no index counts from the end.
+    walk.elements(lists)
+    return walk.findings, lists
 
 
 def _window(a: Records, b: Records, start: Cut, end: Cut) -> _Window:
@@ -97,52 +122,13 @@ def _window(a: Records, b: Records, start: Cut, end: Cut) -> _Window:
     return _Window(left, right, start.a, start.b, is_open)
 
 
-def _compare(
-    window: _Window, plan: Plan, options: DiffOptions, findings: Findings
-) -> tuple[Cut, int]:
-    """Returns how far it got, and how many pairs of records up to there are known to be equal."""
-    if window.a == window.b:
-        return Cut(window.first_a + len(window.a), window.first_b + len(window.b)), len(window.a)
-    walk = Walk(options, findings)
-    elements = Elements(walk, plan.holder(), window.a, window.b, options.scope)
-    if window.is_open:
-        elements.truncate(*_settled(elements))
-    elements.first_a, elements.first_b = window.first_a, window.first_b
-    elements.size_a = elements.size_b = 0  # Not known, so no index counts from the end.
-    walk.paired(elements)
-    reached = Cut(window.first_a + len(elements.to_b), window.first_b + len(elements.to_a))
-    return reached, elements.count_known_equal()
-
-
-def _settled(elements: Elements) -> tuple[int, int]:
+def _settled(lists: Elements) -> tuple[int, int]:
     """How much of each side to report now: most of the pairs, and at least half of one side."""
-    size_a, size_b = len(elements.a), len(elements.b)
-    staying = increasing(elements.to_b)
+    size_a, size_b = len(lists.a), len(lists.b)
+    staying = increasing(lists.to_b)
     if staying:
         i = staying[len(staying) * 7 // 8]
-        if i >= size_a // 2 or elements.to_b[i] >= size_b // 2:
-            return i + 1, elements.to_b[i] + 1
+        if i >= size_a // 2 or lists.to_b[i] >= size_b // 2:
+            return i + 1, lists.to_b[i] + 1
     half = (min(size_a, size_b) + 1) // 2
     return (half, half) if half else (size_a, size_b)
-
-
-class _SpooledWindows(Batch):
-    """The changes for which there was no room. To build them, their windows are compared again."""
-
-    def __init__(self, plan: Plan, options: DiffOptions) -> None:
-        super().__init__(Counter())
-        self.plan = plan
-        self.options = options
-        self.spool: Spool | None = None
-
-    def add(self, window: _Window, findings: Findings) -> None:
-        self.counts.update(findings.unbuilt)
-        self.spool = self.spool or Spool()
-        self.spool.append(marshal.dumps((len(findings.entries), *window)))
-
-    def entries(self) -> Iterator[Entry]:
-        for data in self.spool or ():
-            built, *window = marshal.loads(data)
-            findings = Findings(self.plan)
-            _compare(_Window(*window), self.plan, self.options, findings)
-            yield from findings.entries[built:]

@@ -1,6 +1,6 @@
 """Looking into a large message without copying the field that makes it large."""
 
-from typing import Any, Final, final
+from typing import Any, Final, NamedTuple, final
 
 from mypy_extensions import i64
 
@@ -30,22 +30,14 @@ class View:
         return self.data[self.start : self.end]
 
 
-@final
-class Parts:
-    """A message divided at the largest value of one field, its `bulk`.
+class Parts(NamedTuple):
+    """A message divided at the largest value of one field, its `bulk`."""
 
-    `head` and `tail` are messages with the fields before and after. In a list or a map, `key` is
-    the bulk's index or key, and `siblings` are the records before and after it.
-    """
-
-    def __init__(
-        self, head: bytes, bulk: View, tail: bytes, key: Any, siblings: tuple[bytes, bytes]
-    ) -> None:
-        self.head: Final = head
-        self.bulk: Final = bulk
-        self.tail: Final = tail
-        self.key: Final = key
-        self.siblings: Final = siblings
+    head: bytes  # A message with the fields before.
+    bulk: View
+    tail: bytes
+    key: Any  # In a list or a map, the bulk's index or key...
+    siblings: tuple[bytes, bytes]  # ...and the records before and after it.
 
 
 def bulky_field(plan: Plan, message: View) -> Field | None:

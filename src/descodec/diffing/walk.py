@@ -3,249 +3,313 @@
 It takes messages apart one level at a time, and never enters two parts whose bytes are equal.
 """
 
-from typing import Any, final
+from typing import Any, Final, final
 
-from descodec.convert.shallow import canonical, split
+from descodec import wire
+from descodec.convert.shallow import canonical, sorted_keys, split
 from descodec.diffing.changes import Change
-from descodec.diffing.equality import canonical_if_sound
-from descodec.diffing.findings import Findings
-from descodec.diffing.list_walk import ListWalk, op_between
-from descodec.diffing.numbers import packed
+from descodec.diffing.equality import Equality, canonical_if_sound, opened, packed_type
+from descodec.diffing.findings import Findings, Place
+from descodec.diffing.number_run import NumberRun
+from descodec.diffing.numbers import Numbers, holds_numbers, listed, packed
+from descodec.diffing.pairing.align import paired
+from descodec.diffing.pairing.elements import Elements
+from descodec.diffing.pairing.number_lists import MANY, stretches
 from descodec.diffing.redaction import holds_secret
-from descodec.diffing.rules import DEFAULTS, Comparer
+from descodec.diffing.rules import Comparer, DiffOptions
 from descodec.diffing.scan import only_reordered
-from descodec.diffing.views import LARGE, Parts, View, bulky_field, divide
+from descodec.diffing.views import LARGE, View, bulky_field, divide
 from descodec.errors import DecodeError
-from descodec.path import Name, Qualified, UnknownField
+from descodec.path import Name, Path, UnknownField
 from descodec.query.fields import element_of
-from descodec.query.scope import Scope
+from descodec.query.projection import touches
 from descodec.query.values import FieldValue, default, unknown_by_number, unknown_form
 from descodec.reflect import kinds, runtime
 from descodec.reflect.plan import Field, Plan
 
+Level = dict[str, Any]  # As `split` gives it.
+
+_GAVE_UP: Final = "An unordered list was too long to match fully; some changes may be spurious."
+
 
 @final
-class Walk(ListWalk):
-    """Goes through messages: their fields, their large parts, and the messages in their bytes."""
+class Walk(Equality):
+    """Adds to its `findings`. Throughout, None stands for a value that is not set."""
 
-    def must_rebuild_bytes(self) -> bool:
-        """Whether these changes must give B's very bytes: in a patch that overlooks nothing."""
-        return self.for_patch and not self.options.overlooks
+    def __init__(self, options: DiffOptions, findings: Findings, for_patch: bool = False) -> None:
+        super().__init__(options, for_patch)
+        self.findings: Final = findings
+        self.verbatim: Final = for_patch and not options.overlooks  # Must give B's very bytes.
 
-    def value(self, field: Field, a: Any, b: Any, scope: Scope) -> None:
-        if scope.ignored:
-            return
+    def equal(self, field: Field, a: Any, b: Any, at: Place) -> bool:
+        findings = self.findings
+        outer = findings.probing, findings.differs
+        findings.probing, findings.differs = True, False
+        self.value(field, a, b, at)
+        same = not findings.differs
+        findings.probing, findings.differs = outer
+        return same
+
+    def value(self, field: Field, a: Any, b: Any, at: Place) -> None:
+        """Compares one value of a field with another."""
         if a is None or b is None:
-            self.replaced(field, a, b, scope)
+            self.replaced(field, a, b, at)
         elif field.is_message:
-            self.message(field.message, a, b, scope)
-        elif not (self.same_scalar(a, b) or self.contents(self.embedded_type(field), a, b, scope)):
-            self.replaced(field, a, b, scope)
+            self.message(field.message, a, b, at)
+        elif not (self.same_scalar(a, b) or self.contents(self.embedded_type(field, at), a, b, at)):
+            self.replaced(field, a, b, at)
 
-    def message(self, plan: Plan, a: bytes, b: bytes, scope: Scope) -> None:
-        if a == b or scope.ignored or self.differs:
-            return
-        is_large = len(a) > LARGE or len(b) > LARGE
-        if is_large and self.in_parts(plan, View(a, 0, len(a)), View(b, 0, len(b)), scope):
-            return
-        if only_reordered(plan, a, b):
-            return
-        comparer = self.comparer(plan, scope)
-        if comparer is not None and self.delegate(comparer, plan, a, b, scope):
-            return
-        level_a, level_b = split(plan, a), split(plan, b)
-        self.depth += 1
-        if plan.shape == kinds.ANY and self.is_retyped(plan, level_a, level_b, scope):
-            self.replaced(plan.holder(), a, b, scope)
-        else:
-            self.level(plan, level_a, level_b, scope)
-        self.depth -= 1
+    def replaced(self, field: Field, a: Any, b: Any, at: Place) -> Change | None:
+        if not self.counts(field, a, b, at):
+            return None
+        old = None if a is None else FieldValue(field, a)
+        return self.findings.add(_op(a, b), old, None if b is None else FieldValue(field, b), at)
 
-    def level(self, plan: Plan, a: dict[str, Any], b: dict[str, Any], scope: Scope) -> None:
-        unknown_a, unknown_b = a.pop(kinds.UNKNOWN_KEY, b""), b.pop(kinds.UNKNOWN_KEY, b"")
-        for field in _fields(plan, a, b):
-            if plan.shape == kinds.ANY and field.number == 2:
-                self.payload(plan, a, b, scope)
-            else:
-                self.member(field, a, b, scope)
-            if self.differs:
-                return
-        if unknown_a != unknown_b:
-            self.unknown(unknown_a, unknown_b, scope)
-
-    def member(self, field: Field, a: dict[str, Any], b: dict[str, Any], scope: Scope) -> None:
-        """Compares one field of two levels."""
-        x, y, inner = a.get(field.name), b.get(field.name), scope.field(field)
-        self.findings.enter(field)
-        if self.for_patch and y is None and self.is_displaced(field, b, scope):
-            self.found("remove", FieldValue(field, x), None)
-        elif not (inner.ignored or (x is None and self.options.partial)):
-            self.field(field, x, y, inner)
-        self.findings.leave()
-
-    def is_displaced(self, field: Field, b: dict[str, Any], scope: Scope) -> bool:
-        """Whether a patch sets another member of this field's oneof, and so must clear this one."""
-        oneof = field.descriptor.containing_oneof
-        if oneof is None:
-            return False
-        members = field.plans.of(oneof.containing_type).members(field.excludes)
-        rivals = [(rival, scope.field(rival)) for rival in members if rival.name in b]
-        return any(
-            not inner.ignored and self.is_wanted(rival, None, b[rival.name], inner)
-            for rival, inner in rivals
+    def counts(self, field: Field, a: Any, b: Any, at: Place) -> bool:
+        """Under `only`, a change to all of a value counts if the value holds what it names."""
+        return (
+            at.scope.counts
+            or touches(field, a, at.scope, self.rules.embedded, at.map_key)
+            or touches(field, b, at.scope, self.rules.embedded, at.map_key)
         )
 
-    def field(self, field: Field, a: Any, b: Any, scope: Scope) -> None:
-        if field.is_map:
-            self.entries(field.message.fields[1], a or {}, b or {}, scope)
-        elif field.repeated:
-            self.items(field, a or [], b or [], scope)
-        elif a is not None and b is not None:
-            self.value(field, a, b, scope)
-        else:
-            zero = default(field)
-            x, y = zero if a is None else a, zero if b is None else b
-            if field.implicit:
-                self.value(field, x, y, scope)
-            elif not (self.options.equivalent and self.equal(field, x, y, scope)):
-                self.replaced(field, a, b, scope)
+    def message(self, plan: Plan, a: bytes, b: bytes, at: Place) -> None:
+        if a == b or at.scope.ignored or self.findings.differs:
+            return
+        is_large = len(a) > LARGE or len(b) > LARGE
+        if is_large and self.in_parts(plan, View(a, 0, len(a)), View(b, 0, len(b)), at):
+            return
+        if only_reordered(plan, a, b) or self.delegate(plan, a, b, at):
+            return
+        old, new = split(plan, a), split(plan, b)
+        if plan.shape == kinds.ANY and self.is_retyped(plan, old, new, at):
+            self.replaced(plan.holder(), a, b, at)
+            return
+        unknown_a, unknown_b = old.pop(kinds.UNKNOWN_KEY, b""), new.pop(kinds.UNKNOWN_KEY, b"")
+        for field in _fields(plan, old, new):
+            if plan.shape == kinds.ANY and field.number == 2:
+                self.payload(plan, old, new, at)
+            elif (
+                self.for_patch and field.name not in new and self.is_displaced(plan, field, new, at)
+            ):
+                self.findings.add(
+                    "remove", FieldValue(field, old[field.name]), None, at.field(field)
+                )
+            else:
+                self.field(field, old.get(field.name), new.get(field.name), at.field(field))
+            if self.findings.differs:
+                return
+        if unknown_a != unknown_b:
+            self.unknown(unknown_a, unknown_b, at)
 
-    def unknown(self, a: bytes, b: bytes, scope: Scope) -> None:
+    def is_displaced(self, plan: Plan, field: Field, b: Level, at: Place) -> bool:
+        """Whether a patch sets another member of this field's oneof, and so must clear this one."""
+        rivals = [rival for rival in plan.members(field.excludes) if rival.name in b]
+        return any(self.counts(rival, None, b[rival.name], at.field(rival)) for rival in rivals)
+
+    def field(self, field: Field, a: Any, b: Any, at: Place) -> None:
+        if at.scope.ignored or (a is None and self.options.partial):
+            return
+        if field.is_map:
+            self.entries(element_of(field), a or {}, b or {}, at)
+        elif field.repeated:
+            self.items(field, a or [], b or [], at)
+        else:
+            x, y = default(field) if a is None else a, default(field) if b is None else b
+            if field.implicit or (a is not None and b is not None):
+                self.value(field, x, y, at)
+            elif not (self.options.equivalent and self.equal(field, x, y, at)):
+                self.replaced(field, a, b, at)
+
+    def unknown(self, a: bytes, b: bytes, at: Place) -> None:
         old, new = unknown_by_number(a), unknown_by_number(b)
         numbers = list(old | new)
-        verbatim = self.must_rebuild_bytes()
-        if verbatim and b != b"".join([new.get(number, b"") for number in numbers]):
-            self.findings.enter(Name(kinds.UNKNOWN_KEY))
-            self.found("change", a, b)
-            self.findings.leave()
+        if self.verbatim and b != b"".join([new.get(number, b"") for number in numbers]):
+            self.findings.add("change", a, b, at.step(Name(kinds.UNKNOWN_KEY)))
             return
         for number in numbers if self.for_patch else sorted(numbers):
-            x, y = old.get(number), new.get(number)
-            if x == y or (x is None and self.options.partial):
+            x, y, place = old.get(number), new.get(number), at.step(UnknownField(number))
+            if x == y or not place.scope.counts or (x is None and self.options.partial):
                 continue
-            same = not verbatim and unknown_form(x or b"") == unknown_form(y or b"")
-            if not same and scope.step(UnknownField(number)).counts:
-                self.findings.enter(UnknownField(number))
-                self.found(op_between(x, y), x, y)
-                self.findings.leave()
+            if self.verbatim or unknown_form(x or b"") != unknown_form(y or b""):
+                self.findings.add(_op(x, y), x, y, place)
 
-    # Large messages.
+    # Maps and lists.
 
-    def in_parts(self, plan: Plan, a: View, b: View, scope: Scope) -> bool:
+    def entries(self, field: Field, a: dict[Any, Any], b: dict[Any, Any], at: Place) -> None:
+        differing = {key: x for key, x in a.items() if not self.same_scalar(x, b.get(key))}
+        if not self.options.partial:
+            differing.update([(key, None) for key in b if key not in a])
+        for key in sorted_keys(differing):
+            self.value(field, differing[key], b.get(key), at.entry(key))
+
+    def items(self, field: Field, a: list[Any], b: list[Any], at: Place) -> None:
+        scope = at.scope
+        if scope.any_element().ignored or (field.tag & 7 == wire.LEN and a == b):
+            return
+        by_index = not scope.selective and self.key_of(field, scope) is None
+        are_single = len(a) == len(b) == 1 and (field.is_message or not scope.unordered)
+        keeps_step = self.findings.probing and scope.any_element().wanted and not scope.unordered
+        if by_index and (are_single or keeps_step):
+            if len(a) != len(b):
+                self.findings.differs = True
+            for index in range(len(a)):
+                if self.findings.differs:
+                    return
+                self.value(field, a[index], b[index], at.element(index))
+        elif min(len(a), len(b)) >= MANY and holds_numbers(field) and not scope.unordered:
+            self.numbers(field, listed(field, a), listed(field, b), at)
+        else:
+            self.elements(paired(self, field, a, b, at))
+
+    def elements(self, lists: Elements) -> None:
+        """Reports on the elements of two lists, in A's order, with additions where they fall."""
+        if lists.gave_up:
+            self.findings.notes.append(_GAVE_UP)
+        moved = lists.moved() if lists.ordered or self.for_patch else set()
+        b_may_have_more = self.options.partial and not lists.ordered
+        added = [] if b_may_have_more else [j for j, i in enumerate(lists.to_a) if i < 0][::-1]
+        for i, j in enumerate(lists.to_b):
+            is_moved = bool(moved) and i in moved
+            while added and added[-1] < j and not is_moved:
+                self.addition(lists, added.pop())
+            if j < 0 or is_moved or not lists.is_known_equal(i, j):
+                self.element(lists, i, j, is_moved)
+        while added:
+            self.addition(lists, added.pop())
+
+    def addition(self, lists: Elements, j: int) -> None:
+        at = lists.place(lists.first_b + j, None, lists.b[j])
+        change = self.replaced(lists.field, None, lists.b[j], at)
+        if change is not None and at.key is not None:
+            change.index = lists.first_b + j
+        elif change is not None and change.base is not None:
+            change.size = lists.size_a
+
+    def element(self, lists: Elements, i: int, j: int, is_moved: bool) -> None:
+        """Reports on one of A's elements, whose partner is `j`, or -1."""
+        findings, a, b = self.findings, lists.a[i], lists.b[j] if j >= 0 else None
+        at = lists.place(lists.first_a + i, a, b)
+        if is_moved and self.counts(lists.field, a, b, at):
+            change = findings.add("move", lists.first_a + i, lists.first_b + j, at)
+            if change is not None and at.key is None:
+                change.element = FieldValue(lists.field, a)
+        if findings.probing and b is not None and at.scope is lists.each.scope:
+            findings.differs = findings.differs or not lists.equal(i, j)  # Pairing has the answer.
+        else:
+            self.value(lists.field, a, b, at)
+
+    def numbers(self, field: Field, a: Numbers, b: Numbers, at: Place) -> None:
+        """Compares two long lists of numbers."""
+        findings, all_count = (
+            self.findings,
+            at.scope.any_element().counts and not at.scope.selective,
+        )
+        for old, new, changed in stretches(self, a, b):
+            if changed is None:
+                lists = paired(self, field, old.values.tolist(), new.values.tolist(), at)
+                lists.first_a, lists.first_b = old.start, new.start
+                lists.size_a, lists.size_b = a.count, b.count
+                self.elements(lists)
+            elif len(changed) < MANY or not all_count:
+                for n in changed:
+                    place = Place(at.scope.item(old.start + n, a.count, []), at, old.start + n)
+                    self.value(field, old.values[n], new.values[n], place)
+            elif findings.admits("change", len(changed)):
+                whole = findings.placed(Change("change", Path()), at)
+                findings.entries.append(NumberRun(whole, field, old, new, changed))
+            if findings.differs:
+                return
+
+    def in_parts(self, plan: Plan, a: View, b: View, at: Place) -> bool:
         """Compares two messages around the field that makes them large. False if it cannot."""
-        if self.for_patch or plan.shape == kinds.ANY or self.comparer(plan, scope) is not None:
+        if self.for_patch or plan.shape == kinds.ANY or self.comparer(plan, at) is not None:
             return False
         field = bulky_field(plan, a if a.size > b.size else b)
         if field is None:
             return False
-        inner = scope.field(field)
-        needs_pairing = inner.unordered or inner.selective or self.key_of(field, inner) is not None
-        if field.repeated and needs_pairing:
+        inner = at.field(field)
+        if field.repeated and (inner.scope.selective or not self.keeps_order(field, inner.scope)):
             return False
         old, new = divide(plan, field, a), divide(plan, field, b)
         if old is None or new is None or (old.key, old.siblings) != (new.key, new.siblings):
             return False
-        self.message(plan, old.head, new.head, scope)
-        if not (self.differs or inner.ignored):
-            self.findings.enter(field)
-            self.bulk(field, old, new, inner)
-            self.findings.leave()
-        self.message(plan, old.tail, new.tail, scope)
+        self.message(plan, old.head, new.head, at)
+        if field.is_message:
+            held = element_of(field).message
+            if field.repeated:
+                inner = inner.entry(old.key) if field.is_map else inner.element(old.key)
+            if not self.in_parts(held, old.bulk, new.bulk, inner):
+                self.message(held, old.bulk.copy(), new.bulk.copy(), inner)
+        elif not inner.scope.ignored and (old.bulk.size or not self.options.partial):
+            x, y = packed(field, old.bulk.copy()), packed(field, new.bulk.copy())
+            self.numbers(field, x, y, inner)
+        self.message(plan, old.tail, new.tail, at)
         return True
-
-    def bulk(self, field: Field, a: Parts, b: Parts, scope: Scope) -> None:
-        if not field.is_message:
-            if a.bulk.size or not self.options.partial:
-                self.numbers(
-                    field, packed(field, a.bulk.copy()), packed(field, b.bulk.copy()), scope
-                )
-        elif not field.repeated:
-            self.submessage(field.message, a.bulk, b.bulk, scope)
-        else:
-            outer = self.map_key
-            self.map_key = a.key if field.is_map else outer
-            self.findings.enter(a.key)
-            inner = scope.entry(a.key) if field.is_map else scope.any_element()
-            self.submessage(element_of(field).message, a.bulk, b.bulk, inner)
-            self.findings.leave()
-            self.map_key = outer
-
-    def submessage(self, plan: Plan, a: View, b: View, scope: Scope) -> None:
-        self.depth += 1
-        if not self.in_parts(plan, a, b, scope):
-            self.message(plan, a.copy(), b.copy(), scope)
-        self.depth -= 1
 
     # Messages inside bytes.
 
-    def is_retyped(self, plan: Plan, a: dict[str, Any], b: dict[str, Any], scope: Scope) -> bool:
+    def is_retyped(self, plan: Plan, a: Level, b: Level, at: Place) -> bool:
         """Whether an Any now holds something else altogether, which reads best as one change."""
-        other_type = self.packed_type(plan, a, scope) is not self.packed_type(plan, b, scope)
-        whole = scope.settled and not self.options.partial
+        other_type = packed_type(plan, a, at.scope) is not packed_type(plan, b, at.scope)
+        whole = at.scope.settled and not self.options.partial
         return other_type and whole and a.get("value") != b.get("value")
 
-    def payload(self, plan: Plan, a: dict[str, Any], b: dict[str, Any], scope: Scope) -> None:
+    def payload(self, plan: Plan, a: Level, b: Level, at: Place) -> None:
         """Compares the values of two Anys: by their contents if it can, and otherwise as bytes."""
         x, y = a.get("value", b""), b.get("value", b"")
-        inner = self.packed_type(plan, a, scope)
-        if inner is self.packed_type(plan, b, scope) and self.contents(inner, x, y, scope):
+        inner = packed_type(plan, a, at.scope)
+        if inner is packed_type(plan, b, at.scope) and self.contents(inner, x, y, at):
             return
         before = len(self.findings.entries)
-        self.member(plan.fields[1], a, b, scope)
+        self.field(plan.fields[1], a.get("value"), b.get("value"), at.field(plan.fields[1]))
         for change in self.findings.entries[before:]:
             types = [plan.plans.find(level.get("type_url", "")) for level in (a, b)]
             if isinstance(change, Change) and any(map(holds_secret, types, [x, y])):
                 change.redacted = True
 
-    def contents(self, plan: Plan | None, a: Any, b: Any, scope: Scope) -> bool:
+    def contents(self, plan: Plan | None, a: Any, b: Any, at: Place) -> bool:
         """Compares bytes by the messages that they hold. False if they must be taken as bytes."""
         if plan is None or a == b:
             return plan is not None
-        inner_a, inner_b = self.opened(plan, a), self.opened(plan, b)
-        verbatim = self.must_rebuild_bytes()
-        if inner_a is None or inner_b is None:
-            return not verbatim and canonical_if_sound(plan, a) == canonical_if_sound(plan, b)
-        if verbatim and (self.probing or not _is_canonical(plan, b)):
+        inside = at.contents(plan)
+        old, new = opened(plan, a, inside), opened(plan, b, inside)
+        if old is None or new is None:
+            return not self.verbatim and canonical_if_sound(plan, a) == canonical_if_sound(plan, b)
+        if self.verbatim and (self.findings.probing or not _is_canonical(plan, b)):
             return False  # Changes to the contents would not rebuild these very bytes.
         before = len(self.findings.entries)
-        step = Qualified(plan.name)
-        self.findings.enter(step)
-        self.message(plan, inner_a, inner_b, scope.step(step))
-        self.findings.leave()
-        return not verbatim or len(self.findings.entries) > before
+        self.message(plan, old, new, inside)
+        return not self.verbatim or len(self.findings.entries) > before
 
     # Types that the rules compare in their own way.
 
-    def comparer(self, plan: Plan, scope: Scope) -> Comparer | None:
+    def comparer(self, plan: Plan, at: Place) -> Comparer | None:
         """A patch goes field by field, and so does a message of which only a part is wanted."""
-        return self.rules.comparers.get(plan.name) if scope.wanted and not self.for_patch else None
+        whole = at.scope.wanted and not self.for_patch
+        return self.rules.comparers.get(plan.name) if whole else None
 
-    def delegate(self, comparer: Comparer, plan: Plan, a: bytes, b: bytes, scope: Scope) -> bool:
-        """Lets a rule compare two messages. False if it declines."""
+    def delegate(self, plan: Plan, a: bytes, b: bytes, at: Place) -> bool:
+        """Lets a rule compare two messages. False if there is none, or it declines."""
+        comparer = self.comparer(plan, at)
+        if comparer is None:
+            return False
         changes = comparer(runtime.parse(plan, a), runtime.parse(plan, b), self.options)
         for change in changes or []:
-            if scope.at(change.path).ignored:
-                continue
-            if self.probing:
-                self.differs = True
-                break
-            own = change.replace()
-            if not own.path and own.held_old is None and own.held_new is None:
-                own.held_old = FieldValue(plan.holder(), a)
-                own.held_new = FieldValue(plan.holder(), b)
-            if self.findings.admits(own.op):
-                self.findings.entries.append(self.findings.placed(own))
+            if not at.scope.at(change.path).ignored and self.findings.admits(change.op):
+                own = change.replace()
+                if not own.path and own.held_old is None and own.held_new is None:
+                    own.held_old = FieldValue(plan.holder(), a)
+                    own.held_new = FieldValue(plan.holder(), b)
+                self.findings.entries.append(self.findings.placed(own, at))
         return changes is not None
 
 
-def are_equal(field: Field, a: Any, b: Any) -> bool:
-    """Whether two values of a field, either of which may be None, are equal under no options."""
-    if a is None or b is None or (isinstance(a, bytes) and a == b):
-        return bool(a == b)
-    return Walk(DEFAULTS, Findings()).equal(field, a, b, DEFAULTS.scope)
+def _op(a: object, b: object) -> str:
+    return "add" if a is None else "remove" if b is None else "change"
 
 
-def _fields(plan: Plan, a: dict[str, Any], b: dict[str, Any]) -> list[Field]:
+def _fields(plan: Plan, a: Level, b: Level) -> list[Field]:
     """The fields that are set in either of two levels, in number order."""
     fields = [plan.by_name[name] for name in a]
     extra = [plan.by_name[name] for name in b if name not in a]

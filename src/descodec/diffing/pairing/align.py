@@ -5,20 +5,43 @@ with the lists' length, so unrelated lists take near-linear time.
 """
 
 from collections import Counter
-from typing import Final, final
+from typing import Any, Final
 
-from descodec.diffing.pairing.likeness import EDITED, likeness
-from descodec.diffing.pairing.lists import Lists
-from descodec.diffing.pairing.resemblance import SMALL_GAP, clues, pair_alike, pair_twins
-from descodec.diffing.pairing.subsequence import Pairable, long, longest
+from descodec.convert.shallow import split
+from descodec.diffing.equality import Equality
+from descodec.diffing.findings import Place
+from descodec.diffing.pairing.elements import Elements, Gap
+from descodec.diffing.pairing.likeness import (
+    EDITED,
+    SMALL_GAP,
+    clues,
+    likeness,
+    pair_alike,
+    pair_twins,
+    sole_pairs,
+)
+from descodec.diffing.pairing.subsequence import Sides, common
+from descodec.diffing.pairing.unordered import pair_by_key, pair_unordered
+from descodec.reflect.plan import Field
 
 _FEW: Final = 4
 _LONG: Final = 256
 _SAMPLES: Final = 16
 
 
-def align(lists: Lists) -> None:
-    """Pairs the elements of two lists whose order counts."""
+def paired(equality: Equality, field: Field, a: list[Any], b: list[Any], at: Place) -> Elements:
+    """Two lists, paired as the options say."""
+    lists = Elements(equality, field, a, b, at)
+    if lists.key is not None:
+        pair_by_key(lists, lists.key)
+    elif lists.ordered:
+        _align(lists)
+    else:
+        pair_unordered(lists, list(range(len(a))), list(range(len(b))))
+    return lists
+
+
+def _align(lists: Elements) -> None:
     left, right = _trim(lists)
     if (
         (len(left) <= 1 and len(right) <= 1)
@@ -30,9 +53,9 @@ def align(lists: Lists) -> None:
         _align_middle(lists, left, right)
 
 
-def _trim(lists: Lists) -> tuple[list[int], list[int]]:
+def _trim(lists: Elements) -> Gap:
     """Pairs the equal elements at both ends, and returns the indices between."""
-    start, end_a, end_b = 0, len(lists.to_b), len(lists.to_a)
+    start, end_a, end_b = 0, len(lists.a), len(lists.b)
     while start < end_a and start < end_b:
         if start + 1 == end_a == end_b:
             return [start], [start]  # These two will be paired, equal or not.
@@ -47,7 +70,7 @@ def _trim(lists: Lists) -> tuple[list[int], list[int]]:
     return list(range(start, end_a)), list(range(start, end_b))
 
 
-def _has_lone_edits(lists: Lists, left: list[int], right: list[int]) -> bool:
+def _has_lone_edits(lists: Elements, left: list[int], right: list[int]) -> bool:
     """Whether the lists differ only by edits in place, no two of which are neighbours."""
     if len(left) != len(right):
         return False
@@ -60,7 +83,7 @@ def _has_lone_edits(lists: Lists, left: list[int], right: list[int]) -> bool:
     return lists.scalars or _are_partners(lists, edited, edited)
 
 
-def _is_all_edited(lists: Lists, left: list[int], right: list[int]) -> bool:
+def _is_all_edited(lists: Elements, left: list[int], right: list[int]) -> bool:
     """Whether every element is plainly edited in place. This is far cheaper than a search.
 
     Scalars must have no value in common. Each message of a long list must be more like the one in
@@ -77,7 +100,8 @@ def _is_all_edited(lists: Lists, left: list[int], right: list[int]) -> bool:
     last_b: object = None
     last = 1.0
     for i in left:
-        a, b = lists.passing_forms(i, i)
+        a = lists.equality.form(lists.field, lists.a[i], lists.each)  # Too many to keep.
+        b = lists.equality.form(lists.field, lists.b[i], lists.each)
         own = likeness(a, b)
         crossed = 0.0 if last_a is None else max(likeness(last_a, b), likeness(a, last_b))
         if own < EDITED or crossed >= min(own, last):
@@ -86,13 +110,13 @@ def _is_all_edited(lists: Lists, left: list[int], right: list[int]) -> bool:
     return True
 
 
-def _align_middle(lists: Lists, left: list[int], right: list[int]) -> None:
-    common = _common(lists, left, right)
+def _align_middle(lists: Elements, left: list[int], right: list[int]) -> None:
+    equals = _equal_pairs(lists, left, right)
     in_place = [i for i in left if lists.equal(i, i)] if len(left) == len(right) else []
-    if len(in_place) >= len(common):
+    if len(in_place) >= len(equals):
         lists.pair_in_order(in_place, in_place)
     else:
-        for i, j in common.items():
+        for i, j in equals.items():
             lists.pair(i, j)
     if lists.scalars:
         _align_scalars(lists, left, right)
@@ -104,25 +128,33 @@ def _align_middle(lists: Lists, left: list[int], right: list[int]) -> None:
         pair_twins(lists, free_a, free_b)
         free_a, free_b = lists.free(free_a, free_b)
         if free_a and free_b:
-            pair_alike(lists, lists.gaps(), clues(lists, free_a, free_b), EDITED, True)
+            pair_alike(lists, lists.gaps(), clues(lists, free_a, free_b), EDITED)
     for gap_a, gap_b in lists.gaps():
         if len(gap_a) == len(gap_b) == 1:
             lists.pair_in_order(gap_a, gap_b)
 
 
-def _are_partners(lists: Lists, left: list[int], right: list[int]) -> bool:
+def _are_partners(lists: Elements, left: list[int], right: list[int]) -> bool:
     """Whether a few messages plainly pair up in order. This spares the cost of making forms."""
     if len(left) != len(right) or len(left) > _FEW:
         return False
     for place, i in enumerate(left):
-        own = lists.shared_fields(i, right[place])
+        own = _shared_fields(lists, i, right[place])
         for j in right[:place] + right[place + 1 :]:
-            if lists.shared_fields(i, j) > own or lists.equal(i, j):
+            if _shared_fields(lists, i, j) > own or lists.equal(i, j):
                 return False
     return True
 
 
-def _align_scalars(lists: Lists, left: list[int], right: list[int]) -> None:
+def _shared_fields(lists: Elements, i: int, j: int) -> int:
+    """How many of two messages' own fields are plainly the same."""
+    if not lists.field.is_message:
+        return 0
+    a, b = split(lists.field.message, lists.a[i]), split(lists.field.message, lists.b[j])
+    return len([name for name, value in a.items() if value == b.get(name)])
+
+
+def _align_scalars(lists: Elements, left: list[int], right: list[int]) -> None:
     """Scalars often recur by chance, so a rewritten run is preferred to a move of a common one."""
     free_a, free_b = lists.free(left, right)
     if not {lists.form_a(i) for i in free_a}.isdisjoint([lists.form_b(j) for j in free_b]):
@@ -134,12 +166,12 @@ def _align_scalars(lists: Lists, left: list[int], right: list[int]) -> None:
     pair_twins(lists, free_a, free_b)
     for gap_a, gap_b in lists.gaps():
         if len(gap_a) * len(gap_b) <= SMALL_GAP and min(len(gap_a), len(gap_b)) == 1:
-            pair_alike(lists, [(gap_a, gap_b)], [], 0.0, True)
+            pair_alike(lists, [(gap_a, gap_b)], [], 0.0)
         else:
             _pair_runs(lists, gap_a, gap_b)
 
 
-def _pair_runs(lists: Lists, left: list[int], right: list[int]) -> None:
+def _pair_runs(lists: Elements, left: list[int], right: list[int]) -> None:
     """Pairs the shorter of two runs with the start or the end of the longer, whichever fits."""
     size = min(len(left), len(right))
     at_start = at_end = 0.0
@@ -151,45 +183,33 @@ def _pair_runs(lists: Lists, left: list[int], right: list[int]) -> None:
     lists.pair_in_order(left, right)
 
 
-def _edits(lists: Lists, left: list[int], right: list[int]) -> int:
+def _edits(lists: Elements, left: list[int], right: list[int]) -> int:
     """How many changes the pairing would report."""
     edited = [i for i in left if lists.to_b[i] < 0 or not lists.equal(i, lists.to_b[i])]
     return len(edited) + len(lists.free([], right)[1]) + len(lists.moved())
 
 
-@final
-class _Tokens(Pairable):
-    """Compares elements by numbers that stand for their forms."""
-
-    def __init__(
-        self, lists: Lists, left: list[int], right: list[int], copies: dict[int, int]
-    ) -> None:
-        numbers: dict[object, int] = {}
-        self.a = [-1] * len(lists.to_b)
-        self.b = [-1] * len(lists.to_a)
-        for i in left:
-            if i not in copies:
-                self.a[i] = numbers.setdefault(lists.form_a(i), i)
-        for i, j in copies.items():
-            self.a[i] = self.b[j] = i
-        for j in right:
-            if self.b[j] < 0:
-                self.b[j] = numbers.get(lists.form_b(j), -1)
-
-    def equal(self, i: int, j: int) -> bool:
-        return self.a[i] == self.b[j]
-
-
-def _common(lists: Lists, left: list[int], right: list[int]) -> dict[int, int]:
-    """Pairs of equal elements, in order but for `copies`. A few edits are found without forms."""
+def _equal_pairs(lists: Elements, left: list[int], right: list[int]) -> dict[int, int]:
+    """Pairs of equal elements, in order but for copies. A few edits are found without forms."""
     size = len(left) + len(right)
-    if lists.inexact:
-        return long(lists, left, right, 2000 + 2 * size)
-    found = longest(lists, left, right, size)
+    found = common(lists, left, right, 2000 + 2 * size if lists.inexact else size, lists.inexact)
     if found is not None:
         return found
-    copies = lists.copies()
-    tokens = _Tokens(lists, left, right, copies)
-    in_b = set(tokens.b)
-    left, right = [i for i in left if tokens.a[i] in in_b], [j for j in right if tokens.b[j] >= 0]
-    return long(tokens, left, right, 20_000 + 16 * size) | copies
+    # Elements that are each other's only copy pair on sight, unless a rule makes others equal too.
+    options, copies = lists.equality.options, {}
+    if not (lists.scalars or options.overlooks or options.frees_order):
+        copies = dict(sole_pairs({i: lists.a[i] for i in left}, {j: lists.b[j] for j in right}))
+    # Each element is replaced by the index of the first in A that is equal to it.
+    a, b = list(range(len(lists.a))), [-1] * len(lists.b)
+    firsts: dict[object, int] = {}
+    for i in left:
+        if i in copies:
+            b[copies[i]] = i
+        else:
+            a[i] = firsts.setdefault(lists.form_a(i), i)
+    for j in right:
+        if b[j] < 0:
+            b[j] = firsts.get(lists.form_b(j), -1)
+    in_b = set(b)
+    left, right = [i for i in left if a[i] in in_b], [j for j in right if b[j] >= 0]
+    return (common(Sides(a, b), left, right, 20_000 + 16 * size, True) or {}) | copies

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from descodec.diffing.equality import Equality
+from descodec.diffing.findings import Place
 from descodec.diffing.lookahead import Records
 from descodec.diffing.pairing.likeness import leaves, likeness
 from descodec.reflect import runtime
@@ -23,7 +24,7 @@ class Cut(NamedTuple):
     b: int
 
 
-_ENDS = Cut(sys.maxsize, sys.maxsize)
+ENDS = Cut(sys.maxsize, sys.maxsize)
 
 
 class Cutter:
@@ -32,12 +33,13 @@ class Cutter:
         self.field = field
         self.a = a
         self.b = b
+        self._each = Place(equality.options.scope).element()
         self._fingerprints: dict[int, int] = {}
 
     def cuts(self, start: Cut, window: int) -> Iterator[Cut]:
         """The next few cuts. Between two, the sides are about as long, or one is empty."""
         step = max(1, window * 3 // 4)
-        end = self.agreement(Cut(start.a + step, start.b + step), _ENDS)
+        end = self.agreement(Cut(start.a + step, start.b + step), ENDS)
         if (
             max(end.a - start.a, end.b - start.b) <= window
             and abs(_surplus(start, end)) < step // 2
@@ -107,7 +109,7 @@ class Cutter:
         return likeness(self.form(self.a[cut.a + offset]), self.form(self.b[cut.b + offset]))
 
     def form(self, record: bytes) -> object:
-        return self.equality.form(self.field, record, self.equality.options.scope.any_element())
+        return self.equality.form(self.field, record, self._each)
 
     def fingerprint(self, record: bytes) -> int:
         """Mostly the same for equal records. A mistake makes a diff longer, but never wrong."""

@@ -1,114 +1,84 @@
 """Common and increasing subsequences, in near-linear time."""
 
 from bisect import bisect_left
-from typing import Final
-
-from mypy_extensions import mypyc_attr
+from typing import Any, Final, final
 
 _LEAST_EDITS: Final = 6
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
-class Pairable:
-    """Two sequences, known only by which of their elements are equal."""
+class Sides:
+    """Two lists, and which of their elements are equal."""
+
+    def __init__(self, a: list[Any], b: list[Any]) -> None:
+        self.a: Final = a
+        self.b: Final = b
 
     def equal(self, i: int, j: int) -> bool:
-        raise NotImplementedError
+        return bool(self.a[i] == self.b[j])
 
 
-def longest(
-    sides: Pairable, left: list[int], right: list[int], budget: int
+@final
+class _Run:
+    """`length` equal pairs, which end at `x` and `y`, and begin one edit after the run `before`."""
+
+    def __init__(self, before: "_Run | None", x: int, y: int) -> None:
+        self.before: Final = before
+        self.x = x
+        self.y = y
+        self.length = 0
+
+
+def common(
+    sides: Sides, left: list[int], right: list[int], budget: int, persist: bool
 ) -> dict[int, int] | None:
     """Pairs as many equal elements of two lists of indices as order allows.
 
-    This is Myers's O(ND) algorithm. It returns None after about `budget` comparisons.
+    This is Myers's O(ND) algorithm. After about `budget` comparisons it returns None or, told to
+    `persist`, goes on in short rounds from the furthest point.
     """
-    search = _Search(sides, left, right)
-    search.advance(budget)
-    return search.pairs if search.is_done() else None
+    end = _furthest(sides, left, right, _Run(None, 0, 0), budget)
+    while end.x < len(left) or end.y < len(right):
+        if not persist:
+            return None
+        end = _furthest(sides, left, right, end, 0)
+    pairs: dict[int, int] = {}
+    run: _Run | None = end
+    while run is not None:
+        for back in range(1, run.length + 1):
+            pairs[left[run.x - back]] = right[run.y - back]
+        run = run.before
+    return pairs
 
 
-def long(sides: Pairable, left: list[int], right: list[int], budget: int) -> dict[int, int]:
-    """Like `longest`, but past the budget it goes on, in short rounds, from the furthest path."""
-    search = _Search(sides, left, right)
-    while not search.is_done():
-        search.advance(budget)
-        budget = 0
-    return search.pairs
+def _furthest(sides: Sides, left: list[int], right: list[int], start: _Run, budget: int) -> _Run:
+    best, runs, edits = start, [start], 0
+    while best.x + best.y < len(left) + len(right) and (edits <= _LEAST_EDITS or budget >= 0):
+        for run in runs:
+            while (
+                run.x < len(left) and run.y < len(right) and sides.equal(left[run.x], right[run.y])
+            ):
+                run.x, run.y, run.length = run.x + 1, run.y + 1, run.length + 1
+                budget -= 1
+            if run.x + run.y > best.x + best.y:
+                best = run
+        edits += 1
+        budget -= edits
+        runs = _after_edit(runs, len(left), len(right))
+    return best
 
 
-class _Search:
-    """`rows[d][t]` is the furthest x after `d` edits, of which `t` are removals; -1 if none."""
-
-    def __init__(self, sides: Pairable, left: list[int], right: list[int]) -> None:
-        self.sides = sides
-        self.left = left
-        self.right = right
-        self.x = 0
-        self.y = 0
-        self.pairs: dict[int, int] = {}
-
-    def is_done(self) -> bool:
-        return self.x == len(self.left) and self.y == len(self.right)
-
-    def advance(self, budget: int) -> None:
-        rows: list[list[int]] = []
-        goal = len(self.left) + len(self.right)
-        furthest = best_edits = best_removals = -1
-        while furthest < goal:
-            edits = len(rows)
-            if edits > _LEAST_EDITS and budget < 0:
-                break
-            row: list[int] = []
-            for removals in range(edits + 1):
-                x = start = self.entry(rows, edits, removals)
-                if x >= 0:
-                    shift = self.shift(edits, removals)
-                    x = self.slide(x, x + shift)
-                    budget -= x - start
-                    if 2 * x + shift > furthest:
-                        furthest, best_edits, best_removals = 2 * x + shift, edits, removals
-                row.append(x)
-            rows.append(row)
-            budget -= len(row)
-        self.settle(rows, best_edits, best_removals)
-
-    def shift(self, edits: int, removals: int) -> int:
-        """y - x, on the diagonal that these edits lead to."""
-        return self.y - self.x + edits - 2 * removals
-
-    def entry(self, rows: list[list[int]], edits: int, removals: int) -> int:
-        """The furthest x at which one more edit reaches a diagonal."""
-        if edits == 0:
-            return self.x
-        last = rows[edits - 1]
-        inserting = last[removals] if removals < edits else -1
-        if inserting + self.shift(edits, removals) > len(self.right):
-            inserting = -1
-        if removals > 0 and 0 <= last[removals - 1] < len(self.left):
-            return max(inserting, last[removals - 1] + 1)
-        return inserting
-
-    def slide(self, x: int, y: int) -> int:
-        left, right = self.left, self.right
-        while x < len(left) and y < len(right) and self.sides.equal(left[x], right[y]):
-            x += 1
-            y += 1
-        return x
-
-    def settle(self, rows: list[list[int]], edits: int, removals: int) -> None:
-        """Records the pairs on the path to a diagonal's end, and makes that end the new start."""
-        end_x = rows[edits][removals]
-        end_y = end_x + self.shift(edits, removals)
-        while edits >= 0:
-            start = self.entry(rows, edits, removals)
-            shift = self.shift(edits, removals)
-            for x in range(start, rows[edits][removals]):
-                self.pairs[self.left[x]] = self.right[x + shift]
-            edits -= 1
-            if removals > 0 and 0 <= rows[edits][removals - 1] == start - 1:
-                removals -= 1
-        self.x, self.y = end_x, end_y
+def _after_edit(runs: list[_Run], size_x: int, size_y: int) -> list[_Run]:
+    """The furthest that one more insertion or removal gets on each diagonal, in order of x - y."""
+    found: list[_Run] = []
+    for run in runs:
+        if run.y < size_y:
+            if not found or found[-1].x - found[-1].y != run.x - run.y - 1:
+                found.append(_Run(run, run.x, run.y + 1))
+            elif found[-1].x < run.x:
+                found[-1] = _Run(run, run.x, run.y + 1)
+        if run.x < size_x:
+            found.append(_Run(run, run.x + 1, run.y))
+    return found
 
 
 def increasing(values: list[int]) -> list[int]:
@@ -129,10 +99,7 @@ def increasing(values: list[int]) -> list[int]:
             positions[length] = position
         if length:
             previous[position] = positions[length - 1]
-    chain: list[int] = []
-    position = positions[-1] if positions else -1
-    while position >= 0:
-        chain.append(position)
-        position = previous[position]
-    chain.reverse()
-    return chain
+    chain = positions[-1:]
+    while chain and previous[chain[-1]] >= 0:
+        chain.append(previous[chain[-1]])
+    return chain[::-1]

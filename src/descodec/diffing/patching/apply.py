@@ -9,14 +9,16 @@ from typing import Any
 from descodec.convert.shallow import canonical, join, split
 from descodec.diffing.changes import OPS, Change
 from descodec.diffing.diff import Diff
+from descodec.diffing.findings import Findings, Place
 from descodec.diffing.patching import patch_file
 from descodec.diffing.patching.anchors import Drift, anchored, find_drift
 from descodec.diffing.patching.patch_file import Patch
 from descodec.diffing.patching.sites import KeyedItems, Site, tree_of
 from descodec.diffing.redaction import masked, secrets_of
 from descodec.diffing.reporting.brief import around_difference
+from descodec.diffing.rules import DEFAULTS
 from descodec.diffing.scan import checked
-from descodec.diffing.walk import are_equal
+from descodec.diffing.walk import Walk
 from descodec.display.text import REDACTED, printable
 from descodec.errors import ConflictError, DecodeError, LimitError, UsageError
 from descodec.path import Key, Name, Qualified, UnknownField
@@ -88,6 +90,7 @@ class _Patcher:
     def __init__(self, drift: dict[Site, Drift], reveal: bool) -> None:
         self.drift = drift
         self.reveal = reveal
+        self.walk = Walk(DEFAULTS, Findings())
 
     def value(self, field: Field, value: Any, site: Site, changes: list[Change]) -> Any:
         """Patches one value of a field: all of it by one of `changes`, or else its parts."""
@@ -110,7 +113,9 @@ class _Patcher:
         return value
 
     def expect(self, field: Field, value: Any, expected: Any, site: Site) -> None:
-        if are_equal(field, value, expected):
+        if value is expected or (isinstance(value, bytes) and value == expected):
+            return
+        if self.walk.equal(field, value, expected, Place(DEFAULTS.scope)):
             return
         if field.descriptor.full_name == "google.protobuf.Any.value":  # It may hold secrets.
             raise site.conflict("the bytes are not as the patch expects")

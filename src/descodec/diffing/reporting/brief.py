@@ -6,7 +6,7 @@ from typing import Any
 
 from descodec import wire
 from descodec.convert.shallow import sorted_keys, split
-from descodec.diffing.pairing.likeness import shared_ends
+from descodec.diffing.pairing.likeness import shared_start
 from descodec.diffing.redaction import holds_secret
 from descodec.display.text import REDACTED, printable, spell
 from descodec.path import Path, UnknownField
@@ -70,7 +70,7 @@ def around_difference(
         whole = [spell(a), spell(b)]
         if len(whole[0]) <= room and len(whole[1]) <= room:
             return whole
-    start = parted = shared_ends(a, b)[0]
+    start = parted = shared_start(a, b)
     while start and len(spell(a[start - 1 : parted])) <= min(_CONTEXT + 2, room // 2):
         start -= 1
     start = 0 if start <= 3 and len(spell(a[:parted])) <= room // 2 else start
