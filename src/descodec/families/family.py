@@ -10,7 +10,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from descodec import wire
 from descodec.codec import Codec
-from descodec.errors import PARSE_FAILURES, DecodeError, Problem
+from descodec.errors import PARSE_FAILURES, DecodeError, Problem, ValidationError
 from descodec.files.formats import uncompressed_name
 from descodec.files.locations import blame
 from descodec.files.records import OnDamage
@@ -254,3 +254,8 @@ def records_of(source: Opened) -> Iterable[bytes]:
     from descodec.diffing.scan import checked
 
     return () if source.is_empty else source.map(partial(checked, source.codec.plan), partial=True)
+
+
+def require_valid(codec: Codec, data: bytes) -> None:
+    if problems := codec.validate(data):
+        raise ValidationError(problems)

@@ -1,14 +1,14 @@
 """Reading every tensor of an input, for its statistics or for values that are not finite."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from descodec.display.summary import Row, Shown, Summary, fact, table
 from descodec.display.words import counted
-from descodec.errors import Problem, UsageError, ValidationError
-from descodec.families.summaries import shape_cell
+from descodec.errors import Problem, UsageError
+from descodec.families.family import require_valid
+from descodec.families.summaries import typed_row
 from descodec.inputs.reading import Input
 from descodec.path import Key, Path
 from descodec.tensors.statistics import Statistics, statistics_of
@@ -63,9 +63,14 @@ def _tensors_in(source: Input) -> Iterator[tuple[Path, Tensor]]:
 
 def _messages_as_tensors(source: Input) -> Iterator[tuple[Path, Tensor]]:
     """All are of one type. So if any is a tensor, one that gives none could not be read."""
+
+    def short_form(data: bytes) -> object:
+        require_valid(source.codec, data)
+        return source.family.short_form(source.codec.plan, data)
+
     has_tensors, unread = False, None
-    for number, found in enumerate(source.map(partial(_as_tensor, source))):
-        if found is not None:
+    for number, found in enumerate(source.map(short_form)):
+        if isinstance(found, Tensor):
             has_tensors = True
             yield Path((Key(number),) if source.is_stream else ()), found
         elif unread is None:
@@ -75,24 +80,10 @@ def _messages_as_tensors(source: Input) -> Iterator[tuple[Path, Tensor]]:
         raise UsageError(cause, file=source.name, record=unread)
 
 
-def _as_tensor(source: Input, data: bytes) -> Tensor | None:
-    if problems := source.codec.validate(data):
-        raise ValidationError(problems)
-    form = source.family.short_form(source.codec.plan, data)
-    return form if isinstance(form, Tensor) else None
-
-
 def _row(name: str, tensor: Tensor, found: Statistics) -> Row:
-    return {
-        "name": name,
-        "dtype": tensor.dtype.name,
-        "shape": shape_cell(tensor.shape),
-        "min": _amount(found.min),
-        "max": _amount(found.max),
-        "mean": _amount(found.mean),
-        "nan": found.nan,
-        "inf": found.infinite,
-    }
+    amounts = {"min": _amount(found.min), "max": _amount(found.max), "mean": _amount(found.mean)}
+    counts = {"nan": found.nan, "inf": found.infinite}
+    return {**typed_row(name, tensor.dtype.name, tensor.shape), **amounts, **counts}
 
 
 def _amount(value: float | None) -> Shown:

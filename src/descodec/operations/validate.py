@@ -7,11 +7,12 @@ from descodec.codec import Codec
 from descodec.errors import (
     DecodeError,
     Error,
+    Problem,
     UnclearTypeError,
     ValidationError,
     WrongTypeError,
 )
-from descodec.families.family import FILE
+from descodec.families.family import FILE, require_valid
 from descodec.files.records import OnDamage
 from descodec.inputs.reading import Input
 
@@ -39,7 +40,7 @@ def validate_file(source: Input, report: OnDamage, finite: bool = False) -> str:
         if finite and source.is_stream:  # It can be read only once, and this reads all of it.
             _check_model(source, report, finite)
             return source.codec.name
-        check: Callable[[bytes], object] = partial(_check, codec) if codec else len
+        check: Callable[[bytes], object] = partial(require_valid, codec) if codec else len
         for _ in source.map(check, note):
             pass
         if codec and is_sound and not source.is_stream:
@@ -50,17 +51,19 @@ def validate_file(source: Input, report: OnDamage, finite: bool = False) -> str:
 
 
 def _check_model(source: Input, report: OnDamage, finite: bool) -> None:
-    problems = [] if source.is_stream else source.contents.problems()
-    if finite:
+    not_finite: list[Problem] = []
+    damage = None
+    if finite:  # First, because the tensors that it verifies need not be read again.
         from descodec.operations.tensor_statistics import not_finite_problems  # It needs NumPy.
 
         try:
-            problems += not_finite_problems(source)
-        except DecodeError:
-            if not problems:  # Otherwise the damage is among them.
-                raise
-    if problems:
-        report(ValidationError(problems))
+            not_finite += not_finite_problems(source)
+        except DecodeError as error:
+            damage = error
+    if problems := ([] if source.is_stream else source.contents.problems()) + not_finite:
+        report(ValidationError(problems))  # Any damage is among them.
+    elif damage:
+        raise damage
 
 
 def _codec(source: Input, report: OnDamage) -> Codec | None:
@@ -77,11 +80,6 @@ def _codec(source: Input, report: OnDamage) -> Codec | None:
         if source.is_stream and (source.is_empty or (source.has_checksums and not source.schema)):
             return None
         raise
-
-
-def _check(codec: Codec, data: bytes) -> None:
-    if problems := codec.validate(data):
-        raise ValidationError(problems)
 
 
 def one_by_one(error: Error) -> list[Error]:

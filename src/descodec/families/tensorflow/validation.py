@@ -11,7 +11,7 @@ from farmhash import Fingerprint64
 from descodec.convert.shallow import canonical
 from descodec.display.text import printable
 from descodec.errors import DecodeError, Error, Problem, ValidationError
-from descodec.families.family import FILE, Found
+from descodec.families.family import FILE, Found, require_valid
 from descodec.families.tensorflow.bundled import parse, schema
 from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint
 from descodec.families.tensorflow.graphs import declared_assets
@@ -76,7 +76,7 @@ class _Check:
             data = read_model(str(file))
             model = parse("SavedModel", data)
             metas = model.meta_graphs
-            _require_valid("tensorflow.SavedModel", data)
+            require_valid(schema()["tensorflow.SavedModel"], data)
             if not metas:
                 raise DecodeError("it holds no meta graph")
             self.problems += model_problems("tensorflow.SavedModel", model)
@@ -117,13 +117,8 @@ class _Check:
 def _companion(file: pathlib.Path, type_name: str) -> Any:
     """The message in a file that a model need not have. Empty if it has none."""
     with blame(str(file)):
-        _require_valid(type_name, data := optional_file(file))
+        require_valid(schema()[type_name], data := optional_file(file))
     return schema()[type_name].decode(data)
-
-
-def _require_valid(type_name: str, data: bytes) -> None:
-    if problems := schema()[type_name].validate(data):
-        raise ValidationError(problems)
 
 
 def _changed_files(model: pathlib.Path, data: bytes, fingerprint: Any) -> Iterator[str]:

@@ -15,9 +15,9 @@ from descodec.diffing.streams import diff_streams
 from descodec.display.words import counted
 from descodec.families.family import Opened
 from descodec.families.tensorflow.bundled import parse, schema
-from descodec.families.tensorflow.runs.curves import curve_of
 from descodec.families.tensorflow.runs.folders import TOP, has_other_files
 from descodec.families.tensorflow.runs.run import (
+    SCALARS,
     Run,
     is_same_setting,
     read_runs,
@@ -25,8 +25,7 @@ from descodec.families.tensorflow.runs.run import (
     session_plan,
     starts_of,
 )
-from descodec.families.tensorflow.runs.tags import TagComparison, in_a_line
-from descodec.families.tensorflow.runs.values import SCALARS
+from descodec.families.tensorflow.runs.tags import TagComparison, curve_of, in_a_line
 from descodec.path import AnyDepth, Key, Name, Path
 from descodec.query.binding import Root
 from descodec.query.fields import field_at

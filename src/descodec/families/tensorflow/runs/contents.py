@@ -7,10 +7,16 @@ from descodec.display.summary import Summary
 from descodec.families.family import Contents, Rows
 from descodec.families.parts import ModelPart, ModelParts
 from descodec.families.tensorflow.bundled import parse, schema
-from descodec.families.tensorflow.runs.run import Entry, Run, read_runs, session_plan, starts_of
+from descodec.families.tensorflow.runs.run import (
+    Entry,
+    Run,
+    array_in,
+    read_runs,
+    session_plan,
+    starts_of,
+)
 from descodec.families.tensorflow.runs.summary import summarize_runs
 from descodec.families.tensorflow.runs.table import scalar_rows
-from descodec.families.tensorflow.runs.values import array_in
 from descodec.files.records import OnDamage
 from descodec.path import Name, Step
 from descodec.query.parts import Stored

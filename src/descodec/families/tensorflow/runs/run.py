@@ -1,25 +1,30 @@
 """A run in memory: what was written under each tag, its hyperparameters, and its other events."""
 
+import struct
 from array import array
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from descodec.errors import DecodeError, LimitError
 from descodec.families.family import Opened
 from descodec.families.parts import catalog_of
 from descodec.families.tensorflow.bundled import schema
 from descodec.families.tensorflow.runs.folders import run_names
-from descodec.families.tensorflow.runs.values import (
-    HPARAMS,
-    SCALARS,
-    kind_of,
-    number_in,
-    take_hparams,
-)
 from descodec.path import Key, Name, Path
 from descodec.query.binding import Catalog
+from descodec.reflect import runtime
 from descodec.reflect.plan import Field, Plan
 from descodec.schema import bundled
+
+SCALARS = "scalars"
+
+_KINDS = {"simple_value": SCALARS, "histo": "histograms", "image": "images", None: "none"}
+_DT_FLOAT = 1
+_FLOAT = struct.Struct("<f")
 
 Entry = float | bytes  # A scalar, or a `Summary.Value` without its tag and its metadata.
 
@@ -61,7 +66,7 @@ class Run:
         series = self.tags.get(tag)
         if series is None:
             kind = kind_of(value)
-            if kind == HPARAMS and self._add_hparams(tag, value):
+            if kind == "hparams" and self._add_hparams(tag, value):
                 return None
             series = self.tags[tag] = Series(kind)
         if value.HasField("metadata"):
@@ -78,13 +83,29 @@ class Run:
         return series
 
     def _add_hparams(self, tag: str, value: Any) -> bool:
-        taken = take_hparams(value.metadata)
-        if taken is None:
+        """Keeps them apart from what comes with them, short of wall times. False if damaged."""
+        try:
+            data = runtime.parse(session_plan(), value.metadata.plugin_data.content)
+        except DecodeError:
             return False
-        for name, setting in taken[0].items():
-            _append_new(self.settings.setdefault(name, []), setting)
-        _append_new(self.sessions.setdefault(tag, []), taken[1].SerializeToString())
+        for name, setting in data.session_start_info.hparams.items():
+            _append_new(self.settings.setdefault(name, []), _plain(setting))
+        if part := data.WhichOneof("data"):
+            for name in getattr(data, part).DESCRIPTOR.fields_by_name:
+                if name == "hparams" or name.endswith("_secs"):
+                    getattr(data, part).ClearField(name)
+        _append_new(self.sessions.setdefault(tag, []), data.SerializeToString())
         return True
+
+
+def _plain(value: Any) -> Any:
+    """What a google.protobuf.Value holds. Unlike its JSON form, this may be infinite or NaN."""
+    kind = value.WhichOneof("kind")
+    if kind == "list_value":
+        return [_plain(each) for each in value.list_value.values]
+    if kind == "struct_value":
+        return {name: _plain(each) for name, each in sorted(value.struct_value.fields.items())}
+    return None if kind in (None, "null_value") else getattr(value, kind)
 
 
 def is_same_setting(a: object, b: object) -> bool:
@@ -104,12 +125,10 @@ def read_runs(source: Opened) -> dict[str, Run]:
     decode = schema()["tensorflow.Event"].decode
 
     def add(record: bytes) -> None:
-        event: Any = decode(record)
-        run = runs[names[source.current]]
+        run, event = runs[names[source.current]], decode(record)
         event.DiscardUnknownFields()
         size = event.ByteSize()
-        has_unknown_fields = size != len(record) and size != decode(record).ByteSize()
-        if has_unknown_fields:
+        if has_unknown_fields := size != len(record) and size != decode(record).ByteSize():
             event = decode(record)
         values = event.summary.value
         is_just_values = values and not event.HasField("source_metadata")
@@ -144,3 +163,51 @@ def starts_of(*sides: Mapping[str, Run]) -> dict[str, Catalog | Field]:
     if any(len(side) > 1 for side in sides):
         return {"runs": catalog_of(sides)._replace(parts=parts)}
     return parts
+
+
+def kind_of(value: Any) -> str:
+    """The name of the TensorBoard plug-in that shows a value, or else of the field that has it."""
+    field = value.WhichOneof("value")
+    return str(value.metadata.plugin_data.plugin_name or _KINDS.get(field, field))
+
+
+def other_content(event: Any) -> str | None:
+    """The field that an Event has set, unless it is a summary or a file's header."""
+    what: str | None = event.WhichOneof("what")
+    return None if what in ("summary", "file_version") else what
+
+
+def number_in(value: Any, kind: str) -> float | None:
+    """The scalar that a value is, if it is one and a double holds it exactly.
+
+    `kind` is that of its tag's first value: a writer need not repeat a tag's metadata.
+    """
+    field = value.WhichOneof("value")
+    if field == "simple_value":
+        return float(value.simple_value)
+    if kind != SCALARS:
+        kind = value.metadata.plugin_data.plugin_name or kind
+    if field != "tensor" or kind not in (SCALARS, "tensor"):
+        return None
+    tensor = value.tensor
+    if tensor.dtype == _DT_FLOAT and not tensor.tensor_shape.dim:
+        if len(content := tensor.tensor_content) == _FLOAT.size:
+            return float(_FLOAT.unpack(content)[0])
+        if not content and len(tensor.float_val) == 1:
+            return float(tensor.float_val[0])
+    array = array_in(value)
+    if array is None or array.size != 1 or (array.ndim and kind != SCALARS):
+        return None
+    number = array.item()
+    is_exact = isinstance(number, float) or (isinstance(number, int) and float(number) == number)
+    return float(number) if is_exact else None
+
+
+def array_in(value: Any) -> Any:
+    """A value's tensor as an array. None if it has none that can be read."""
+    if value.HasField("tensor") and not len(UnknownFieldSet(value.tensor)):
+        from descodec.families.tensorflow.tensors import to_numpy  # It needs NumPy.
+
+        with suppress(DecodeError, LimitError):
+            return to_numpy(value.tensor)
+    return None

@@ -1,8 +1,7 @@
 """What a person wants to know first about runs."""
 
-from collections import Counter
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any
 
 from descodec.display.summary import Row, Shown, Summary, fact, table
@@ -11,108 +10,90 @@ from descodec.families.family import Opened
 from descodec.families.summaries import Sample
 from descodec.families.tensorflow.bundled import parse
 from descodec.families.tensorflow.runs.folders import run_names
-from descodec.families.tensorflow.runs.run import Run, Series, run_path
-from descodec.families.tensorflow.runs.values import other_content
+from descodec.families.tensorflow.runs.run import Run, Series, other_content, run_path
 from descodec.path import Key, Name
 
 _LAST_DATE = 1e11  # A wall time past this is not in seconds.
 
 
 def summarize_runs(source: Opened) -> Summary:
-    tally = _Tally(source)
-    sample = Sample(source, True, tally.add)
+    names = run_names(source)
+    runs = {name: Run() for name in names.values()}
+    seconds: set[int] = set()
+    others: dict[str, list[int]] = {}  # By kind, the numbers of the records that have no tag.
+    numbers = count()
+
+    def add(record: bytes) -> None:
+        event, number = parse("Event", record), next(numbers)
+        if 0 < event.wall_time < _LAST_DATE:
+            seconds.add(int(event.wall_time))
+        for value in event.summary.value:
+            if series := runs[names[source.current]].add_value(event.step, value):
+                del series.entries[:-1]  # Only the latest is shown.
+        if what := other_content(event):
+            others.setdefault(what, []).append(number)
+
+    sample = Sample(source, True, add)
     yield sample.heading(source.codec.name)
-    yield from tally.blocks()
+    if seconds:
+        times = [min(seconds), max(seconds)]
+        start, end = (f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d %H:%M:%S}" for t in times)
+        yield fact("wall_times", times, f"From {start} to {end} UTC")
+    yield from _run_table(runs) if len(runs) > 1 else _hparam_table(*runs.values())
+    tags = [
+        (name if len(runs) > 1 else None, tag, run.tags[tag])
+        for name, run in runs.items()
+        for tag in sorted(run.tags)
+    ]
+    yield table("tags", f"Tags: {len(tags):,}", [_tag(*each) for each in tags], 25, header=True)
+    if rows := [_other(what, records) for what, records in others.items()]:
+        yield table("other_events", "Other events", rows, len(rows))
+    for name, tag, series in tags:
+        if series.kind == "images":
+            image = run_path(name) / Name("tags") / Key(tag) / Key(series.steps[-1]) / Key(0)
+            yield table("", "For an image, add --raw and a path such as", [{"": str(image)}], 1)
+            break
     sample.finish()
 
 
-class _Tally:
-    """Keeps only the latest value of each tag."""
+def _run_table(runs: dict[str, Run]) -> Summary:
+    """The hyperparameters that tell the runs apart come first, since a long row is cut."""
+    spelled = {
+        name: [f"{key}={_spell(value)}" for key, value in run.hparams.items()]
+        for name, run in runs.items()
+    }
+    common = set.intersection(*[set(each) for each in spelled.values() if each] or [set()])
+    rows: list[Row] = []
+    for name, run in runs.items():
+        hparams = Shown(run.hparams, ", ".join(sorted(spelled[name], key=common.__contains__)))
+        steps = _span(*run.tags.values())
+        rows.append({"run": name, "tags": len(run.tags), "steps": steps, "hparams": hparams})
+    yield table("runs", f"Runs: {len(rows):,}", rows, 15, header=True)
 
-    def __init__(self, source: Opened) -> None:
-        self.source = source
-        self.names = run_names(source)
-        self.runs = {name: Run() for name in self.names.values()}
-        self.seconds: set[int] = set()
-        self.others: Counter[str] = Counter()
-        self.first: dict[str, str] = {}  # The path of the first of each of the others.
-        self.count = 0
 
-    def add(self, record: bytes) -> None:
-        event = parse("Event", record)
-        if 0 < event.wall_time < _LAST_DATE:
-            self.seconds.add(int(event.wall_time))
-        run = self.runs[self.names[self.source.current]]
-        for value in event.summary.value:
-            if series := run.add_value(event.step, value):
-                del series.entries[:-1]
-        if what := other_content(event):
-            self.others[what] += 1
-            self.first.setdefault(what, f"[{self.count}].{what}")
-        self.count += 1
+def _hparam_table(run: Run) -> Summary:
+    rows: list[Row] = [
+        {"name": name, "value": Shown(value, _spell(value))} for name, value in run.hparams.items()
+    ]
+    if rows:
+        yield table("hparams", f"Hyperparameters: {len(rows):,}", rows, 15)
 
-    def blocks(self) -> Summary:
-        if self.seconds:
-            times = [min(self.seconds), max(self.seconds)]
-            start, end = (f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d %H:%M:%S}" for t in times)
-            yield fact("wall_times", times, f"From {start} to {end} UTC")
-        yield from self._runs() if len(self.runs) > 1 else self._hparams()
-        rows = [self._tag(*each) for each in self._series()]
-        yield table("tags", f"Tags: {len(rows):,}", rows, 25, header=True)
-        rows = [
-            {"count": self.others[what], "first": Shown(path, f"first at {path}")}
-            for what, path in self.first.items()
-        ]
-        if rows:
-            yield table("other_events", "Other events", rows, len(rows))
-        for name, tag, series in self._series():
-            if series.kind == "images":
-                run = run_path(name if len(self.runs) > 1 else None)
-                image = run / Name("tags") / Key(tag) / Key(series.steps[-1]) / Key(0)
-                yield table("", "For an image, add --raw and a path such as", [{"": str(image)}], 1)
-                break
 
-    def _series(self) -> Iterator[tuple[str, str, Series]]:
-        for name, run in self.runs.items():
-            yield from ((name, tag, run.tags[tag]) for tag in sorted(run.tags))
+def _tag(run: str | None, tag: str, series: Series) -> Row:
+    last = series.entries[-1]
+    return {
+        **({} if run is None else {"run": run}),
+        "tag": tag,
+        "kind": series.kind,
+        "count": len(series.steps),
+        "steps": _span(series),
+        "last": _spell(last) if isinstance(last, float) else "",
+    }
 
-    def _runs(self) -> Summary:
-        """The hyperparameters that tell the runs apart come first, since a long row is cut."""
-        spelled = [
-            [f"{name}={_spell(value)}" for name, value in run.hparams.items()]
-            for run in self.runs.values()
-        ]
-        common = set.intersection(*[set(each) for each in spelled if each] or [set()])
-        rows: list[Row] = [
-            {
-                "run": name,
-                "tags": len(run.tags),
-                "steps": _span(*run.tags.values()),
-                "hparams": Shown(run.hparams, ", ".join(sorted(texts, key=common.__contains__))),
-            }
-            for (name, run), texts in zip(self.runs.items(), spelled, strict=True)
-        ]
-        yield table("runs", f"Runs: {len(rows):,}", rows, 15, header=True)
 
-    def _hparams(self) -> Summary:
-        rows: list[Row] = [
-            {"name": name, "value": Shown(value, _spell(value))}
-            for run in self.runs.values()
-            for name, value in run.hparams.items()
-        ]
-        if rows:
-            yield table("hparams", f"Hyperparameters: {len(rows):,}", rows, 15)
-
-    def _tag(self, run: str, tag: str, series: Series) -> Row:
-        last = series.entries[-1]
-        return {
-            **({"run": run} if len(self.runs) > 1 else {}),
-            "tag": tag,
-            "kind": series.kind,
-            "count": len(series.steps),
-            "steps": _span(series),
-            "last": _spell(last) if isinstance(last, float) else "",
-        }
+def _other(what: str, records: list[int]) -> Row:
+    path = f"[{records[0]}].{what}"
+    return {"count": len(records), "first": Shown(path, f"first at {path}")}
 
 
 def _span(*series: Series) -> Shown:

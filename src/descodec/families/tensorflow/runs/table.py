@@ -1,7 +1,6 @@
 """The scalars of runs as rows."""
 
 import os
-import struct
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -14,19 +13,17 @@ from descodec.display.text import printable
 from descodec.families.family import Opened, Rows
 from descodec.families.tensorflow.bundled import schema
 from descodec.families.tensorflow.runs.folders import TOP, run_names
-from descodec.families.tensorflow.runs.values import SCALARS, kind_of, number_in, other_content
+from descodec.families.tensorflow.runs.run import SCALARS, kind_of, number_in, other_content
 from descodec.files.records import OnDamage
 from descodec.schema import load
 
 _COLUMNS = {
     "run": Field.TYPE_STRING,
     "tag": Field.TYPE_STRING,
-    "step": Field.TYPE_SFIXED64,
+    "step": Field.TYPE_INT64,
     "wall_time": Field.TYPE_DOUBLE,
     "value": Field.TYPE_DOUBLE,
 }
-_NUMBERS = struct.Struct("<BqBdBd")  # The last three columns on the wire, each after its tag.
-_STEP, _WALL_TIME, _VALUE = 0x19, 0x21, 0x29
 
 
 @cache
@@ -54,21 +51,18 @@ def _rows(source: Opened, on_damage: OnDamage | None, others: Counter[str]) -> I
     # A table may be joined to others, so a run that is alone is better called by its folder.
     if set(runs.values()) == {TOP} and all(map(os.path.isfile, runs)):
         runs = {file: os.path.basename(os.path.dirname(os.path.abspath(file))) for file in runs}
-    known: dict[tuple[str, str], tuple[str, bytes]] = {}  # Each tag's kind, and its rows' start.
+    runs = {file: run.encode(errors="backslashreplace").decode() for file, run in runs.items()}
+    kinds: dict[tuple[str, str], str] = {}
+    encode = _row_type().encode
     for event in source.map(schema()["tensorflow.Event"].decode, on_damage):
-        values = event.summary.value
+        run, values = runs[source.current], event.summary.value
         if not values and (what := other_content(event)):
             others[what] += 1
         for value in values:
-            key = runs[source.current], value.tag or value.node_name
-            if key not in known:
-                run = key[0].encode(errors="backslashreplace").decode()
-                known[key] = kind_of(value), _row_type().encode({"run": run, "tag": key[1]})
-            kind, start = known[key]
-            number = number_in(value, kind)
-            if number is None:
+            tag = value.tag or value.node_name
+            kind = kinds.get((run, tag)) or kinds.setdefault((run, tag), kind_of(value))
+            if (number := number_in(value, kind)) is None:
                 others[kind_of(value) if kind == SCALARS else kind] += 1
             else:
-                yield start + _NUMBERS.pack(
-                    _STEP, event.step, _WALL_TIME, event.wall_time, _VALUE, number
-                )
+                when = {"step": event.step, "wall_time": event.wall_time}
+                yield encode({"run": run, "tag": tag, **when, "value": number})

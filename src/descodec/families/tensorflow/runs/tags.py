@@ -8,15 +8,24 @@ from descodec.diffing.changes import Change
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.equality import Equality
 from descodec.diffing.reporting.change_text import account
+from descodec.diffing.reporting.figures import Point
 from descodec.diffing.rules import DiffOptions
 from descodec.display.text import spell_value
 from descodec.display.words import counted
 from descodec.families.tensorflow.bundled import parse, schema
-from descodec.families.tensorflow.runs.run import Entry, Series
-from descodec.families.tensorflow.runs.values import SCALARS
+from descodec.families.tensorflow.runs.run import SCALARS, Entry, Series
 from descodec.path import Path
 from descodec.query.scope import Scope
 from descodec.query.values import plain_json
+
+_SLICES = 150  # Of a curve.
+# How a step can be on one side more than on the other: as JSON has it, and as people do.
+_UNEVEN = {
+    "only_in_a": "only A has",
+    "repeated_in_a": "A wrote again",
+    "only_in_b": "only B has",
+    "repeated_in_b": "B wrote again",
+}
 
 
 class TagComparison:
@@ -30,19 +39,20 @@ class TagComparison:
         self.same_scalar = Equality(options, False).same_scalar
         self.compared = 0
         self.changed: list[tuple[int, Entry, Entry]] = []
-        self.only: dict[str, list[int]] = {"A": [], "B": []}
-        self.repeated: dict[str, list[int]] = {"A": [], "B": []}  # More often than the other.
+        self.uneven: dict[str, list[int]] = {key: [] for key in _UNEVEN}
         old, new = (series.by_step() if series else {} for series in (a, b))
         for step in sorted(old.keys() | new.keys()):
             if scope.entry(step).counts:
                 self._compare(step, old.get(step, []), new.get(step, []))
         self.other_metadata = bool(a and b and scope.counts and _metadata(a) != _metadata(b))
+        firsts = [steps[0] for steps in self.uneven.values() if steps]
+        self.diverges_at = min(firsts + [step for step, _, _ in self.changed[:1]], default=None)
 
     def _compare(self, step: int, old: list[Entry], new: list[Entry]) -> None:
-        if len(old) != len(new):
-            steps = self.repeated if old and new else self.only
-            if len(old) > len(new) or not self.options.partial:
-                steps["A" if len(old) > len(new) else "B"].append(step)
+        if len(old) > len(new):
+            self.uneven["repeated_in_a" if new else "only_in_a"].append(step)
+        elif len(old) < len(new) and not self.options.partial:
+            self.uneven["repeated_in_b" if old else "only_in_b"].append(step)
         if old and new:
             self.compared += 1
             for ours, theirs in zip(reversed(old), reversed(new), strict=False):
@@ -56,51 +66,33 @@ class TagComparison:
     def _inside(self, old: bytes, new: bytes) -> Sequence[Change]:
         return diff_messages(schema()["tensorflow.Summary.Value"].plan, old, new, self.options)
 
-    @property
-    def diverges_at(self) -> int | None:
-        """The first step at which the runs differ in any way."""
-        groups = [
-            [step for step, _, _ in self.changed[:1]],
-            *self.only.values(),
-            *self.repeated.values(),
-        ]
-        return min((steps[0] for steps in groups if steps), default=None)
-
     def changes(self, path: Path) -> list[Change]:
         """The one change that sums up the tag, if it differs."""
         if self.diverges_at is None and not self.other_metadata:
             return []
-        op, old, new = "change", None, None
         facts: dict[str, Any] = {"first": self.diverges_at, "compared": self.compared}
         facts |= {"changed": len(self.changed), "max_abs": self._largest()[0]}
-        for side in "AB":
-            facts[f"only_in_{side.lower()}"] = len(self.only[side])
-            facts[f"repeated_in_{side.lower()}"] = len(self.repeated[side])
-        if self.a is None or self.b is None:
-            op, series = ("add", self.b) if self.a is None else ("remove", self.a)
-            assert series is not None
-            summary = f"{series.kind} at {_steps(self.only['A'] + self.only['B'])}"
-        else:
-            summary = "; ".join(self._findings())
-        if self.changed and all(isinstance(entry, float) for entry in self.changed[0][1:]):
+        facts |= {key: len(steps) for key, steps in self.uneven.items()}
+        op, summary, old, new = "change", "; ".join(self._findings()), None, None
+        if self.a and not self.b:
+            op, summary = "remove", f"{self.a.kind} at {_steps(self.uneven['only_in_a'])}"
+        elif self.b and not self.a:
+            op, summary = "add", f"{self.b.kind} at {_steps(self.uneven['only_in_b'])}"
+        elif self.changed and all(isinstance(entry, float) for entry in self.changed[0][1:]):
             _, old, new = self.changed[0]
-        return [
-            Change(op, path, old, new, details={"summary": summary, "steps": plain_json(facts)})
-        ]
+        details = {"summary": summary, "steps": plain_json(facts)}
+        return [Change(op, path, old, new, details=details)]
 
     def _findings(self) -> Iterator[str]:
         if self.changed:
             yield self._values()
-        for step, old, new in self.changed:
-            if not (_is_finite(old) and _is_finite(new)):
-                if len(self.changed) > 1:
-                    yield f"{self._account(old, new)} at step {step}"
+        for step, old, new in self.changed if len(self.changed) > 1 else ():
+            if any(isinstance(entry, float) and not math.isfinite(entry) for entry in (old, new)):
+                yield f"{self._account(old, new)} at step {step}"
                 break
-        for side in "AB":
-            if steps := self.only[side]:
-                yield f"only {side} has {_steps(steps)}"
-            if steps := self.repeated[side]:
-                yield f"{side} wrote again {_steps(steps)}"
+        yield from (
+            f"{_UNEVEN[key]} {_steps(steps)}" for key, steps in self.uneven.items() if steps
+        )
         if self.other_metadata:
             yield "its metadata differs"
 
@@ -130,18 +122,13 @@ class TagComparison:
             return f"{_spell(old, digits)} -> {_spell(new, digits)}"
         if self.a and self.a.kind in ("images", "audio"):
             return f"in its {self.a.kind}"
-        change = self._inside(old, new)[0]
-        return f"in {in_a_line(change)}"
+        return f"in {in_a_line(self._inside(old, new)[0])}"
 
 
 def in_a_line(change: Change) -> str:
     lines = account(change, 60, False)[: 1 if change.tensor else 2]
     what = {"add": "only B has ", "remove": "only A has "}.get(change.op, "")
     return f"{change.path}: {what}{' '.join(lines)}"
-
-
-def _is_finite(entry: Entry) -> bool:
-    return isinstance(entry, bytes) or math.isfinite(entry)
 
 
 def _spell(entry: Entry, digits: int | None) -> str:
@@ -164,3 +151,27 @@ def _metadata(series: Series) -> set[bytes]:
             metadata.ClearField("data_class")
         found.add(metadata.SerializeToString())
     return found - {b""}
+
+
+def curve_of(series: Series | None, diverges_at: int | None) -> list[Point]:
+    """Keeps both ends, `diverges_at` and the step before it, and some points of each slice.
+
+    Those are its least and greatest values, and its first that is not finite.
+    """
+    latest = dict(zip(series.steps, series.entries, strict=True)) if series else {}
+    scalars = {step: entry for step, entry in latest.items() if isinstance(entry, float)}
+    steps = sorted(scalars)
+    values = [scalars[step] for step in steps]
+    kept = {0, len(steps) - 1} if steps else set()
+    if diverges_at in scalars:
+        place = steps.index(diverges_at)
+        kept |= {max(place - 1, 0), place}
+    size = len(steps) // _SLICES + 1
+    for start in range(0, len(steps), size):
+        piece = values[start : start + size]
+        finite = list(filter(math.isfinite, piece))
+        if finite:
+            kept |= {start + piece.index(min(finite)), start + piece.index(max(finite))}
+        if len(finite) < len(piece):
+            kept.add(start + list(map(math.isfinite, piece)).index(False))
+    return [(steps[place], values[place]) for place in sorted(kept)]
