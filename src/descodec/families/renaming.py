@@ -6,9 +6,30 @@ afterwards. So a bad pairing makes a report longer, and never hides an edit.
 
 from collections.abc import Callable, Iterable, MutableMapping
 from copy import deepcopy
-from typing import Any
+from typing import Any, TypeVar
 
 from google.protobuf.message import Message
+
+T = TypeVar("T")
+
+
+class Partners(dict[T, T]):
+    """A's things by their partners in B, one to one. The first claim to a thing holds."""
+
+    def __init__(self, pairs: Iterable[tuple[T, T]] = ()) -> None:
+        self.taken: set[T] = set()
+        self.pair_all(pairs)
+
+    def pair(self, old: T, new: T) -> bool:
+        if new in self or old in self.taken:
+            return False
+        self[new] = old
+        self.taken.add(old)
+        return True
+
+    def pair_all(self, pairs: Iterable[tuple[T, T]]) -> None:
+        for old, new in pairs:
+            self.pair(old, new)
 
 
 def rename_at(message: Any, rename: Callable[[Any], Any], *places: str) -> None:

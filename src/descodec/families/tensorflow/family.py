@@ -104,7 +104,7 @@ class TensorFlow(Family):
     ) -> "Diff":
         if exact or plan.name not in _WITH_GRAPHS:
             return super().diff_messages(plan, a, b, options, exact)
-        from descodec.families.tensorflow.comparing.messages import diff_graphs
+        from descodec.families.tensorflow.comparing.graph_diff import diff_graphs
 
         return diff_graphs(plan, a, b, options)
 

@@ -47,7 +47,7 @@ def _compare_holders(a: Any, b: Any, options: DiffOptions) -> list[Change] | Non
     for field in ("graph_def", "meta_graph_def", "run_metadata"):
         old, new = getattr(a, field, b""), getattr(b, field, b"")
         if old and new and old != new:
-            from descodec.families.tensorflow.comparing.events import holder_changes
+            from descodec.families.tensorflow.comparing.graph_diff import holder_changes
 
             return holder_changes(field, a, b, options)
     return None

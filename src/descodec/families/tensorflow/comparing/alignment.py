@@ -1,23 +1,12 @@
-"""Taking out of two messages what saving them left to chance: B is given the names of A.
-
-Every renaming is one to one and reaches each mention of a name, and the messages are compared
-afterwards. So a bad pairing makes a report longer, and never hides an edit.
-"""
+"""Taking out of two messages what saving them left to chance: B is given the names of A."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from descodec.diffing.changes import Change
-from descodec.display.text import spell
-from descodec.families.tensorflow.comparing.bodies import (
-    Body,
-    pair_nodes,
-    rename_each,
-    rename_field,
-)
+from descodec.families.renaming import rename_at
+from descodec.families.tensorflow.comparing.bodies import Body, pair_nodes
 from descodec.families.tensorflow.comparing.functions import (
-    Captures,
     FunctionPairing,
     paired_calls,
     rename_functions,
@@ -28,142 +17,101 @@ from descodec.families.tensorflow.comparing.savers import adopt_saver
 from descodec.families.tensorflow.comparing.spellings import adopt_spellings
 from descodec.families.tensorflow.graphs import function_path, graphs_in, node_step, tensor_names
 from descodec.path import Name, Path
+from descodec.tensors.comparing import renaming_change
+
+# Where a meta graph names the graph's own nodes, besides its TensorInfos.
+_IN_META_GRAPH = (
+    *("saver_def.filename_tensor_name", "saver_def.save_tensor_name", "saver_def.restore_op_name"),
+    *("collection_def.node_list.value", "object_graph_def.nodes.constant.operation"),
+)
 
 
-class GraphPairing(NamedTuple):
-    path: Path
-    old: Any
-    new: Any
-    metas: tuple[Any, ...]  # Both MetaGraphDefs, or none.
-    objects: ObjectPairing | None
-
-
-class Alignment:
+def align(a: Any, b: Any, weights: Weights, record: bool = False) -> list["GraphPairing"]:
     """Rewrites two parsed messages of one type. `weights` help to pair their variables.
 
     A caller feeds and fetches the nodes of a graph by name, so those names count. They do not in
     a function, in a model that has an object graph, or in a graph that is only a `record` of a run.
     """
+    name = a.DESCRIPTOR.full_name
+    record = record or name == "tensorflow.RunMetadata"
+    news = {path: (graph, meta) for path, graph, meta in graphs_in(name, b)}
+    return [
+        GraphPairing(path, (graph, meta), news[path], weights, record)
+        for path, graph, meta in graphs_in(name, a)
+        if path in news
+    ]
+
+
+class GraphPairing:
+    """Aligns one graph. Each side is a GraphDef, and its MetaGraphDef or None."""
 
     def __init__(
-        self, a: Any, b: Any, weights: tuple[Weights, Weights] = ({}, {}), record: bool = False
+        self, path: Path, a: tuple[Any, Any], b: tuple[Any, Any], weights: Weights, record: bool
     ) -> None:
+        self.path = path
+        self.graphs = a[0], b[0]
+        self.metas = () if a[1] is None else (a[1], b[1])
         self.renames: list[Change] = []  # Of what an author named.
         self.generated: Counter[str] = Counter()  # How many names of each kind were replaced.
-        self.graphs: list[GraphPairing] = []
-        name = a.DESCRIPTOR.full_name
-        news = {path: (graph, meta) for path, graph, meta in graphs_in(name, b)}
-        for path, old, old_meta in graphs_in(name, a):
-            if path in news:
-                new, new_meta = news[path]
-                metas = () if old_meta is None else (old_meta, new_meta)
-                objects = None
-                if metas and all(meta.HasField("object_graph_def") for meta in metas):
-                    ours, theirs = (meta.object_graph_def for meta in metas)
-                    objects = ObjectPairing(ours, theirs, weights)
-                self.graphs.append(GraphPairing(path, old, new, metas, objects))
-        for pairing in self.graphs:
-            self._align(pairing, record or name == "tensorflow.RunMetadata")
-            if pairing.objects:
-                adopt_saver(pairing.metas[0], pairing.metas[1], pairing.objects, weights)
-
-    def _align(self, pairing: GraphPairing, record: bool) -> None:
-        path, a, b, metas, objects = pairing
-        old, new = Body(a.node), Body(b.node)
+        self.objects = objects = self._object_pairing(weights)
+        old, new = (Body(graph.node) for graph in self.graphs)
         nodes = Renaming()
-        if objects or (record and not metas and set(old.names) != set(new.names)):
-            nodes = pair_nodes(old, new, _variable_nodes(objects))
-        if objects:  # A layer that was renamed leads to its functions.
-            objects.pair_the_rest(lambda each: each.path or None)
-        if a.library.function and b.library.function:
-            functions = FunctionPairing(a, b, _captures(metas, objects))
-            functions.pair_up([*_saved_functions(objects), *paired_calls(old, new, nodes)])
-            self._rename_library(pairing, new, functions)
+        if objects:
+            nodes = pair_nodes(old, new, objects.variable_names())  # Their nodes have those too.
+            objects.pair_the_rest(lambda each: each.path or None)  # A renamed layer has functions.
+        elif record and not self.metas and set(old.names) != set(new.names):
+            nodes = pair_nodes(old, new)
+        if all(graph.library.function for graph in self.graphs):
+            calls = paired_calls(old, new, nodes)
+            self._rename_library(FunctionPairing(*self.graphs, calls, objects), new, b[1])
         self._rename_nodes(path / Name("node"), new, nodes)
         if objects:
-            _rename_in_meta_graph(metas[1], nodes)
+            _rename_in_meta_graph(b[1], nodes)
             objects.adopt()
-            for function in metas[1].object_graph_def.concrete_functions.values():
-                function.bound_inputs[:] = [objects.id_of(id) for id in function.bound_inputs]
-        self.generated["resource"] += adopt_spellings(a, b, metas)
+        self.generated["resource"] += adopt_spellings(*self.graphs, self.metas)
+        if objects:
+            adopt_saver(a[1], b[1], objects, weights)
 
-    def _rename_library(self, pairing: GraphPairing, top: Body, functions: FunctionPairing) -> None:
-        meta = pairing.metas[1] if pairing.metas else None
+    def _object_pairing(self, weights: Weights) -> ObjectPairing | None:
+        if not self.metas or not all(meta.HasField("object_graph_def") for meta in self.metas):
+            return None
+        ours, theirs = (meta.object_graph_def for meta in self.metas)
+        stored_at = Path(self.path.steps[:-1]) / Name("object_graph_def")
+        return ObjectPairing(ours, theirs, weights, stored_at)
+
+    def _rename_library(self, functions: FunctionPairing, top: Body, meta: Any) -> None:
         for saved in meta.object_graph_def.nodes if meta else ():
             if nodes := functions.nodes.get(saved.captured_tensor.concrete_function):
-                rename_field(saved.captured_tensor, "name", nodes.in_reference)
-        bodies = [top, *functions.new.values()]
-        ops = {node.op for body in bodies for node in body.callers}
-        for name, nodes in functions.nodes.items():
-            old = functions.names(name)
-            if name not in ops:  # Only a call that is written as an op uses the names of results.
-                functions.new[name].adopt_results(functions.old[old])
-            path = pairing.path / function_path(old)
-            self._rename_nodes(path / Name("node_def"), functions.new[name], nodes)
-            if stem(old) != stem(name):
-                self._note_rename(path / Name("signature"), old, name)
-            elif old != name:
-                self.generated["function"] += 1
-        rename_functions(pairing.new, meta, bodies, functions.names)
+                rename_at(saved.captured_tensor, nodes.in_reference, "name")
+        callers = [node for body in [top, *functions.new.values()] for node in body.callers]
+        ops = {node.op for node in callers}
+        for new, old in functions.names.items():
+            body, path = functions.new[new], self.path / function_path(old)
+            if new not in ops:  # Only a call that is written as an op uses the names of results.
+                body.adopt_results(functions.old[old])
+            self._rename_nodes(path / Name("node_def"), body, functions.nodes[new])
+            self._note("function", path / Name("signature"), old, new)
+        rename_functions(self.graphs[1], meta, callers, functions.names)
 
     def _rename_nodes(self, path: Path, body: Body, renaming: Renaming) -> None:
         arguments = {each.name for each in body.arguments}  # Each is named after its first use.
         for old, new in renaming.changed():
-            if new in arguments:
-                continue
-            if stem(old) == stem(new):
-                self.generated["node"] += 1
-            else:
-                self._note_rename(path / node_step(old), old, new)
+            if new not in arguments:
+                self._note("node", path / node_step(old), old, new)
         body.rename(renaming)
 
-    def _note_rename(self, path: Path, old: str, new: str) -> None:
-        details = {"summary": f"renamed to {spell(new)}"}
-        self.renames.append(Change("change", path / Name("name"), old, new, details=details))
+    def _note(self, kind: str, path: Path, old: str, new: str) -> None:
+        if stem(old) != stem(new):
+            self.renames.append(renaming_change(path, old, new))
+        elif old != new:
+            self.generated[kind] += 1
 
 
-def _variable_nodes(objects: ObjectPairing | None) -> Iterator[tuple[str, str]]:
-    """A variable's node has its name, if that is unique."""
-    for new, old in objects.partners.items() if objects else ():
-        if new.weight is new and old.weight is old:
-            yield old.name, new.name
-
-
-def _captures(metas: Sequence[Any], objects: ObjectPairing | None) -> list[Captures]:
-    """For each side, the objects that its functions take as their last arguments, by A's ids."""
-    if objects is None:
-        return [{}, {}]
-    ids = {new.id: old.id for new, old in objects.partners.items()}
-    old, new = (meta.object_graph_def.concrete_functions for meta in metas)
-    return [
-        {name: list(old[name].bound_inputs) for name in old},
-        {name: [ids.get(id) for id in new[name].bound_inputs] for name in new},
-    ]
-
-
-def _saved_functions(objects: ObjectPairing | None) -> Iterator[tuple[str, str]]:
-    for new, old in objects.partners.items() if objects else ():
-        yield from zip(_traces(old.message), _traces(new.message), strict=False)
-
-
-def _traces(saved: Any) -> Iterable[str]:
-    return [saved.bare_concrete_function.concrete_function_name, *saved.function.concrete_functions]
-
-
-def _rename_in_meta_graph(meta: Any, renaming: Renaming) -> None:
-    """Renames each mention of the graph's own nodes."""
-    if not renaming.changed():
-        return
-    rename = renaming.in_reference
+def _rename_in_meta_graph(meta: Any, nodes: Renaming) -> None:
     infos = [asset.tensor_info for asset in meta.asset_file_def]
     for signature in meta.signature_def.values():
         infos += [*signature.inputs.values(), *signature.outputs.values()]
     for info in infos:
         for holder, field in tensor_names(info):
-            rename_field(holder, field, rename)
-    for field in ("filename_tensor_name", "save_tensor_name", "restore_op_name"):
-        rename_field(meta.saver_def, field, rename)
-    for collection in meta.collection_def.values():
-        rename_each(collection.node_list.value, rename)
-    for node in meta.object_graph_def.nodes:
-        rename_field(node.constant, "operation", rename)
+            rename_at(holder, nodes.in_reference, field)
+    rename_at(meta, nodes.in_reference, *_IN_META_GRAPH)

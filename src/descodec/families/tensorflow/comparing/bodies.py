@@ -1,13 +1,11 @@
 """The nodes of a function or of a graph: pairing them by structure, and renaming them."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from copy import deepcopy
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property, partial
 from typing import Any
 
-from descodec.diffing.pairing.traits import pair_by
-from descodec.families.pairing import Vertex, pair_vertices
+from descodec.families.pairing import Vertex, pair_unique, pair_vertices
+from descodec.families.renaming import rename_at
 from descodec.families.tensorflow.comparing.generated import (
     Renaming,
     authored_part,
@@ -16,9 +14,7 @@ from descodec.families.tensorflow.comparing.generated import (
 )
 from descodec.families.tensorflow.graphs import calls_in
 
-_ARGUMENT = "_Arg"  # The op that TensorFlow itself gives an argument.
-_RESULT = "_Retval"
-_COLOCATED = "loc:@"
+_ARGUMENT, _RESULT = "_Arg", "_Retval"  # The ops that TensorFlow itself gives them.
 
 
 class Body:
@@ -28,10 +24,8 @@ class Body:
         self.nodes = list(nodes)
         self.function = function
         self.arguments = list(function.signature.input_arg) if function else []
-
-    @cached_property
-    def names(self) -> list[str]:
-        return [each.name for each in self.arguments + self.nodes]
+        self.results = list(function.signature.output_arg) if function else []
+        self.names: list[str] = [each.name for each in self.arguments + self.nodes]  # As saved.
 
     @cached_property
     def callers(self) -> list[Any]:
@@ -40,6 +34,7 @@ class Body:
 
     @cached_property
     def vertices(self) -> list[Vertex]:
+        """One for each name, and then one for each result."""
         places = {name: place for place, name in enumerate(self.names)}
 
         def vertex(name: str, op: str, label: Hashable, references: Iterable[str]) -> Vertex:
@@ -53,17 +48,14 @@ class Body:
             return Vertex(name, op, (label, *ports), inputs)
 
         vertices = [vertex(each.name, _ARGUMENT, each.type, ()) for each in self.arguments]
-        vertices += [vertex(n.name, _op(n), _label(n), n.input) for n in self.nodes]
-        outputs = self.function.signature.output_arg if self.function else []
-        for place, output in enumerate(outputs):
-            result = self.function.ret.get(output.name, "")
-            vertices.append(vertex(f":{place}", _RESULT, None, [result]))
+        for node in self.nodes:
+            op = stem(node.op) if "_" in node.op else node.op  # TensorFlow 1 calls a function so.
+            vertices.append(vertex(node.name, op, _label(node), node.input))
+        for at, result in enumerate(self.results):
+            vertices.append(
+                vertex(f":{at}", _RESULT, None, [self.function.ret.get(result.name, "")])
+            )
         return vertices
-
-    @property
-    def results(self) -> range:
-        """The vertices that stand for what a function returns."""
-        return range(len(self.names), len(self.vertices))
 
     @cached_property
     def content(self) -> Hashable:
@@ -72,12 +64,9 @@ class Body:
 
     def adopt_results(self, other: "Body") -> None:
         """A function's results are named after the nodes that give them, counters and all."""
-        ours, theirs = other.function.signature.output_arg, self.function.signature.output_arg
-        pairs = zip((each.name for each in ours), (each.name for each in theirs), strict=False)
+        pairs = ((x.name, y.name) for x, y in zip(other.results, self.results, strict=False))
         renaming = Renaming((old, new) for old, new in pairs if stem(old) == stem(new))
-        for result in theirs:
-            rename_field(result, "name", renaming)
-        rename_keys(self.function.ret, renaming)
+        rename_at(self.function, renaming, "signature.output_arg.name", "ret")
 
     def rename(self, renaming: Renaming) -> None:
         """Renames the arguments and nodes, and each mention of them."""
@@ -87,30 +76,20 @@ class Body:
             each.name = renaming(each.name)
         for node in self.nodes:
             node.input[:] = map(renaming.in_reference, list(node.input))
-            if "_class" in node.attr:
-                groups = node.attr["_class"].list.s
-                groups[:] = [_colocated(group, renaming) for group in groups]
+            if "_class" in node.attr:  # Its colocation groups.
+                rename_at(node.attr["_class"], partial(renaming.in_attr, prefix=b"loc:@"), "list.s")
         if function := self.function:
-            rename_each(function.signature.control_output, renaming)
-            rename_keys(function.control_ret, renaming)
+            rename_at(function, renaming, "signature.control_output", "control_ret")
             for results in (function.ret, function.control_ret):
                 results.update({key: renaming.in_reference(to) for key, to in results.items()})
 
 
-def _op(node: Any) -> str:
-    """TensorFlow 1 calls a function as if it were an op."""
-    op: str = node.op
-    return stem(op) if "_" in op else op
-
-
 def _label(node: Any) -> Hashable:
     attrs = node.attr
-    return tuple(
-        [(key, _content(node, key, attrs[key])) for key in sorted(attrs) if key[:1] != "_"]
-    )
+    return tuple([(key, _gist(node, key, attrs[key])) for key in sorted(attrs) if key[:1] != "_"])
 
 
-def _content(node: Any, key: str, value: Any) -> Hashable:
+def _gist(node: Any, key: str, value: Any) -> Hashable:
     if calls := calls_in(value):
         return tuple([stem(call.name) for call in calls])
     if value.s:
@@ -118,36 +97,28 @@ def _content(node: Any, key: str, value: Any) -> Hashable:
     return hash(value.SerializeToString(deterministic=True))
 
 
-def _colocated(group: bytes, renaming: Renaming) -> bytes:
-    text = group.decode(errors="surrogateescape")
-    if not text.startswith(_COLOCATED):
-        return group
-    return (_COLOCATED + renaming(text.removeprefix(_COLOCATED))).encode(errors="surrogateescape")
-
-
 def pair_nodes(a: Body, b: Body, known: Iterable[tuple[str, str]] = ()) -> Renaming:
     """Pairs the `known` names, then names that an author gave, and then the rest by structure."""
-    if any(len(set(body.names)) < len(body.names) for body in (a, b)):
-        return Renaming()
     old, new = ({name: place for place, name in enumerate(body.names)} for body in (a, b))
+    if len(old) < len(a.names) or len(new) < len(b.names):
+        return Renaming()
     renaming = Renaming((x, y) for x, y in known if x in old and y in new)
-    if a.content == b.content and list(map(stem, a.names)) == list(map(stem, b.names)):
-        pairs = list(zip(a.names, b.names, strict=True))
-    else:
-        if len(a.arguments) == len(b.arguments):
-            for ours, theirs in zip(a.arguments, b.arguments, strict=True):
-                renaming.pair(ours.name, theirs.name)
-        for x, y in pair_by(_singular(a), _singular(b), lambda v: (uncounted(v.name), v.op)):
-            renaming.pair(x.name, y.name)
-        given = {new[theirs]: old[ours] for theirs, ours in renaming.names.items()}
-        if len(a.results) == len(b.results):
-            given.update(zip(b.results, a.results, strict=True))
-        found = pair_vertices(
-            _marked(a, {i: i for i in given.values()}), _marked(b, given), given
-        ).items()
-        pairs = [(a.names[i], b.names[j]) for j, i in found if i < len(old) and j < len(new)]
-    for pair in pairs:
-        renaming.pair(*pair)
+    if a.content == b.content and list(map(stem, old)) == list(map(stem, new)):
+        renaming.pair_all(zip(old, new, strict=True))
+        return renaming
+    if len(a.arguments) == len(b.arguments):
+        renaming.pair_all(zip(a.names[: len(a.arguments)], new, strict=False))
+    namesakes = pair_unique(old, new, uncounted)
+    renaming.pair_all(
+        (x, y) for x, y in namesakes if a.vertices[old[x]].op == b.vertices[new[y]].op
+    )
+    given = {new[y]: old[x] for y, x in renaming.items()}
+    if len(a.results) == len(b.results):
+        given |= {len(new) + at: len(old) + at for at in range(len(a.results))}
+    found = pair_vertices(_marked(a, {i: i for i in given.values()}), _marked(b, given), given)
+    renaming.pair_all(
+        (a.names[i], b.names[j]) for j, i in found.items() if i < len(old) and j < len(new)
+    )
     return renaming
 
 
@@ -157,34 +128,3 @@ def _marked(body: Body, marks: Mapping[int, int]) -> list[Vertex]:
         vertex._replace(label=marks[at]) if at in marks and vertex.op == _ARGUMENT else vertex
         for at, vertex in enumerate(body.vertices)
     ]
-
-
-def _singular(body: Body) -> list[Vertex]:
-    """The nodes whose names would be unique without their counters."""
-    vertices = body.vertices[: len(body.names)]
-    names = [uncounted(each.name) for each in vertices]
-    uses = Counter(names)
-    return [each for each, name in zip(vertices, names, strict=True) if uses[name] == 1]
-
-
-def rename_field(message: Any, field: str, rename: Callable[[str], str]) -> None:
-    """Writes only a name that changes: a write would bring an absent message into being."""
-    name = getattr(message, field)
-    if name and (renamed := rename(name)) != name:
-        setattr(message, field, renamed)
-
-
-def rename_each(names: Any, rename: Callable[[str], str]) -> None:
-    if names:
-        names[:] = [rename(name) for name in names]
-
-
-def rename_keys(entries: Any, rename: Callable[[str], str]) -> None:
-    values = {name: deepcopy(entries[name]) for name in entries if rename(name) != name}
-    for name in values:
-        del entries[name]
-    for name, value in values.items():
-        if isinstance(value, str):
-            entries[rename(name)] = value
-        else:
-            entries[rename(name)].CopyFrom(value)

@@ -8,15 +8,18 @@ from typing import Any
 from descodec.diffing.changes import Entry
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.rules import DiffOptions
+from descodec.families.parts import tensor_catalog
 from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX
 from descodec.families.tensorflow.checkpoints.bundle import Extent
 from descodec.families.tensorflow.checkpoints.checkpoint import named_graph, object_graph_of
 from descodec.families.tensorflow.comparing.generated import Renaming, variable_stem
 from descodec.families.tensorflow.comparing.objects import ObjectPairing, Stored, Weights
 from descodec.families.tensorflow.comparing.small_tensors import sifted_changes
-from descodec.families.tensorflow.object_graphs import CHECKPOINT_OBJECTS
 from descodec.path import Qualified
-from descodec.tensors.tensor import Tensor, Tensors
+from descodec.query.binding import Parts
+from descodec.tensors.tensor import Tensor, Tensors, tensor_path
+
+_STORED_AT = tensor_path(OBJECT_GRAPH) / Qualified("tensorflow.TrackableObjectGraph")
 
 
 class CheckpointPairing:
@@ -30,15 +33,15 @@ class CheckpointPairing:
         self._graphs = None if ours is None or theirs is None else (ours, theirs)
         if self._graphs and not exact and (ours != theirs or list(a) != list(b) or options.given):
             old, new = named_graph(self._graphs[0], a), named_graph(self._graphs[1], b)
-            objects = ObjectPairing(old, new, self.weights)
+            objects = ObjectPairing(old, new, self.weights, _STORED_AT)
             if any(old.name != new.name for new, old in objects.partners.items()):
                 self._adopt_names(objects)
             objects.adopt()
             self.objects.append(objects)
 
     @cached_property
-    def weights(self) -> tuple[Weights, Weights]:
-        return weights_of(self.old), weights_of(self.new)
+    def weights(self) -> Weights:
+        return weights_of(self.old, self.new)
 
     def _adopt_names(self, objects: ObjectPairing) -> None:
         renaming = Renaming()
@@ -52,28 +55,32 @@ class CheckpointPairing:
                 self.new.location, [replace(t, name=renaming(t.name)) for t in tensors]
             )
 
+    def starts(self) -> Parts:
+        """What a rule may say of tensors."""
+        return {"tensors": tensor_catalog(self.old, self.new)} if self._options.given else {}
+
     def changes(self) -> Iterator[Entry]:
-        options = self._options
         olds, news = dict(self.old.tensors), dict(self.new.tensors)
-        graph = olds.get(OBJECT_GRAPH)
-        if self._graphs and graph and graph.holds:
+        if self._graphs and OBJECT_GRAPH in olds and (plan := olds[OBJECT_GRAPH].holds):
             del olds[OBJECT_GRAPH], news[OBJECT_GRAPH]
-            at = graph.path / Qualified(graph.holds.name)
-            for objects in self.objects:
-                yield from objects.changes(CHECKPOINT_OBJECTS, at, options)
-            if not self.objects:
-                yield from diff_messages(graph.holds, *self._graphs, options, at)
-        yield from sifted_changes((olds, news), options)
+            if self.objects:
+                yield from self.objects[0].changes(self._options)
+            else:
+                yield from diff_messages(plan, *self._graphs, self._options, _STORED_AT)
+        yield from sifted_changes(olds, news, self._options)
 
 
-def weights_of(tensors: Tensors) -> Weights:
-    return {
-        tensor.key.removesuffix(VARIABLE_SUFFIX): Stored(
-            (tensor.dtype, tensor.shape),
-            tensor.reader.checksum if isinstance(tensor.reader, Extent) else None,
-        )
-        for tensor in tensors.tensors.values()
-    }
+def weights_of(a: Tensors, b: Tensors) -> Weights:
+    old, new = (
+        {each.key.removesuffix(VARIABLE_SUFFIX): _stored(each) for each in side.tensors.values()}
+        for side in (a, b)
+    )
+    return old, new
+
+
+def _stored(tensor: Tensor) -> Stored:
+    checksum = tensor.reader.checksum if isinstance(tensor.reader, Extent) else None
+    return Stored((tensor.dtype, tensor.shape), checksum)
 
 
 def _variable(saved: Any, tensors: Tensors) -> Tensor | None:

@@ -1,26 +1,42 @@
-"""Diffs under TensorFlow's rules: of checkpoints and whole SavedModels."""
+"""Diffs of what has several files: checkpoints and whole SavedModels."""
 
-from collections import Counter
+import hashlib
+import os
+import pathlib
+from collections.abc import Mapping
 
+from descodec.diffing.changes import Change
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions
-from descodec.families.parts import catalog_of, tensor_catalog
+from descodec.families.parts import catalog_of
 from descodec.families.tensorflow.bundled import schema
 from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint, variables_of
 from descodec.families.tensorflow.comparing.checkpoint_diff import CheckpointPairing
-from descodec.families.tensorflow.comparing.folders import file_changes
-from descodec.families.tensorflow.comparing.graph_diff import GraphComparison
+from descodec.families.tensorflow.comparing.graph_diff import (
+    GraphComparison,
+    object_starts,
+    reviewed,
+)
 from descodec.families.tensorflow.comparing.keras_metadata import adopt_layer_names
-from descodec.families.tensorflow.comparing.messages import object_starts, pairing_notes
-from descodec.families.tensorflow.comparing.model_report import in_review_order
-from descodec.families.tensorflow.comparing.placing import Graphs
 from descodec.families.tensorflow.comparing.savers import misplaced_variables
-from descodec.families.tensorflow.object_graphs import CHECKPOINT_OBJECTS, KERAS, OBJECTS
+from descodec.families.tensorflow.object_graphs import KERAS
 from descodec.families.tensorflow.recognition import KERAS_METADATA, is_model_file
-from descodec.families.tensorflow.saved_model import files_beside, keras_metadata, read_model
-from descodec.path import Name, Path
-from descodec.query.binding import Parts, Root
+from descodec.families.tensorflow.saved_model import (
+    OTHER_FILES,
+    Files,
+    files_beside,
+    keras_metadata,
+    read_model,
+)
+from descodec.files.folders import require_file
+from descodec.files.locations import blame
+from descodec.path import Key, Name, Path
+from descodec.query.binding import Root
+
+_SMALL = 1 << 16  # Bytes. A larger file is reported by its size and hash.
+_FINGERPRINT = OTHER_FILES, "fingerprint.pb"  # Hashes of the other files, and a random id.
+_TRACEBACKS = OTHER_FILES, "debug/saved_model_debug_info.pb"  # Of each node, by generated names.
 
 
 def diff_checkpoints(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
@@ -29,9 +45,8 @@ def diff_checkpoints(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
         variables_of(x, alone=True) if is_model_file(x) else open_checkpoint(x) for x in (a, b)
     )
     tensors = CheckpointPairing(old, new, options, exact)
-    options.bind(Root(None, parts=_checkpoint_starts(tensors, options)))
-    changes = in_review_order(tensors.changes(), Graphs())
-    return Diff(changes, pairing_notes(Counter(), tensors.objects))
+    options.bind(Root(None, parts={**tensors.starts(), **object_starts(tensors.objects)}))
+    return reviewed(Diff(tensors.changes()), [], tensors.objects)
 
 
 def diff_saved_models(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
@@ -39,23 +54,22 @@ def diff_saved_models(a: str, b: str, options: DiffOptions, exact: bool) -> Diff
     plan, keras = schema()["tensorflow.SavedModel"].plan, schema()[KERAS_METADATA].plan
     tensors = CheckpointPairing(variables_of(a), variables_of(b), options, exact)
     old, new = read_model(a), read_model(b)
-    align = not exact and (old != new or bool(options.given))
-    comparison = GraphComparison(plan, old, new, align, tensors.weights)
+    model = GraphComparison(plan, old, new)
+    if not exact and (old != new or options.given):
+        model.align(tensors.weights)
     files = files_beside(a), files_beside(b)
     starts = {
-        **_checkpoint_starts(tensors, options),
-        **object_starts(OBJECTS, comparison.objects, options),
+        **tensors.starts(),
+        **object_starts(tensors.objects + model.objects),
         **{start: catalog_of(sorted(side[start]) for side in files) for start in files[0]},
         KERAS: keras,
     }
     options.bind(Root(plan, parts=starts))
-    found = comparison.diff(options) + _keras_changes(a, b, options, exact)
-    found += file_changes(*files, options, exact)
-    changes = [*found.entries, *tensors.changes()]
+    found = model.diff(options) + _keras_changes(a, b, options, exact)
+    found += _file_changes(*files, options, exact) + Diff(tensors.changes())
     if tensors.old and tensors.new:
-        changes += misplaced_variables(comparison.objects, tensors.objects, options)
-    notes = pairing_notes(comparison.generated, comparison.objects + tensors.objects)
-    return Diff(in_review_order(changes, comparison.graphs), notes + found.notes)
+        found += Diff(misplaced_variables(model.objects, tensors.objects, options))
+    return reviewed(found, model.graphs, model.objects + tensors.objects)
 
 
 def _keras_changes(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
@@ -67,8 +81,33 @@ def _keras_changes(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
     return diff_messages(codec.plan, codec.encode(old), codec.encode(new), options, at)
 
 
-def _checkpoint_starts(tensors: CheckpointPairing, options: DiffOptions) -> Parts:
-    if not options.given:
-        return {}
-    objects = object_starts(CHECKPOINT_OBJECTS, tensors.objects, options)
-    return {"tensors": tensor_catalog(tensors.old, tensors.new), **objects}
+def _file_changes(
+    a: Mapping[str, Files], b: Mapping[str, Files], options: DiffOptions, exact: bool
+) -> Diff:
+    changes, notes = [], []
+    for start in a:
+        for name in sorted(a[start] if options.partial else a[start] | b[start]):
+            path = Path((Name(start), Key(name)))
+            if not options.scope.at(path).counts or ((start, name) == _FINGERPRINT and not exact):
+                continue
+            old, new = _content(a[start].get(name)), _content(b[start].get(name))
+            op = "add" if old is None else "remove" if new is None else "change"
+            if old != new and op == "change" and (start, name) == _TRACEBACKS and not exact:
+                notes.append(f"{name} differs, as it does at each saving. --exact counts it.")
+            elif old != new:
+                changes.append(Change(op, path, old, new))
+    return Diff(changes, notes)
+
+
+def _content(file: pathlib.Path | None) -> object:
+    if file is None:
+        return None
+    with blame(str(file)):
+        if file.is_dir():
+            return {"link": os.path.relpath(file.resolve(), file.parent.resolve())}
+        require_file(file)
+        size = file.stat().st_size
+        if size <= _SMALL:
+            return file.read_bytes()
+        with file.open("rb") as stream:
+            return {"size": size, "sha256": hashlib.file_digest(stream, "sha256").hexdigest()}

@@ -1,12 +1,15 @@
-"""Which changes between two models only follow from others.
+"""The order in which a reviewer asks for changes, and which of them only follow from others.
 
 A change is derived if it is of a kind that TensorFlow writes by itself, and the diff also has an
 edit of a kind that makes it do so.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Hashable, Sequence
 from enum import Flag, auto
 
+from descodec.diffing.changes import Batch, Change, Entry
+from descodec.families.tensorflow.comparing.alignment import GraphPairing
 from descodec.families.tensorflow.comparing.keras_metadata import training_edits
 from descodec.families.tensorflow.comparing.placing import Graphs, Placed
 from descodec.families.tensorflow.graphs import source_of
@@ -17,19 +20,14 @@ from descodec.families.tensorflow.object_graphs import (
     is_positional,
 )
 
+_TRACE_MARKS = re.compile(r"^__(?:inference|forward)_|(?:_\d+)+$")  # Around the name in Python.
 _ARGUMENT_FIELDS = {"arg_attr", "control_ret", "resource_arg_unique_id"}
 _ARGUMENT_ATTRS = {"Tin", "Targuments", "_read_only_resource_inputs", "_input_shapes"}
 _TYPE_ATTRS = {"T", "Tout", "dtype", "shape"}
 _WRAPPER = "signature_wrapper"  # In the name of what TensorFlow puts around a signature.
 _CALLS = {"PartitionedCall", "StatefulPartitionedCall"}
-_LINKS = {
-    "children",
-    "dependencies",
-    "slot_variables",
-    "saveable_objects",
-    "attributes",
-    "has_checkpoint_values",
-}
+_LINKS = {"children", "dependencies", "slot_variables", "saveable_objects"}
+_VALUES = {"attributes", "has_checkpoint_values"}  # What an object has in a checkpoint.
 
 
 class _Edit(Flag):
@@ -45,7 +43,52 @@ class _Edit(Flag):
     ANY = STRUCTURE | NODES
 
 
-def find_derived(changes: Sequence[Placed], graphs: Graphs) -> list[bool]:
+def in_review_order(entries: Sequence[Entry], pairings: Sequence[GraphPairing]) -> list[Entry]:
+    """Signatures, then layers and ops, then weights, and last whatever follows from those.
+
+    A batch stays unbuilt, and comes after the other edits.
+    """
+    graphs = Graphs(pairings)
+    placed = sorted((Placed(each) for each in entries if isinstance(each, Change)), key=_rank)
+    told: dict[Hashable, list[str]] = {}
+    edits, derived = [], []
+    for each, follows in zip(placed, _find_derived(placed, graphs), strict=True):
+        if follows or _was_told(each, told, graphs):
+            derived.append(each.change.replace(derived=True))
+        elif summary := training_edits(each.change):
+            edits.append(each.change.replace(details={"summary": summary}))
+        else:
+            edits.append(each.change)
+    return [*edits, *(each for each in entries if isinstance(each, Batch)), *derived]
+
+
+def _rank(each: Placed) -> tuple[bool, ...]:
+    return each.part != "signature_def", not each.is_in_graph, each.part == "tensors"
+
+
+def _was_told(each: Placed, told: dict[Hashable, list[str]], graphs: Graphs) -> bool:
+    """Whether the same edit was `told` for another copy of its function. If not, notes it there."""
+    if each.function is None or each.node is None:
+        return False
+    change = each.change
+    # A whole node's inputs are spelled by what its own copy calls its arguments.
+    values = change.tensor or (change.old, change.new) if each.rest else graphs.op(each)
+    functions = told.setdefault((change.op, each.node, each.rest, repr(values)), [])
+    if any(_are_copies(each.function, other, graphs) for other in functions):
+        return True
+    functions.append(each.function)
+    return False
+
+
+def _are_copies(one: str, other: str, graphs: Graphs) -> bool:
+    """TensorFlow traces a function once for each way of calling it, and inlines it in others."""
+    if one == other or _TRACE_MARKS.sub("", one) != _TRACE_MARKS.sub("", other):
+        return False
+    ours, theirs = graphs.ops[one].items(), graphs.ops[other].items()
+    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+
+
+def _find_derived(changes: Sequence[Placed], graphs: Graphs) -> list[bool]:
     causes = list(map(_Causes(changes, graphs).of, changes))
     made = _Edit.NONE
     for each, its_causes in zip(changes, causes, strict=True):
@@ -109,7 +152,7 @@ class _Causes:
             return self._of_argument(each) | _Edit.CAPTURES
         if each.change.op == "move" or "func" in each.rest:
             return _Edit.NONE  # Operands that are swapped, or a call that goes elsewhere.
-        return _of_function(each) if each.node is None else self._of_node(each, each.node)
+        return _of_function(each) if each.node is None else self._of_node(each)
 
     def _of_object(self, each: Placed) -> _Edit:
         name, *rest = each.steps[1:]
@@ -126,17 +169,17 @@ class _Causes:
                 return _Edit.NONE  # The parameters of a Python function, and their defaults.
             case ["function" | "bare_concrete_function", *_]:
                 return _Edit.SIGNATURES
-        return _Edit.STRUCTURE | repeated if not rest or rest[0] in _LINKS else _Edit.NONE
+        return _Edit.STRUCTURE | repeated if not rest or rest[0] in _LINKS | _VALUES else _Edit.NONE
 
-    def _of_node(self, each: Placed, node: str) -> _Edit:
-        function, rest = each.function, each.rest
+    def _of_node(self, each: Placed) -> _Edit:
+        function, node, rest = each.function, each.node, each.rest
         if "_output_shapes" in rest:
             return _Edit.ANY
         if rest == ("name",) and (function, node) in self._other_op:
             return _Edit.OPS
         if function is None and node not in self._graphs.scaffolding:
             return _Edit.NONE
-        op = self._graphs.ops(function).get(node)
+        op = self._graphs.op(each)
         if function is None and op in ("VarHandleOp", "ReadVariableOp"):
             return _Edit.VARIABLES
         if rest == ("name",):
@@ -173,8 +216,7 @@ class _Causes:
 
     def _is_passed_on(self, each: Placed) -> bool:
         """Whether it is an input of a call."""
-        is_input = each.node is not None and each.rest[:1] == ("input",)
-        return is_input and self._graphs.ops(each.function).get(each.node or "") in _CALLS
+        return each.rest[:1] == ("input",) and self._graphs.op(each) in _CALLS
 
     def _is_new_order(self, each: Placed) -> bool:
         """Whether control inputs differ only in nodes that came or went."""

@@ -6,9 +6,9 @@ from descodec.families.family import Opened, message_of
 from descodec.families.graph import GraphPair, Node
 from descodec.families.tensorflow.bundled import schema
 from descodec.families.tensorflow.checkpoints.checkpoint import variables_of
-from descodec.families.tensorflow.comparing.alignment import Alignment
+from descodec.families.tensorflow.comparing.alignment import align
 from descodec.families.tensorflow.comparing.checkpoint_diff import weights_of
-from descodec.families.tensorflow.comparing.objects import Weights
+from descodec.families.tensorflow.comparing.objects import NO_WEIGHTS
 from descodec.families.tensorflow.graphs import (
     FUNCTIONS,
     function_path,
@@ -25,10 +25,10 @@ def graph_pairs(a: Opened, b: Opened, exact: bool) -> list[GraphPair]:
     name = a.codec.name
     messages = [schema()[name].decode(message_of(side)) for side in (a, b)]
     if not exact:
-        weights: tuple[Weights, Weights] = ({}, {})
+        weights = NO_WEIGHTS
         if a.found.kind == b.found.kind == SAVED_MODEL:
-            weights = weights_of(variables_of(a.found.path)), weights_of(variables_of(b.found.path))
-        Alignment(messages[0], messages[1], weights)
+            weights = weights_of(variables_of(a.found.path), variables_of(b.found.path))
+        align(messages[0], messages[1], weights)
     olds, news = ({path: graph for path, graph, _ in graphs_in(name, each)} for each in messages)
     empty = schema()["tensorflow.GraphDef"].build()
     pairs = []

@@ -5,7 +5,8 @@ decides whether another name is worth telling.
 """
 
 import re
-from collections.abc import Iterable
+
+from descodec.families.renaming import Partners
 
 _NUMBER = re.compile(r"[_-]?\d+")
 _COUNTER = re.compile(r"_\d+(?![^_/])")
@@ -53,34 +54,26 @@ def authored_part(op: str, attr: str, value: bytes) -> bytes:
     return value
 
 
-class Renaming:
-    """Gives B's names A's, one to one, so a reference that leads somewhere else still differs."""
+def text_of(value: bytes) -> str:
+    """A name that an attr holds."""
+    return value.decode(errors="surrogateescape")
 
-    def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
-        self.names: dict[str, str] = {}  # A's by B's.
-        self._taken: set[str] = set()
-        for old, new in pairs:
-            self.pair(old, new)
 
-    def pair(self, old: str, new: str) -> bool:
-        """Pairs two names, unless either has a partner."""
-        if new in self.names or old in self._taken:
-            return False
-        self.names[new] = old
-        self._taken.add(old)
-        return True
-
-    def has_old(self, name: str) -> bool:
-        return name in self._taken
-
+class Renaming(Partners[str]):
     def changed(self) -> list[tuple[str, str]]:
-        return [(old, new) for new, old in self.names.items() if old != new]
+        return [(old, new) for new, old in self.items() if old != new]
 
     def __call__(self, name: str) -> str:
         """A name that only B has must not pass for the one that is about to be spelled like it."""
-        return self.names.get(name, f"{name}_new" if name in self._taken else name)
+        return self.get(name, f"{name}_new" if name in self.taken else name)
 
     def in_reference(self, reference: str) -> str:
         """Renames the node in `^node`, `node:1` or `node:output:0`."""
         name, colon, rest = reference.removeprefix("^").partition(":")
         return ("^" if reference.startswith("^") else "") + self(name) + colon + rest
+
+    def in_attr(self, value: bytes, prefix: bytes = b"") -> bytes:
+        """Renames what follows `prefix`, if the value starts with that."""
+        if not value.startswith(prefix):
+            return value
+        return prefix + self(text_of(value.removeprefix(prefix))).encode(errors="surrogateescape")

@@ -1,48 +1,36 @@
 """Where in a model a change is: in which function and node, and what those are for."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 from descodec.diffing.changes import Change
-from descodec.families.tensorflow.graphs import called_by, saver_nodes
+from descodec.families.tensorflow.comparing.alignment import GraphPairing
+from descodec.families.tensorflow.graphs import called_by, node_lists, saver_nodes
 from descodec.families.tensorflow.object_graphs import object_graph_constant
 from descodec.path import Key, Keyed, Name, Step
 
 
-class Placed(NamedTuple):
+class Placed:
     """A change, with its path taken apart. Each step is a plain name or key."""
 
-    change: Change
-    steps: tuple[Any, ...]
-    function: str | None  # That it is in.
-    node: str | None
-    rest: tuple[Any, ...]  # The steps below that node, or else below that function.
-
-    @classmethod
-    def of(cls, change: Change) -> "Placed":
-        steps = tuple(map(_plain, change.path.steps))
-        function, node, start = None, None, 0
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.steps = steps = tuple(map(_plain, change.path.steps))
+        self.function: str | None = None  # That it is in.
+        self.node: str | None = None
+        self.rest = steps  # The steps below that node, or else below that function.
         for at, step in enumerate(change.path.steps[1:], 1):
             if isinstance(step, Keyed) and steps[at - 1] == "function":
-                function, start = steps[at], at + 1
+                self.function, self.rest = steps[at], steps[at + 1 :]
             elif isinstance(step, Keyed) and steps[at - 1] in ("node", "node_def"):
-                node, start = steps[at], at + 1
-        return cls(change, steps, function, node, steps[start:])
-
-    @property
-    def part(self) -> Any:
-        """The field or the part of a model that its path starts with, below any meta graph."""
-        steps = self.steps[2:] if self.steps[:1] == ("meta_graphs",) else self.steps
-        return steps[0] if steps else None
-
-    @property
-    def is_capture(self) -> bool:
-        """Whether it is one of the objects that a function takes as its last arguments."""
-        return self.steps[-2:-1] == ("bound_inputs",)
-
-    @property
-    def is_in_graph(self) -> bool:
-        return self.function is not None or self.node is not None
+                self.node, self.rest = steps[at], steps[at + 1 :]
+        self.is_in_graph = self.function is not None or self.node is not None
+        # The field or the part of a model that its path starts with, below any meta graph.
+        self.part = next(iter(steps[2:] if steps[:1] == ("meta_graphs",) else steps), None)
+        # Whether it is one of the objects that a function takes as its last arguments.
+        self.is_capture = steps[-2:-1] == ("bound_inputs",)
 
 
 def _plain(step: Step) -> Any:
@@ -55,33 +43,23 @@ def _plain(step: Step) -> Any:
 class Graphs:
     """What it takes to judge changes, from both sides' graphs once they share their names."""
 
-    def __init__(self, graphs: Iterable[Any] = (), metas: Iterable[Any] = ()) -> None:
-        self._graphs = list(graphs)
-        self._ops: dict[str | None, dict[str, str]] = {}
+    def __init__(self, pairings: Sequence[GraphPairing]) -> None:
+        self._graphs = [graph for each in pairings for graph in each.graphs]
+        metas = [m for each in pairings for m in each.metas if m.HasField("object_graph_def")]
         # TensorFlow 2 keeps a model in functions. Of the other nodes, only constants are its own.
-        self.scaffolding: set[str] = set()
-        self.saver_nodes: set[str] = set()
-        self.saver_functions: set[str] = set()
-        for meta in metas:
-            if meta.HasField("object_graph_def"):
-                self._add_scaffolding(meta)
+        self.scaffolding = {n.name for m in metas for n in m.graph_def.node if n.op != "Const"}
+        savers = [node for meta in metas for node in saver_nodes(meta)]
+        self.saver_functions = {name for node in savers for name in called_by(node)}
+        self.saver_nodes = {n.name for n in [*savers, *map(object_graph_constant, metas)] if n}
 
-    def _add_scaffolding(self, meta: Any) -> None:
-        self.scaffolding |= {node.name for node in meta.graph_def.node if node.op != "Const"}
-        for node in saver_nodes(meta):
-            self.saver_nodes.add(node.name)
-            self.saver_functions.update(called_by(node))
-        if (constant := object_graph_constant(meta)) is not None:
-            self.saver_nodes.add(constant.name)
+    @cached_property
+    def ops(self) -> dict[str | None, dict[str | None, str]]:
+        """The op of each node, by its function or, in the graph itself, by None."""
+        ops: dict[str | None, dict[str | None, str]] = defaultdict(dict)
+        for graph in self._graphs:
+            for function, nodes in node_lists(graph):
+                ops[function].update((node.name, node.op) for node in nodes)
+        return ops
 
-    def ops(self, function: str | None) -> dict[str, str]:
-        """The op of each node of a function, or of the graph itself."""
-        if function not in self._ops:
-            if function is None:
-                lists = [(None, graph.node) for graph in self._graphs]
-            else:
-                functions = (each for graph in self._graphs for each in graph.library.function)
-                lists = [(each.signature.name, each.node_def) for each in functions]
-            for name, nodes in lists:
-                self._ops.setdefault(name, {}).update((node.name, node.op) for node in nodes)
-        return self._ops.setdefault(function, {})
+    def op(self, each: Placed) -> str | None:
+        return self.ops[each.function].get(each.node)

@@ -9,17 +9,14 @@ from descodec.errors import DecodeError
 from descodec.families.tensorflow.bundled import parse
 from descodec.families.tensorflow.comparing.objects import ObjectPairing, Weights, is_in_set
 from descodec.families.tensorflow.graphs import called_by, saver_nodes
-from descodec.families.tensorflow.object_graphs import (
-    CHECKPOINT_OBJECTS,
-    object_graph_constant,
-)
+from descodec.families.tensorflow.object_graphs import object_graph_constant
 from descodec.path import Path
 from descodec.tensors.tensor import tensor_path
 
-_TYPE_ATTRS = {"T", "dtype", "dtypes", "_output_shapes"}
+_TYPES = {"T", "dtype", "dtypes", "_output_shapes"}
 
 
-def adopt_saver(a: Any, b: Any, objects: ObjectPairing, weights: tuple[Weights, Weights]) -> None:
+def adopt_saver(a: Any, b: Any, objects: ObjectPairing, weights: Weights) -> None:
     """Takes two MetaGraphDefs whose nodes and objects go by the same names."""
     constants = object_graph_constant(a), object_graph_constant(b)
     if all(node is not None for node in constants):
@@ -34,14 +31,14 @@ def adopt_saver(a: Any, b: Any, objects: ObjectPairing, weights: tuple[Weights, 
         _adopt_order(a, b, {name: theirs.get(path, "") for path, name in ours.items()})
 
 
-def _are_same_objects(a: bytes, b: bytes, weights: tuple[Weights, Weights]) -> bool:
+def _are_same_objects(a: bytes, b: bytes, weights: Weights) -> bool:
     try:
         old, new = (parse("TrackableObjectGraph", data) for data in (a, b))
     except DecodeError:
         return False
-    objects = ObjectPairing(old, new, weights)
+    objects = ObjectPairing(old, new, weights, Path())
     objects.adopt()
-    return not any(objects.changes(CHECKPOINT_OBJECTS, Path(), DiffOptions()))
+    return not any(objects.changes(DiffOptions()))
 
 
 def _adopt_order(a: Any, b: Any, in_place_of: dict[str, str]) -> None:
@@ -53,7 +50,7 @@ def _adopt_order(a: Any, b: Any, in_place_of: dict[str, str]) -> None:
     for old, new in zip(saver_nodes(a), saver_nodes(b), strict=False):
         names = called_by(old)
         if new.input == [in_place_of.get(name, name) for name in old.input] and all(
-            name in ours and name in theirs and _are_alike(ours[name], theirs[name])
+            name in ours and name in theirs and _outline(ours[name]) == _outline(theirs[name])
             for name in names
         ):
             new.input[:] = old.input
@@ -61,27 +58,14 @@ def _adopt_order(a: Any, b: Any, in_place_of: dict[str, str]) -> None:
                 theirs[name].CopyFrom(ours[name])
 
 
-def _are_alike(a: Any, b: Any) -> bool:
-    """Whether two functions differ at most in the dtypes and shapes of what they handle."""
-
-    def outline(function: Any) -> object:
-        nodes = [
-            (
-                node.name,
-                node.op,
-                node.input,
-                {k: v for k, v in node.attr.items() if k not in _TYPE_ATTRS},
-            )
-            for node in function.node_def
-        ]
-        return (
-            [each.name for each in function.signature.input_arg],
-            nodes,
-            function.ret,
-            function.control_ret,
-        )
-
-    return outline(a) == outline(b)
+def _outline(function: Any) -> object:
+    """All that a function does, without the dtypes and shapes of what it handles."""
+    nodes = [
+        (node.name, node.op, node.input, {k: v for k, v in node.attr.items() if k not in _TYPES})
+        for node in function.node_def
+    ]
+    arguments = [each.name for each in function.signature.input_arg]
+    return arguments, nodes, function.ret, function.control_ret
 
 
 def misplaced_variables(

@@ -21,9 +21,11 @@ _FLOATS = ("float16", "float32", "float64")
 Sides = tuple[dict[str, Tensor], dict[str, Tensor]]
 
 
-def sifted_changes(sides: Sides, options: DiffOptions) -> Iterator[Entry]:
+def sifted_changes(
+    olds: dict[str, Tensor], news: dict[str, Tensor], options: DiffOptions
+) -> Iterator[Entry]:
     """Yields what `tensor_changes` does, but with the least of very many changes last."""
-    olds, news = sides
+    sides = olds, news
     floats: dict[str, list[str]] = {name: [] for name in _FLOATS}
     for name in _small_on_both(sides):
         old, new = olds[name], news[name]

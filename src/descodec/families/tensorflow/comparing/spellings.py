@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from descodec.families.renaming import rename_at
 from descodec.families.tensorflow.comparing.generated import (
     Renaming,
     authored_part,
     stem,
+    text_of,
     uncounted,
 )
 from descodec.families.tensorflow.graphs import all_nodes
@@ -92,7 +94,7 @@ def _adopt_signature(ours: Any, theirs: Any) -> None:
         # An argument that captures a tensor is named by that tensor's number.
         if _ARGUMENT_NAME in held.attr and place in ours.arg_attr:
             old, new = ours.arg_attr[place].attr.get(_ARGUMENT_NAME), held.attr[_ARGUMENT_NAME]
-            if old is not None and stem(_text(old.s)) == stem(_text(new.s)):
+            if old is not None and stem(text_of(old.s)) == stem(text_of(new.s)):
                 new.CopyFrom(old)
 
 
@@ -141,10 +143,10 @@ def _adopt_ties(b: Any, pairs: Sequence[Pair], is_object_based: bool) -> int:
             continue
         renaming = Renaming(found)
         for holder in [*all_nodes(b), *b.library.function]:
-            if key in holder.attr and (value := holder.attr[key]).s:
-                value.s = renaming(_text(value.s)).encode("latin-1")
-        for gradient in b.library.registered_gradients if key == _GRADIENT else ():
-            gradient.registered_op_type = renaming(gradient.registered_op_type)
+            if key in holder.attr:
+                rename_at(holder.attr[key], renaming.in_attr, "s")
+        if key == _GRADIENT:
+            rename_at(b.library, renaming, "registered_gradients.registered_op_type")
         count += len(renaming.changed())
     return count
 
@@ -159,11 +161,7 @@ def _generated(old: Any, new: Any, key: str, is_object_based: bool) -> tuple[str
     old_op, new_op = getattr(old, "op", ""), getattr(new, "op", "")
     if is_object_based and old_op == new_op == "VarHandleOp":
         # Loading makes the variables from the object graph, so these only repeat their names.
-        is_same = uncounted(_text(x)) == uncounted(_text(y))
+        is_same = uncounted(text_of(x)) == uncounted(text_of(y))
     else:
         is_same = authored_part(old_op, key, x) == authored_part(new_op, key, y)
-    return (_text(x), _text(y)) if is_same else None
-
-
-def _text(value: bytes) -> str:
-    return value.decode("latin-1")
+    return (text_of(x), text_of(y)) if is_same else None
