@@ -18,7 +18,7 @@ import atheris
 with atheris.instrument_imports(include=["descodec"]):
     import descodec.schema
     import descodec.sources.installed
-    from descodec.inputs.which_type import guessing
+    from descodec.inputs import guessing
     from descodec.reports import proto_text
     from descodec.sources import (
         java_class,  # noqa: F401

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import starmap
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from descodec.convert.drops import watch_drops
 from descodec.display.remarks import listening
@@ -13,9 +14,9 @@ from descodec.display.text import printable
 from descodec.errors import DecodeError, Error, UsageError, ValidationError, as_error
 from descodec.files.formats import FORMATS, WRITABLE, split_name
 from descodec.files.locations import STANDARD, Location, display_name, make_parent
-from descodec.files.writing import protect, protecting_inputs
+from descodec.files.writing import protecting_inputs
 from descodec.inputs.locating import each_file, each_input
-from descodec.inputs.reading import open_input
+from descodec.inputs.reading import Input, open_input
 from descodec.operations.convert import ConvertOptions, convert_file, target_format
 from descodec.operations.validate import one_by_one, validate_file
 from descodec.schema import Schema
@@ -97,13 +98,14 @@ def convert(
     `partial`.
     """
     sources = each_file(inputs)
-    how = _Conversion(schema, type, format, to, compress, skip_damaged, ConvertOptions(**options))
-    real_sources = set(map(os.path.realpath, sources))
+    opener = partial(open_input, schema=schema, type=type, format=format, follow_state=to == "npz")
+    convert_one = partial(_convert, opener, to, ConvertOptions(**options), skip_damaged)
+    real_sources, ending = set(map(os.path.realpath, sources)), ".gz" if compress else ""
     tasks = {}
-    for source, stem in zip(sources, _target_stems(sources, os.fspath(folder)), strict=True):
-        targets = [how.target(stem, each) for each in WRITABLE]
-        taken = [path for path in targets if os.path.realpath(path) in real_sources]
-        tasks[source] = partial(how.run, stem, taken)
+    for source, stem in _target_stems(sources, os.fspath(folder)).items():
+        targets = {name: stem + FORMATS[name].suffixes[0] + ending for name in WRITABLE}
+        taken = [path for path in targets.values() if os.path.realpath(path) in real_sources]
+        tasks[source] = partial(convert_one, targets, taken)
     outcomes = _run(tasks, executor, on_done)
     tables = {name: each.table_schema for name, each in outcomes.items()}
     tables = {name: columns for name, columns in tables.items() if columns is not None}
@@ -135,36 +137,28 @@ def validate(
     return list(_run(tasks, executor, on_done).values())
 
 
-class _Conversion(NamedTuple):
-    schema: Schema | None
-    type: str | None
-    format: str | None
-    to: str | None
-    compress: bool
-    skip_damaged: bool
-    options: ConvertOptions
-
-    def target(self, stem: str, format: str) -> str:
-        return stem + FORMATS[format].suffixes[0] + (".gz" if self.compress else "")
-
-    def run(
-        self, stem: str, taken: Collection[str], outcome: Outcome, at_least: Any = None
-    ) -> None:
-        """Converts one input. The target's suffix follows from its content, and may be `taken`."""
-        protect(*self.schema.origins if self.schema else ())
-        read_as = (self.schema, self.type, self.format)
-        with open_input(outcome.source, *read_as, follow_state=self.to == "npz") as source:
-            format = target_format(source, self.to)
-            target = self.target(stem, format)
-            if target in taken:
-                raise UsageError(f"its output would replace an input, {printable(target)}")
-            make_parent(target)
-            on_damage = outcome.skip if self.skip_damaged else None
-            with watch_drops() as outcome.dropped:
-                outcome.table_schema = convert_file(
-                    source, target, format, self.options, on_damage, at_least
-                )
-        outcome.target = target
+def _convert(
+    opener: Callable[[str], AbstractContextManager[Input]],
+    to: str | None,
+    options: ConvertOptions,
+    skip_damaged: bool,
+    targets: Mapping[str, str],
+    taken: Collection[str],
+    outcome: Outcome,
+    at_least: Any = None,
+) -> None:
+    """Converts one input. Its content picks one of `targets`, which may be `taken`."""
+    with opener(outcome.source) as source:
+        format = target_format(source, to)
+        if (target := targets[format]) in taken:
+            raise UsageError(f"its output would replace an input, {printable(target)}")
+        make_parent(target)
+        on_damage = outcome.skip if skip_damaged else None
+        with watch_drops() as outcome.dropped:
+            outcome.table_schema = convert_file(
+                source, target, format, options, on_damage, at_least
+            )
+    outcome.target = target
 
 
 def _validate(
@@ -177,7 +171,7 @@ def _validate(
         outcome.note(error)
 
 
-def _target_stems(sources: Sequence[str], folder: str) -> list[str]:
+def _target_stems(sources: Sequence[str], folder: str) -> dict[str, str]:
     """Gives each input a name in `folder`, keeping the subfolders that tell the inputs apart."""
     if STANDARD in sources:
         raise UsageError("standard input has no name to give to a file in the output folder")
@@ -189,7 +183,7 @@ def _target_stems(sources: Sequence[str], folder: str) -> list[str]:
         if owners.setdefault(stem, source) != source:
             both = f"{display_name(owners[stem])} and {display_name(source)}"
             raise UsageError(f"{both} would be written to the same file")
-    return [os.path.join(folder, stem) for stem in owners]
+    return {source: os.path.join(folder, stem) for stem, source in owners.items()}
 
 
 def _run(
@@ -216,11 +210,9 @@ def _spread(executor: "Executor", tasks: Mapping[str, _Task]) -> Iterable[Outcom
             try:
                 outcome = future.result()
             except Exception as failure:  # The worker was lost, or the task never reached it.
-                error = Error(
-                    f"its worker failed: {str(failure) or type(failure).__name__}",
-                    file=display_name(futures[future]),
-                )
-                outcome = Outcome(futures[future], error=error)
+                source, cause = futures[future], str(failure) or type(failure).__name__
+                error = Error(f"its worker failed: {cause}", file=display_name(source))
+                outcome = Outcome(source, error=error)
             yield outcome
     finally:
         for future in futures:

@@ -8,7 +8,7 @@ from support import run
 
 import descodec
 from descodec.files import records
-from descodec.inputs.which_format import candidates
+from descodec.inputs import which_format
 
 
 class Endless(io.RawIOBase):
@@ -53,7 +53,7 @@ def test_an_endless_line_takes_no_more_than_the_limit(monkeypatch):
 
 def test_a_line_that_outlasts_the_sample_is_still_json(tmp_path, monkeypatch):
     """All that follows its start is also a delimited stream."""
-    monkeypatch.setattr(candidates, "_MOST_BYTES", 1 << 17)
+    monkeypatch.setattr(which_format, "_MOST_BYTES", 1 << 17)
     (tmp_path / "a.jsonl").write_text(f'{{"name": "{"x" * 300_000}"}}')
     assert len(list(descodec.read_records(tmp_path / "a.jsonl", "NodeDef"))) == 1
 

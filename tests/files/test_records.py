@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import descodec
 from descodec.files.checksums import crc32c, masked_crc32c
 from descodec.files.formats import FORMATS, write_records
+from descodec.files.records import RecordStream
 
 
 def framed(payloads, format="tfrecord"):
@@ -61,7 +62,7 @@ def test_delimited_streams_agree_with_protobuf(tmp_path):
 @given(st.lists(st.binary(max_size=300)), st.sampled_from(["tfrecord", "delimited"]))
 def test_records_round_trip(payloads, format):
     stream = io.BufferedReader(io.BytesIO(framed(payloads, format)))
-    assert list(FORMATS[format].framing(stream)) == payloads
+    assert list(FORMATS[format].framing(RecordStream(stream))) == payloads
 
 
 @pytest.mark.parametrize(

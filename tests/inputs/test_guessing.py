@@ -3,7 +3,7 @@ import random
 from support import ROOT, expected
 
 import descodec
-from descodec.inputs.which_type import guessing
+from descodec.inputs import guessing
 
 SCHEMA = descodec.load("tensorflow")
 GRAPH = (ROOT / "examples/data/graph.pb").read_bytes()

@@ -53,20 +53,10 @@ class _Commands(click.Group):
             raise _Trouble(message) from error
 
 
-def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
-    if wanted and not ctx.resilient_parsing:
-        build = "compiled" if COMPILED else "interpreted"
-        click.echo(f"descodec {descodec.__version__} ({build})")
-        ctx.exit()
-
-
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option(
-    "--version",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_show_version,
+@click.version_option(
+    descodec.__version__,
+    message=f"descodec %(version)s ({'compiled' if COMPILED else 'interpreted'})",
     help="Show the version, and whether it is compiled.",
 )
 def main() -> None:

@@ -9,15 +9,8 @@ from typing import Any, NoReturn
 import click
 
 from descodec import batch
-from descodec.cli.options import (
-    check_terminal,
-    format_option,
-    jobs_option,
-    load_schema,
-    schema_option,
-    type_option,
-)
-from descodec.cli.workers import workers
+from descodec.cli.options import check_terminal, input_options, load_schema
+from descodec.cli.workers import jobs_option, run_batch
 from descodec.convert.drops import watch_drops
 from descodec.display.words import counted, listing
 from descodec.errors import Error, UsageError
@@ -26,16 +19,13 @@ from descodec.files.locations import STANDARD
 from descodec.files.opening import open_file
 from descodec.inputs.locating import each_file
 from descodec.inputs.reading import Input, open_input
-from descodec.inputs.which_format.candidates import candidates
-from descodec.inputs.which_type.identifying import find_type
+from descodec.inputs.which_format import plausible_readings
 from descodec.operations.convert import ConvertOptions, convert_file, target_format
 
 
 @click.command("convert", short_help="Convert between binary, JSON, text, records and tables.")
 @click.argument("paths", metavar="IN... [OUT]", nargs=-1, required=True, type=click.Path())
-@schema_option
-@type_option
-@format_option
+@input_options
 @click.option(
     "--to",
     type=click.Choice(WRITABLE),
@@ -86,7 +76,7 @@ from descodec.operations.convert import ConvertOptions, convert_file, target_for
 def command(
     paths: Sequence[str],
     sources: Sequence[str],
-    type_name: str | None,
+    type: str | None,
     format: str | None,
     to: str | None,
     output: str | None,
@@ -113,41 +103,29 @@ def command(
     if out_dir is not None:
         if output is not None:
             raise click.UsageError("give --output or --out-dir, not both")
-        inputs = each_file(paths)
-        type_name = type_name and find_type(schema, type_name).name
-        options.update(schema=schema, type=type_name, format=format)
+        options.update(schema=schema, type=type, format=format, folder=out_dir, to=to)
         options.update(compress=compress, skip_damaged=skip_damaged)
-        with workers(jobs, len(inputs)) as (pool, on_done):
-            outcomes = batch.convert(inputs, out_dir, to, executor=pool, on_done=on_done, **options)
-        _finish(outcomes)
+        _finish(run_batch(batch.convert, each_file(paths), jobs, **options))
     if compress:
         raise click.UsageError("--gzip goes with --out-dir; for one file, end OUT with .gz")
     location, target = _input_and_output(paths, output)
     to = to or output_format(target)
-    live = type_name is not None and FORMATS[to or "jsonl"].holds_many
-    with open_input(
-        location, schema, type_name, format, follow_state=to == "npz", live=live
-    ) as source:
+    live = type is not None and FORMATS[to or "jsonl"].holds_many
+    with open_input(location, schema, type, format, follow_state=to == "npz", live=live) as source:
         to = target_format(source, to)
         if len(paths) == 2 and output is None:
             _refuse_second_input(source, paths[0], target, to)
-        outcome = _convert_one(source, target, to, ConvertOptions(**options), skip_damaged)
+        if check_terminal(target, to):
+            indent = options["indent"]
+            options.update(terminal=True, indent=2 if indent is None else indent)
+        outcome = batch.Outcome(source.location)
+        on_damage = outcome.skip if skip_damaged else None
+        try:
+            with watch_drops() as outcome.dropped:
+                convert_file(source, target, to, ConvertOptions(**options), on_damage)
+        except Error as error:
+            outcome.error = error
     _finish([outcome])
-
-
-def _convert_one(
-    source: Input, target: str, to: str, options: ConvertOptions, skip_damaged: bool
-) -> batch.Outcome:
-    if check_terminal(target, to):
-        indent = 2 if options.indent is None else options.indent
-        options = options._replace(terminal=True, indent=indent)
-    outcome = batch.Outcome(source.location)
-    try:
-        with watch_drops() as outcome.dropped:
-            convert_file(source, target, to, options, outcome.skip if skip_damaged else None)
-    except Error as error:
-        outcome.error = error
-    return outcome
 
 
 def _input_and_output(paths: Sequence[str], output: str | None) -> tuple[str | list[str], str]:
@@ -167,7 +145,7 @@ def _refuse_second_input(source: Input, first: str, second: str, to: str) -> Non
     with suppress(Error), open_file(second) as file:
         if not file.head:
             return
-        held = candidates(file, second)[0].name
+        held = plausible_readings(file)[0].name
     named_alike = split_name(first)[1] == split_name(second)[1]
     if held == source.format or (named_alike and held != to):
         message = "it looks like a second input; use --out-dir for many, or -o to replace it"

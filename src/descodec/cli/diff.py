@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from descodec.cli.options import format_option, load_schema, schema_option, type_option
-from descodec.diffing.diff import LIMIT, Diff
+from descodec.cli.options import input_options, load_schema
+from descodec.diffing.diff import LIMIT
 from descodec.files.locations import STANDARD
 from descodec.operations.diff import diff_files
 from descodec.path import Path, parse_list, parse_start
@@ -28,7 +28,7 @@ def _parse_keys(_: object, __: object, texts: Sequence[str]) -> dict[Path, list[
 @click.command("diff", short_help="Compare two messages, streams, checkpoints or models.")
 @click.argument("a", type=click.Path())
 @click.argument("b", type=click.Path())
-@schema_option
+@input_options
 @click.option(
     "--schema-b",
     "sources_b",
@@ -36,8 +36,6 @@ def _parse_keys(_: object, __: object, texts: Sequence[str]) -> dict[Path, list[
     multiple=True,
     help="B's own schema, as for -s. Fields are matched by name. Implies --exact.",
 )
-@type_option
-@format_option
 @click.option("--ignore", metavar="PATH", multiple=True, help="Skip this part. Repeats.")
 @click.option("--only", metavar="PATH", multiple=True, help="Skip all but this part. Repeats.")
 @click.option(
@@ -89,8 +87,6 @@ def command(
     b: str,
     sources: Sequence[str],
     sources_b: Sequence[str],
-    type_name: str | None,
-    format: str | None,
     everything: bool,
     as_json: bool,
     **options: Any,
@@ -112,16 +108,13 @@ def command(
         raise click.UsageError("--ignore has an empty path, which would ignore everything")
     schema = load_schema(sources)
     options["schema_b"] = load_schema(sources_b) if sources_b else None
-    changes = diff_files(a, b, schema=schema, type=type_name, format=format, **options)
+    changes = diff_files(a, b, schema=schema, **options)
     is_output_free = STANDARD not in (options["patch"], options["html"])
     if is_output_free and as_json:
         sys.stdout.writelines(changes.json_pieces())
     elif is_output_free:
-        click.echo(_report(changes, everything, options["reveal"]))
+        color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        limit = None if everything else LIMIT
+        report = changes.report(limit=limit, color=color, reveal=options["reveal"], hint=_MORE)
+        click.echo(report.encode())
     sys.exit(1 if changes else 0)
-
-
-def _report(changes: Diff, everything: bool, reveal: bool) -> bytes:
-    color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    limit = None if everything else LIMIT
-    return changes.report(limit=limit, color=color, reveal=reveal, hint=_MORE).encode()

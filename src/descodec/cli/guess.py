@@ -1,18 +1,17 @@
 """descodec guess"""
 
 import sys
-from collections import deque
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import islice
 
 import click
 
-from descodec import wire
 from descodec.cli.options import format_option, schema_option, schema_to_list
 from descodec.display.text import printable
-from descodec.errors import DecodeError, UsageError
+from descodec.errors import UsageError
+from descodec.files.records import last_whole_field
+from descodec.inputs import guessing
 from descodec.inputs.reading import open_input
-from descodec.inputs.which_type import guessing
 
 _RECORDS = 100
 
@@ -60,10 +59,9 @@ def _doubt(guesses: Sequence[guessing.Guess], records: Sequence[bytes]) -> str:
     if not any(records):
         return "an empty message fits every type"
     if not guesses:
-        try:
-            deque(chain.from_iterable(map(wire.records, records)), maxlen=0)
-        except DecodeError as error:
-            return f"this is not protobuf, or it is damaged ({error})"
+        for record in records:
+            if damage := last_whole_field(record)[1]:
+                return f"this is not protobuf, or it is damaged ({damage})"
         return "no type of this schema fits; `descodec show` prints the raw fields"
     if guesses[0].fit < guessing.GOOD_FIT:
         return "no type of this schema fits well"

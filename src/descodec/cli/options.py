@@ -37,10 +37,9 @@ _source_option = click.option(
     "which `-s tensorflow` adds back.",
 )
 
-type_option = click.option(
+_type_option = click.option(
     "-t",
     "--type",
-    "type_name",
     metavar="NAME",
     shell_complete=lambda ctx, _, start: _type_names(ctx.params.get("sources") or (), start),
     help="The message type, when the file does not make it plain.",
@@ -55,19 +54,15 @@ format_option = click.option(
     "They nest, as in base64+grpc.",
 )
 
-jobs_option = click.option(
-    "-j",
-    "--jobs",
-    type=click.IntRange(min=0),
-    default=1,
-    metavar="N",
-    help="Work on this many files at once. 0 means one for each core.",
-)
-
 
 def schema_option(command: _Command) -> _Command:
     """Adds -s and -I."""
     return _source_option(include_option(command))
+
+
+def input_options(command: _Command) -> _Command:
+    """Adds -s, -I, -t and --from."""
+    return schema_option(_type_option(format_option(command)))
 
 
 def load_schema(sources: Sequence[str]) -> Schema | None:

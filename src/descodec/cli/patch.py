@@ -4,13 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from descodec.cli.options import (
-    check_terminal,
-    format_option,
-    load_schema,
-    schema_option,
-    type_option,
-)
+from descodec.cli.options import check_terminal, input_options, load_schema
 from descodec.diffing.patching import patch_file
 from descodec.errors import UsageError
 from descodec.files.formats import FORMATS, WRITABLE, split_name, write_records
@@ -35,9 +29,7 @@ _FORMATS = [name for name in WRITABLE if FORMATS[name].frame]
     required=True,
     help="Where to write. It may be FILE itself.",
 )
-@schema_option
-@type_option
-@format_option
+@input_options
 @click.option(
     "--to",
     type=click.Choice(_FORMATS),
@@ -50,7 +42,7 @@ def command(
     patch: str,
     output: str,
     sources: Sequence[str],
-    type_name: str | None,
+    type: str | None,
     format: str | None,
     to: str | None,
     reveal: bool,
@@ -69,7 +61,7 @@ def command(
     protect(patch)
     with open_file(patch) as opened, blame(display_name(patch)):
         changes = patch_file.load(opened.read())
-    with open_input(file, load_schema(sources), type_name or changes.type_name, format) as source:
+    with open_input(file, load_schema(sources), type or changes.type_name, format) as source:
         require_message(source)
         codec = source.codec
         with blame(source.name):

@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from descodec.cli.options import format_option, load_schema, schema_option, type_option
+from descodec.cli.options import input_options, load_schema
 from descodec.cli.process import terminal_width
 from descodec.display.layout import Layout
 from descodec.files.locations import blame
@@ -19,9 +19,7 @@ from descodec.reports.outline import View
 @click.command()
 @click.argument("file", type=click.Path(allow_dash=True))
 @click.argument("path", default="")
-@schema_option
-@type_option
-@format_option
+@input_options
 @click.option("--all", "everything", is_flag=True, help="Leave nothing out and cut nothing short.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each value.")
 @click.option("--raw", is_flag=True, help="Print the one string or bytes value at PATH as it is.")
@@ -31,7 +29,7 @@ def command(
     file: str,
     path: str,
     sources: Sequence[str],
-    type_name: str | None,
+    type: str | None,
     format: str | None,
     everything: bool,
     as_json: bool,
@@ -60,7 +58,7 @@ def command(
         raise click.UsageError("--stats is for the whole file, and takes no PATH")
     on_terminal = sys.stdout.isatty()
     layout = Layout(max(60, terminal_width()), everything)
-    with open_input(file, load_schema(sources), type_name, format) as source, blame(source.name):
+    with open_input(file, load_schema(sources), type, format) as source, blame(source.name):
         plan = show.type_to_show(source, bool(sources), partial(click.echo, err=True))
         if stats:
             _print(show.statistics(source, None if as_json else layout, reveal))

@@ -8,31 +8,20 @@ from typing import Any
 import click
 
 from descodec import batch
-from descodec.cli.options import format_option, jobs_option, load_schema, schema_option, type_option
-from descodec.cli.workers import workers
+from descodec.cli.options import input_options, load_schema
+from descodec.cli.workers import jobs_option, run_batch
 from descodec.errors import Error
-from descodec.files.locations import STANDARD, display_name
+from descodec.files.locations import display_name
 from descodec.inputs.locating import each_input
-from descodec.inputs.which_type.identifying import find_type
 
 
 @click.command("validate", short_help="List everything that is wrong with files.")
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path())
-@schema_option
-@type_option
-@format_option
+@input_options
 @jobs_option
 @click.option("--finite", is_flag=True, help="Take NaN and infinity in a tensor as problems.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-def command(
-    paths: Sequence[str],
-    sources: Sequence[str],
-    type_name: str | None,
-    format: str | None,
-    jobs: int,
-    finite: bool,
-    as_json: bool,
-) -> None:
+def command(paths: Sequence[str], sources: Sequence[str], as_json: bool, **options: Any) -> None:
     """Check messages, record files, checkpoints and models, and list every problem.
 
     The exit status is 0 if all are valid, 1 if any is not, and 2 if any could not be checked.
@@ -44,18 +33,7 @@ def command(
       descodec validate 'train-*.tfrecord' --jobs 8
     """
     schema = load_schema(sources)
-    type_name = type_name and find_type(schema, type_name).name
-    inputs = each_input(paths)
-    with workers(1 if STANDARD in inputs else jobs, len(inputs)) as (pool, on_done):
-        outcomes = batch.validate(
-            inputs,
-            schema=schema,
-            type=type_name,
-            format=format,
-            finite=finite,
-            executor=pool,
-            on_done=on_done,
-        )
+    outcomes = run_batch(batch.validate, each_input(paths), schema=schema, **options)
     for outcome in outcomes:
         for text in outcome.remarks:
             click.echo(text, err=True)
@@ -63,12 +41,11 @@ def command(
             click.echo(f"Error: {outcome.error}", err=True)
         elif not as_json:
             _print(outcome)
+    status = max(outcome.status for outcome in outcomes)
     if as_json:
-        valid = all(outcome.ok for outcome in outcomes)
-        click.echo(
-            json.dumps({"valid": valid, "files": list(map(_file_entry, outcomes))}, indent=2)
-        )
-    sys.exit(max(outcome.status for outcome in outcomes))
+        files = list(map(_file_entry, outcomes))
+        click.echo(json.dumps({"valid": not status, "files": files}, indent=2))
+    sys.exit(status)
 
 
 def _print(outcome: batch.Outcome) -> None:

@@ -2,29 +2,39 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
 
 import click
 
-from descodec.batch import OnDone
+from descodec.batch import Outcome
+from descodec.files.locations import STANDARD
+from descodec.inputs.which_type import find_type
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=0),
+    default=1,
+    metavar="N",
+    help="Work on this many files at once. 0 means one for each core.",
+)
 
 
-@contextmanager
-def workers(jobs: int, count: int) -> Iterator[tuple["Executor | None", OnDone | None]]:
-    """Gives the `executor` and the `on_done` for a batch of `count` files."""
+def run_batch(
+    batch: Callable[..., list[Outcome]], inputs: Sequence[str], jobs: int, **options: Any
+) -> list[Outcome]:
+    if options["type"]:  # A wrong name is one error, and not one for each input.
+        options["type"] = find_type(options["schema"], options["type"]).name
+    size = 1 if STANDARD in inputs else min(jobs or os.cpu_count() or 1, len(inputs))
     with ExitStack() as stack:
-        pool = None
-        if (size := min(jobs or os.cpu_count() or 1, count)) > 1:
+        if size > 1:
             from descodec.cli.pool import Pool  # multiprocessing is slow to import.
 
-            pool = stack.enter_context(Pool(size))
-        if count < 2 or not sys.stderr.isatty():
-            yield pool, None
-        else:
-            with click.progressbar(length=count, show_pos=True, file=sys.stderr) as bar:
-                yield pool, lambda _: bar.update(1)
+            options["executor"] = stack.enter_context(Pool(size))
+        if len(inputs) > 1 and sys.stderr.isatty():
+            bar = click.progressbar(length=len(inputs), show_pos=True, file=sys.stderr)
+            stack.enter_context(bar)
+            options["on_done"] = lambda _: bar.update(1)
+        return batch(inputs, **options)

@@ -1,13 +1,14 @@
-"""gzip, zlib and Snappy, as streams that hold a bounded amount in memory."""
+"""gzip, zlib and Snappy: as streams that hold a bounded amount in memory, and as formats."""
 
 import io
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from descodec import wire
-from descodec.errors import CutOff, DecodeError
-from descodec.files.framings.length32 import Length32Records
+from descodec.errors import DecodeError
+from descodec.files.format import Fit, Format, Head
 from descodec.files.framings.tfrecord import is_tfrecord
 from descodec.files.records import last_whole_field, read_message
 from descodec.wire.limits import check_size
@@ -58,55 +59,56 @@ def inflating(
 
     Members that follow one another are joined. If it is `embedded`, all after the first is ignored.
     """
-    return io.BufferedReader(_Inflater(read, compression, embedded), _CHUNK)
+    return stream_of(_inflated(read, compression, embedded))
 
 
-class _Inflater(io.RawIOBase):
-    def __init__(
-        self, read: Callable[[int], bytes], compression: Compression, embedded: bool
-    ) -> None:
-        self._read = read
-        self._embedded = embedded
-        self._compression = compression
-        self._state = zlib.decompressobj(_WINDOW_BITS[compression])
-        self._pending = b""
-        self._stride = _CHUNK
+def _inflated(
+    read: Callable[[int], bytes], compression: Compression, embedded: bool
+) -> Iterator[bytes]:
+    state, pending, stride = zlib.decompressobj(_WINDOW_BITS[compression]), b"", _CHUNK
+    while True:
+        pending = pending or read(_CHUNK)
+        if state.eof:
+            if embedded or not pending:
+                return
+            if pending := pending.lstrip(b"\0"):  # Block devices and tar pad with zeros.
+                state = zlib.decompressobj(_WINDOW_BITS[compression])
+            continue
+        before = state.copy()
+        try:
+            data = state.decompress(pending[:stride], 4 * _CHUNK)
+        except zlib.error as error:
+            if stride == 1:
+                cause = str(error).rpartition(": ")[2]
+                raise DecodeError(f"the {compression} data is damaged: {cause}") from None
+            # A call that fails gives none of its output. Go over the same input a byte at a time.
+            state, stride = before, 1
+            continue
+        if not (data or pending or state.eof):
+            raise DecodeError(f"the {compression} data is cut off")
+        pending = (state.unused_data if state.eof else state.unconsumed_tail) + pending[stride:]
+        yield data
+
+
+def stream_of(parts: Iterable[bytes]) -> io.BufferedReader:
+    """A stream that asks for each part only when it is needed."""
+    return io.BufferedReader(_Parts(parts), _CHUNK)
+
+
+class _Parts(io.RawIOBase):
+    def __init__(self, parts: Iterable[bytes]) -> None:
+        self._parts = iter(parts)
+        self._part = io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        while True:
-            self._pending = self._pending or self._read(_CHUNK)
-            exhausted = not self._pending
-            if self._state.eof:
-                if exhausted or self._embedded:
-                    return 0
-                self._pending = self._pending.lstrip(b"\0")  # Block devices and tar pad with zeros.
-                if not self._pending:
-                    continue
-                self._state = zlib.decompressobj(_WINDOW_BITS[self._compression])
-            if data := self._inflate(len(view)):
-                view[: len(data)] = data
-                return len(data)
-            if exhausted and not self._state.eof:
-                raise DecodeError(f"the {self._compression} data is cut off")
-
-    def _inflate(self, limit: int) -> bytes:
-        state = self._state.copy()
-        try:
-            data = state.decompress(self._pending[: self._stride], limit)
-        except zlib.error as error:
-            if self._stride == 1:
-                cause = str(error).rpartition(": ")[2]
-                raise DecodeError(f"the {self._compression} data is damaged: {cause}") from None
-            # A call that fails gives none of its output. Go over the same input a byte at a time.
-            self._stride = 1
-            return b""
-        unread = state.unused_data if state.eof else state.unconsumed_tail
-        self._state, self._pending = state, unread + self._pending[self._stride :]
-        return data
+        while not (count := self._part.readinto(buffer)):
+            if (part := next(self._parts, None)) is None:
+                return 0
+            self._part = io.BytesIO(part)
+        return count
 
 
 class Deflater(io.RawIOBase):
@@ -155,9 +157,17 @@ def unsnap(block: bytes) -> bytes:
         raise DecodeError("the Snappy data is damaged") from None
 
 
-def snappy_blocks(stream: io.BufferedReader) -> Iterator[bytes]:
-    """The contents of a record file that TensorFlow compressed: blocks, each after its length."""
-    try:
-        yield from map(unsnap, Length32Records(stream))
-    except CutOff:
-        raise DecodeError("the Snappy data is cut off") from None
+def _deflated(compression: Compression) -> Format:
+    def fit(head: Head) -> Fit:
+        return Fit.LIKELY if detect_compression(head.data, head.whole) == compression else Fit.NO
+
+    return Format(compression, None, (), fit, unwrap=partial(inflate, compression=compression))
+
+
+def _snappy_fit(head: Head) -> Fit:
+    return Fit.POSSIBLE if is_snappy(head.data, head.whole) else Fit.NO
+
+
+# These are for a payload that is compressed by itself. A whole file is undone as it is opened.
+GZIP, ZLIB = _deflated("gzip"), _deflated("zlib")
+SNAPPY = Format("snappy", None, (".snappy",), _snappy_fit, unwrap=unsnap)

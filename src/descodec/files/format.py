@@ -6,11 +6,11 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from descodec.files.records import Records
+from descodec.files.records import Framing
 from descodec.files.text import lenient_text
 
 # What a payload is written in. A table's rows become messages only with the help of a codec.
-Syntax = Literal["binary", "json", "text", "table"]
+Syntax = Literal["binary", "json", "text", "table", "tensors"]
 
 HEAD_SIZE = 1 << 16
 CONTROL = r"[\0-\x08\x0e-\x1f]"
@@ -79,14 +79,19 @@ class Format(NamedTuple):
     syntax: Syntax | None
     suffixes: tuple[str, ...] = ()  # The first is given to the files that descodec names.
     fit: Callable[[Head], Fit] | None = None  # None if it cannot be read.
-    framing: type[Records] | None = None
+    framing: Framing | None = None
     unwrap: Callable[[bytes], bytes] | None = None
     frame: Callable[[bytes], bytes] | None = None  # What is written for each payload.
     is_text: bool = False
     has_checksums: bool = False
-    holds_many: bool = False  # Whether several payloads can be written.
     one_is_a_message: bool = False  # Whether a file of one record is a message, and no stream.
 
     @property
     def is_writable(self) -> bool:
-        return self.frame is not None or self.syntax == "table"
+        return self.frame is not None or self.syntax in ("table", "tensors")
+
+    @property
+    def holds_many(self) -> bool:
+        """Whether several payloads can be written: as rows, as records, or on a line each."""
+        is_just_a_message = self.syntax is not None and self.framing is None
+        return self.syntax == "table" or (self.frame is not None and not is_just_a_message)

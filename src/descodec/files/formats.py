@@ -6,51 +6,24 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from descodec.errors import UsageError
-from descodec.files.compression import SUFFIXES
+from descodec.files import compression
 from descodec.files.format import Format
-from descodec.files.framings.compressed import GZIP, SNAPPY, ZLIB
-from descodec.files.framings.confluent import CONFLUENT
-from descodec.files.framings.delimited import DELIMITED
-from descodec.files.framings.grpc import GRPC
-from descodec.files.framings.json import JSON, JSON_LINES, JSON_STREAM
-from descodec.files.framings.length32 import LENGTH32
-from descodec.files.framings.plain import BINARY, TEXT
-from descodec.files.framings.spelled import BASE64, BASE64_LINES, HEX, HEX_LINES, PYTHON
-from descodec.files.framings.tables import ARROW, CSV, PARQUET
-from descodec.files.framings.tfrecord import TFRECORD
-from descodec.files.framings.yaml import YAML
+from descodec.files.framings import json, plain, prefixed, spelled, tfrecord, yaml
 from descodec.files.locations import display_name, file_name
 
-FORMATS = {
-    format.name: format
-    for format in (
-        BINARY,
-        JSON,
-        TEXT,
-        YAML,
-        JSON_LINES,
-        JSON_STREAM,
-        DELIMITED,
-        TFRECORD,
-        GRPC,
-        LENGTH32,
-        CONFLUENT,
-        HEX,
-        HEX_LINES,
-        BASE64,
-        BASE64_LINES,
-        PYTHON,
-        GZIP,
-        ZLIB,
-        SNAPPY,
-        PARQUET,
-        ARROW,
-        CSV,
-        Format("npz", "table", (".npz",)),
-    )
-}
+_ROWS = [
+    (plain.BINARY, json.JSON, plain.TEXT, yaml.YAML, json.JSONL, json.JSON_STREAM),
+    (prefixed.DELIMITED, tfrecord.TFRECORD, prefixed.GRPC, prefixed.LENGTH32, prefixed.CONFLUENT),
+    (spelled.HEX, spelled.HEX_LINES, spelled.BASE64, spelled.BASE64_LINES, spelled.PYTHON),
+    (compression.GZIP, compression.ZLIB, compression.SNAPPY),
+    (plain.PARQUET, plain.ARROW, plain.CSV, plain.NPZ),
+]
+FORMATS = {format.name: format for row in _ROWS for format in row}
 READABLE = [name for name, format in FORMATS.items() if format.fit]
 WRITABLE = [name for name, format in FORMATS.items() if format.is_writable]
+HOLDING_MANY = [name for name, format in FORMATS.items() if format.holds_many]
+
+_BY_SUFFIX = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
 
 
 def readable_formats(label: str) -> tuple[Format, ...]:
@@ -74,7 +47,7 @@ def uncompressed_name(location: str) -> str:
     """A file's name, less a suffix such as .gz."""
     name = file_name(location)
     stem, suffix = os.path.splitext(name)
-    return stem if suffix.lower() in SUFFIXES else name
+    return stem if suffix.lower() in compression.SUFFIXES else name
 
 
 def split_name(location: str) -> tuple[str, str | None]:
@@ -85,10 +58,9 @@ def split_name(location: str) -> tuple[str, str | None]:
     name = uncompressed_name(location)
     stem, suffix = os.path.splitext(name)
     suffix, dash, shard = suffix.partition("-")
-    for format in FORMATS.values():
-        if suffix.lower() in format.suffixes:
-            return stem + dash + shard, format.name
-    return name, TFRECORD.name if ".tfevents." in name else None
+    if format := _BY_SUFFIX.get(suffix.lower()):
+        return stem + dash + shard, format
+    return name, "tfrecord" if ".tfevents." in name else None
 
 
 def output_format(location: str) -> str | None:

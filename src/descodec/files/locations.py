@@ -1,10 +1,9 @@
 """Where a file is: at a path, at an fsspec URL, or on a standard stream."""
 
-import glob
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -73,35 +72,6 @@ def blame(name: str) -> Iterator[None]:
         worded = as_error(failure)
         worded.file = worded.file or name or None
         raise worded from failure
-
-
-def expand(patterns: Location | Iterable[Location]) -> list[str]:
-    """Replaces each glob by its sorted matches, and drops repeats."""
-    if isinstance(patterns, str | os.PathLike):
-        patterns = [patterns]
-    found = []
-    for pattern in [os.fspath(each) for each in patterns]:
-        matches = _matches(pattern)
-        if not matches:
-            raise UsageError("no file matches", file=display_name(pattern))
-        found += sorted(matches)
-    return list(dict.fromkeys(found))
-
-
-def _matches(pattern: str) -> list[str]:
-    if not is_url(pattern):
-        literal = os.path.lexists(pattern) or not glob.has_magic(pattern)
-        return [pattern] if literal else glob.glob(pattern, recursive=True)
-    if "*" not in pattern.partition("?")[0]:  # In a URL, "?" starts a query.
-        return [pattern]
-    system, path = filesystem(pattern)
-    with remote_failures(pattern):
-        matches = system.glob(path)
-    # A match lacks the part of the URL that says where the file system is, and who may use it.
-    before, found, after = pattern.partition(path)
-    return [
-        before + match + after if found else system.unstrip_protocol(match) for match in matches
-    ]
 
 
 def make_parent(location: str) -> None:

@@ -4,21 +4,14 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, partial
-from itertools import chain
-from typing import IO, TYPE_CHECKING
 
-from descodec.errors import DecodeError
-from descodec.files.compression import (
-    detect_compression,
-    inflating,
-    is_snappy,
-    snappy_blocks,
-    unsnap,
-)
+from descodec.errors import CutOff, DecodeError
+from descodec.files.compression import detect_compression, inflating, is_snappy, stream_of, unsnap
 from descodec.files.format import HEAD_SIZE
+from descodec.files.framings.prefixed import length32_records
 from descodec.files.framings.tfrecord import is_tfrecord
 from descodec.files.locations import (
     STANDARD,
@@ -30,11 +23,8 @@ from descodec.files.locations import (
     location_of,
     remote_failures,
 )
-from descodec.files.records import read_message
+from descodec.files.records import RecordStream, read_message
 from descodec.wire.limits import check_size
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 
 class OpenFile:
@@ -43,7 +33,11 @@ class OpenFile:
     The rest of a `live` file may be long in coming, so its head is only what has arrived.
     """
 
-    def __init__(self, source: io.BufferedReader, size: int | None = None, live: bool = False):
+    close: Callable[[], object]
+
+    def __init__(self, location: str, source: io.BufferedReader, size: int | None, live: bool):
+        self.location = location
+        self.name = display_name(location)
         self.size = size  # Known only for a plain file on disk.
         self.live = live and size is None
         self.head = b""
@@ -78,9 +72,10 @@ class OpenFile:
         if self.size:
             self._source.seek(0)
             return self._source
-        return stream_of(chain([self.head], self._rest()))
+        return stream_of(self._parts())
 
-    def _rest(self) -> Iterator[bytes]:
+    def _parts(self) -> Iterator[bytes]:
+        yield self.head
         if self._fault:
             raise self._fault
         if not self.whole:
@@ -98,77 +93,54 @@ class OpenFile:
 @contextmanager
 def open_file(source: FileLike, *, live: bool = False) -> Iterator[OpenFile]:
     """Opens a path, an fsspec URL, "-" or an open file, and undoes any compression."""
+    location = location_of(source)
     with ExitStack() as stack:
-        with blame(display_name(location_of(source))):
-            file = _open(source, live, stack)
-            if compression := detect_compression(file.head, file.whole):
-                file = OpenFile(inflating(file.stream.read1, compression), live=file.live)
-            elif _is_snappy_tfrecord(file):
-                file = OpenFile(stream_of(snappy_blocks(file.stream)), live=file.live)
+        with blame(display_name(location)):
+            file = OpenFile(location, *_open(source, stack), live and not is_url(location))
+            if contents := _decompressed(file):
+                file = OpenFile(location, contents, None, file.live)
+        file.close = stack.close
         yield file
 
 
-def _open(source: FileLike, live: bool, stack: ExitStack) -> OpenFile:
-    if not isinstance(source, str | os.PathLike):
-        return OpenFile(_borrowed(source), live=live)
-    location = os.fspath(source)
-    if location == STANDARD:
-        return OpenFile(_borrowed(sys.stdin.buffer), live=live)
-    if is_url(location):
-        return OpenFile(stream_of(stack.enter_context(_download(location))))
-    stream: io.BufferedReader = io.BufferedReader(io.FileIO(location), HEAD_SIZE)
+def _open(source: FileLike, stack: ExitStack) -> tuple[io.BufferedReader, int | None]:
+    """Returns a stream and, if it is a plain file, its size."""
+    source = os.fspath(source) if isinstance(source, os.PathLike) else source
+    source = sys.stdin.buffer if source == STANDARD else source
+    if not isinstance(source, str):  # It is borrowed, and must stay open.
+        return stream_of(iter(partial(getattr(source, "read1", source.read), HEAD_SIZE), b"")), None
+    if is_url(source):
+        return stream_of(stack.enter_context(closing(_download(source)))), None
+    stream: io.BufferedReader = io.BufferedReader(io.FileIO(source), HEAD_SIZE)
     stack.enter_context(stream)
     status = os.fstat(stream.fileno())
-    return OpenFile(stream, status.st_size if stat.S_ISREG(status.st_mode) else None, live)
+    return stream, status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
-def _is_snappy_tfrecord(file: OpenFile) -> bool:
+def _download(url: str) -> Generator[bytes, None, None]:
+    system, path = filesystem(url)  # An archive's file system closes it when it is collected.
+    # Without a block size, HTTP is one request, which needs no support for ranges.
+    options = {"block_size": 0} if url.startswith(("http:", "https:")) else {}
+    with remote_failures(url), system.open(path, "rb", **options) as file:
+        yield from iter(partial(file.read, HEAD_SIZE), b"")
+
+
+def _decompressed(file: OpenFile) -> io.BufferedReader | None:
+    """The contents of a file, if it is compressed."""
+    if compression := detect_compression(file.head, file.whole):
+        return inflating(file.stream.read1, compression)
     end = 4 + int.from_bytes(file.head[:4], "big")
     if file.head.startswith(b"\0") and is_snappy(file.head[4:end], whole=False):
         file.look_ahead(end)
         with suppress(DecodeError):
-            return is_tfrecord(unsnap(file.head[4:end]))
-    return False
+            if is_tfrecord(unsnap(file.head[4:end])):
+                return stream_of(_snappy_blocks(file))
+    return None
 
 
-def _borrowed(file: IO[bytes]) -> io.BufferedReader:
-    """A stream that can be closed without closing `file`."""
-    read: Callable[[int], bytes] = getattr(file, "read1", file.read)
-    return stream_of(iter(partial(read, HEAD_SIZE), b""))
-
-
-@contextmanager
-def _download(url: str) -> Iterator[Iterator[bytes]]:
-    system, path = filesystem(url)  # An archive's file system closes it when it is collected.
-    with remote_failures(url):
-        # Without a block size, HTTP is one request, which needs no support for ranges.
-        options = {"block_size": 0} if url.startswith(("http:", "https:")) else {}
-        file = system.open(path, "rb", **options)
-
-    def parts() -> Iterator[bytes]:
-        with remote_failures(url):
-            yield from iter(partial(file.read, HEAD_SIZE), b"")
-
-    with file:
-        yield parts()
-
-
-def stream_of(parts: Iterator[bytes]) -> io.BufferedReader:
-    """A stream that asks for each part only when it is needed."""
-    return io.BufferedReader(_Parts(parts), HEAD_SIZE)
-
-
-class _Parts(io.RawIOBase):
-    def __init__(self, parts: Iterator[bytes]) -> None:
-        self._parts = parts
-        self._part = io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        while not (count := self._part.readinto(buffer)):
-            if (part := next(self._parts, None)) is None:
-                return 0
-            self._part = io.BytesIO(part)
-        return count
+def _snappy_blocks(file: OpenFile) -> Iterator[bytes]:
+    """TensorFlow compresses a record file as blocks, each after its length."""
+    try:
+        yield from map(unsnap, length32_records(RecordStream(file.stream)))
+    except CutOff:
+        raise DecodeError("the Snappy data is cut off") from None

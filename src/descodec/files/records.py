@@ -1,11 +1,13 @@
-"""Streams of records, of which one is held at a time. Each framing is a subclass of `Records`."""
+"""Streams of records, of which one is held at a time.
 
-from collections.abc import Callable, Iterator
+A framing is a generator that splits a `RecordStream` into payloads. It yields the Error of a
+damaged record if it can find the next one, and raises it if not.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from io import BufferedReader, BytesIO, TextIOWrapper
 from typing import Final, TypeVar
-
-from mypy_extensions import mypyc_attr
 
 from descodec import wire
 from descodec.errors import CutOff, DecodeError, Error, LimitError, ValidationError
@@ -14,6 +16,7 @@ from descodec.wire.limits import MAX_SIZE, check_size
 
 CHUNK: Final = 1 << 20
 
+P = TypeVar("P")
 T = TypeVar("T")
 OnDamage = Callable[[Error], object]
 
@@ -53,141 +56,122 @@ def read_message(stream: BufferedReader) -> bytes:
     return data
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
-class Records:
-    """Iterates over a stream's payloads.
+def extend_text(record: BytesIO, part: bytes) -> None:
+    if record.tell() + len(part) > MAX_SIZE:
+        raise LimitError(f"its text is longer than the limit of {MAX_SIZE:,} bytes")
+    record.write(part)
 
-    Damage raises an Error after the good records before it. Given `on_damage`, the error goes there
-    instead, and reading goes on from the next record if the framing lets it be found.
-    """
 
-    def __init__(
-        self, stream: BufferedReader, on_damage: OnDamage | None = None, name: str | None = None
-    ) -> None:
-        self.stream = stream
+class RecordStream:
+    """A stream, and where in it the latest record is: at an offset in binary, on a line in text."""
+
+    def __init__(self, file: BufferedReader, name: str | None = None) -> None:
+        self.file = file
         self.name = name
-        self.on_damage = on_damage
-        self.number = -1  # Of the latest record, from 0.
-        self.offset = 0  # Of its first byte, after any decompression.
-        self._start = 0  # Of its payload.
-        self._end = 0
-        self._lost = False  # No later record can be found.
+        self.position = 0  # Of the next byte, after any decompression.
+        self.offset: int | None = None  # Of the record.
+        self.payload_offset: int | None = None  # None unless the payload is there as it is.
+        self.line = 0  # From 1.
+        self._text: TextIOWrapper | None = None
 
-    def __iter__(self) -> Iterator[bytes]:
-        while not self._lost:
-            self.number += 1
-            self.offset = self._end
-            self._lost = True
-            try:
-                payload = self._read()
-            except Error as error:
-                self._reject(error)
-                continue
-            if payload is not None:
-                self._lost = False
-                yield payload
+    def map(
+        self,
+        function: Callable[[P], T],
+        framing: "Callable[[RecordStream], Iterable[P | Error]]",
+        on_damage: OnDamage | None = None,
+    ) -> Iterator[T]:
+        """Applies `function` to each payload. Its failures count as damage to that record.
 
-    def map(self, function: Callable[[bytes], T]) -> Iterator[T]:
-        """Applies `function` to each payload. Its failures count as damage to that record."""
-        for payload in self:
+        Damage raises an Error after the good records before it. Given `on_damage`, the error goes
+        there instead, and reading goes on if it can.
+        """
+        payloads, number = iter(framing(self)), 0
+        while True:
             try:
+                payload = next(payloads, None)
+                if payload is None:
+                    return
+                if isinstance(payload, Error):
+                    raise payload
                 result = function(payload)
             except Error as error:
-                self._reject(error)
+                self._place(error, number)
+                if on_damage is None:
+                    raise
+                on_damage(error)
             else:
                 yield result
+            number += 1
 
-    def _reject(self, error: Error) -> None:
-        """Treats a fault in the latest record as damage, at its place in the stream."""
+    def _place(self, error: Error, number: int) -> None:
+        """Makes an error's place count from the start of the stream, and not of the payload."""
         if isinstance(error, ValidationError):
             error.problems[:] = [
                 replace(each, offset=self._offset_of(each.offset), line=self._line_of(each.line))
                 for each in error.problems
             ]
-        error.file, error.record = self.name, self.number
+        error.file, error.record = self.name, number
         error.offset, error.line = self._offset_of(error.offset), self._line_of(error.line)
-        if self.on_damage is None:
-            raise error
-        self.on_damage(error)
 
     def _offset_of(self, in_payload: int | None) -> int | None:
-        return self.offset if in_payload is None else self._start + in_payload
+        if in_payload is None or self.payload_offset is None:
+            return self.offset
+        return self.payload_offset + in_payload
 
     def _line_of(self, in_payload: int | None) -> int | None:
-        return in_payload
+        return self.line + (in_payload or 1) - 1 if self.line else in_payload
 
-    def _read(self) -> bytes | None:
-        """Returns the next payload, or None at the end. Clears `_lost` if a fault can be passed."""
-        raise NotImplementedError
+    def read(self, size: int) -> bytes:
+        data = read_up_to(self.file, size)
+        self.position += len(data)
+        return data
 
-    def _header(self, size: int) -> bytes:
-        """Reads what precedes a payload. It is empty at the end of the stream."""
-        header = self.stream.read(size)
+    def read_header(self, size: int) -> bytes:
+        """Starts a record. The header is empty at the end of the stream."""
+        self.offset = self.position
+        header = self.read(size)
         if 0 < len(header) < size:
             raise CutOff(f"cut off after {len(header)} of its header's {size} bytes")
         return header
 
-    def _payload(self, header_size: int, size: int) -> bytes:
+    def read_payload(self, size: int) -> bytes:
         check_size(size)
-        payload = read_up_to(self.stream, size)
+        self.payload_offset = self.position
+        payload = self.read(size)
         if len(payload) < size:
             raise CutOff(f"cut off after {len(payload):,} of its {size:,} bytes")
-        self._start = self.offset + header_size
-        self._end = self._start + size
         return payload
 
+    def read_text(self, to_line_end: bool) -> bytes:
+        """Returns a bounded amount of the text, in UTF-8."""
+        if self._text is None:
+            self._text = TextIOWrapper(self.file, encoding_of(self.file.peek(4)), "surrogateescape")
+        try:
+            part = self._text.readline(CHUNK) if to_line_end else self._text.read(CHUNK >> 6)
+            return part.encode("utf-8", "surrogateescape")
+        except UnicodeError:
+            raise DecodeError(f"the text is not valid {self._text.encoding}") from None
 
-@mypyc_attr(allow_interpreted_subclasses=True)
-class Lines(Records):
-    """Each record is a line that is not blank, as UTF-8."""
-
-    def __init__(
-        self, stream: BufferedReader, on_damage: OnDamage | None = None, name: str | None = None
-    ) -> None:
-        super().__init__(stream, on_damage, name)
-        self.line = 0  # On which the latest record starts, from 1.
-        self._text: TextIOWrapper | None = None
-
-    def _offset_of(self, in_payload: int | None) -> int | None:
-        return None
-
-    def _line_of(self, in_payload: int | None) -> int | None:
-        return self.line if in_payload is None else self.line + in_payload - 1
-
-    def _read(self) -> bytes | None:
-        while True:
-            self.line += 1
-            line = self._next_line()
-            if not line:
-                return None
-            if line := line.rstrip():
-                return line
-
-    def _next_line(self) -> bytes:
+    def read_line(self) -> bytes:
         """Returns a line with its end, or b"" after the last."""
         # Files that were joined end to end have a byte order mark at each seam.
-        part = self._next_part().removeprefix(b"\xef\xbb\xbf")
+        part = self.read_text(to_line_end=True).removeprefix(b"\xef\xbb\xbf")
         if part.endswith(b"\n"):
             return part
         line = BytesIO()
         while part:
-            self._extend(line, part)
-            part = b"" if part.endswith(b"\n") else self._next_part()
+            extend_text(line, part)
+            part = b"" if part.endswith(b"\n") else self.read_text(to_line_end=True)
         return line.getvalue()
 
-    def _next_part(self, to_line_end: bool = True) -> bytes:
-        """Returns a bounded amount of the text, in UTF-8."""
-        text = self._text
-        if text is None:
-            encoding = encoding_of(self.stream.peek(4))
-            text = self._text = TextIOWrapper(self.stream, encoding, "surrogateescape")
-        try:
-            part = text.readline(CHUNK) if to_line_end else text.read(CHUNK >> 6)
-            return part.encode("utf-8", "surrogateescape")
-        except UnicodeError:
-            raise DecodeError(f"the text is not valid {text.encoding}") from None
 
-    def _extend(self, record: BytesIO, part: bytes) -> None:
-        if record.tell() + len(part) > MAX_SIZE:
-            raise LimitError(f"its text is longer than the limit of {MAX_SIZE:,} bytes")
-        record.write(part)
+Framing = Callable[[RecordStream], Iterable[bytes | Error]]
+
+
+def lines(stream: RecordStream) -> Iterator[bytes]:
+    """The framing in which each line that is not blank is a record."""
+    stream.line = 1
+    while line := stream.read_line():
+        if line := line.rstrip():
+            yield line
+        stream.line += 1

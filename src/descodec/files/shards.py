@@ -11,7 +11,7 @@ from descodec.display.text import printable
 from descodec.display.words import first_few
 from descodec.errors import DecodeError, UsageError
 from descodec.files.formats import named_format
-from descodec.files.locations import display_name, expand, is_url
+from descodec.files.locations import display_name, filesystem, is_url, remote_failures
 
 _NUMBERED = r"(.*-)(\d{1,9})(-of-(\d{1,9})(?!\d)[^/\\]*)"  # As in "train-00002-of-00008.gz".
 _COUNTED = r"(.+)@(\d{1,9})((?:\.[^/\\]*)?)"  # As in "train@8" and "train@8.gz".
@@ -24,10 +24,10 @@ def shards_in(folder: str) -> list[str]:
     names = sorted(name for name in os.listdir(folder) if not name.startswith((".", "_")))
     paths = [os.path.join(folder, name) for name in names]
     shards = [path for path in paths if _is_shard(path) and not os.path.isdir(path)]
-    _check_complete(shards, "*", folder)
+    shards = _complete(shards, "*", folder)
     if shards and (others := sorted({*paths} - {*shards})):
         _pass_over(others, folder)
-    return _in_order(shards)
+    return shards
 
 
 def _pass_over(others: Sequence[str], folder: str) -> None:
@@ -42,29 +42,49 @@ def _pass_over(others: Sequence[str], folder: str) -> None:
 
 def shards_matching(pattern: str) -> list[str]:
     """The files of a glob or of `name@N`. Any other name stands for itself."""
-    counted = None if os.path.lexists(pattern) else re.fullmatch(_COUNTED, pattern)
-    if counted is None or (is_url(pattern) and "/" not in counted[1].partition("://")[2]):
-        shards = expand(pattern)
-        if shards != [pattern]:
-            _check_complete(shards, pattern, pattern)
-        return _in_order(shards)
-    stem, count, suffix = counted.groups()
+    if os.path.lexists(pattern):
+        return [pattern]
+    counted = re.fullmatch(_COUNTED, pattern)
+    if counted and (not is_url(pattern) or "/" in counted[1].partition("://")[2]):
+        return _counted_shards(pattern, *counted.groups())
+    if not is_glob(pattern):
+        return [pattern]
+    if shards := _matches(pattern):
+        return _complete(shards, pattern, pattern)
+    raise UsageError("no file matches", file=display_name(pattern))
+
+
+def _counted_shards(pattern: str, stem: str, count: str, suffix: str) -> list[str]:
     shard = rf"{re.escape(os.path.basename(stem))}-\d+-of-0*{int(count)}"
     shard += re.escape(suffix) if suffix else r"(\..*)?"
-    try:
-        found = expand(f"{stem if is_url(stem) else glob.escape(stem)}-*-of-*")
-    except UsageError:
-        found = []
+    found = _matches(f"{stem if is_url(stem) else glob.escape(stem)}-*-of-*")
     shards = [path for path in found if re.fullmatch(shard, os.path.basename(path))]
+    name = display_name(pattern)
     if not shards:
         first = f"{os.path.basename(stem)}-00000-of-{int(count):05}{suffix}"
-        raise UsageError(f"no file is named like {printable(first)}", file=display_name(pattern))
+        raise UsageError(f"no file is named like {printable(first)}", file=name)
     if len(_numbered_sets(shards)) > 1:
-        raise UsageError(
-            "several sets of shards match; add their suffix", file=display_name(pattern)
-        )
-    _check_complete(shards, "*", pattern)
-    return _in_order(shards)
+        raise UsageError("several sets of shards match; add their suffix", file=name)
+    return _complete(shards, "*", pattern)
+
+
+def is_glob(pattern: str) -> bool:
+    if is_url(pattern):
+        return "*" in pattern.partition("?")[0]  # There, "?" starts a query.
+    return glob.has_magic(pattern) and not os.path.lexists(pattern)
+
+
+def _matches(pattern: str) -> list[str]:
+    if not is_url(pattern):
+        return glob.glob(pattern, recursive=True)
+    system, path = filesystem(pattern)
+    with remote_failures(pattern):
+        matches = system.glob(path)
+    # A match lacks the part of the URL that says where the file system is, and who may use it.
+    before, found, after = pattern.partition(path)
+    return [
+        before + match + after if found else system.unstrip_protocol(match) for match in matches
+    ]
 
 
 def is_numbered(path: str) -> bool:
@@ -78,14 +98,10 @@ def _is_shard(path: str) -> bool:
     return is_numbered(path) or bool(format and format.holds_many)
 
 
-def _in_order(paths: Iterable[str]) -> list[str]:
+def _place(path: str) -> tuple[str, str]:
     """Sorts by name, with shard 2 before shard 10 whether or not their numbers are padded."""
-
-    def padded(path: str) -> str:
-        parts = re.fullmatch(_NUMBERED, path)
-        return f"{parts[1]}{int(parts[2]):09}{parts[3]}" if parts else path
-
-    return sorted(paths, key=padded)
+    parts = re.fullmatch(_NUMBERED, path)
+    return f"{parts[1]}{int(parts[2]):09}{parts[3]}" if parts else path, path
 
 
 def _numbered_sets(paths: Iterable[str]) -> dict[tuple[str, str, int], list[str]]:
@@ -97,16 +113,17 @@ def _numbered_sets(paths: Iterable[str]) -> dict[tuple[str, str, int], list[str]
     return sets
 
 
-def _check_complete(shards: Sequence[str], pattern: str, name: str) -> None:
-    """Refuses a numbered set that lacks a shard which `pattern` would have matched."""
+def _complete(shards: list[str], pattern: str, name: str) -> list[str]:
+    """Puts shards in order. Refuses a set that lacks one which `pattern` would have matched."""
+    shards, wanted = sorted({*shards}, key=_place), os.path.basename(pattern)
     for (start, end, count), numerals in _numbered_sets(shards).items():
         numbers, width = set(map(int, numerals)), min(map(len, numerals))
         first = 1 if count in numbers and 0 not in numbers else 0  # Some writers count from 1.
         for number in range(first, first + min(count, len(numbers) + 100_000)):
             path = f"{start}{number:0{width}}{end}"
-            wanted = os.path.basename(pattern)
             if number not in numbers and fnmatch.fnmatchcase(os.path.basename(path), wanted):
                 missing = printable(display_name(path))
                 there = f"{len(numbers):,} of its {count:,} shards"
                 message = f"the shard {missing} is missing; the set has {there}"
                 raise DecodeError(message, file=display_name(name))
+    return shards

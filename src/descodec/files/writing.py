@@ -5,11 +5,11 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import BinaryIO, cast
 
-from descodec.errors import DecodeError, UsageError
+from descodec.errors import UsageError
 from descodec.files.compression import SUFFIXES, Deflater
 from descodec.files.locations import (
     STANDARD,
@@ -20,10 +20,8 @@ from descodec.files.locations import (
     location_of,
     remote_failures,
 )
-from descodec.files.opening import open_file
 
 _BUFFER = 1 << 18
-_SIGNED = 1024
 
 _protected: ContextVar[set[str] | None] = ContextVar("protected", default=None)
 
@@ -55,19 +53,6 @@ def _is_same_file(first: str, second: str) -> bool:
         return False
 
 
-def check_replaceable(location: str, signature: bytes, kind: str) -> None:
-    """Refuses any file but an earlier output, which has `signature` near its start.
-
-    This is for an option such as `--patch`, whose file a user could take for an input.
-    """
-    if os.path.isfile(location):
-        with suppress(DecodeError), open_file(location) as file:
-            if not file.head or signature in file.head[:_SIGNED]:
-                return
-        message = f"the output would overwrite this file, which is not {kind}"
-        raise UsageError(message, file=location)
-
-
 @contextmanager
 def atomic_write(target: FileLike, *, in_place_of: str | None = None) -> Iterator[BinaryIO]:
     """Gives a stream whose bytes replace the file at `target` if the block ends without failing.
@@ -92,13 +77,23 @@ def atomic_write(target: FileLike, *, in_place_of: str | None = None) -> Iterato
         _refuse_protected(location, in_place_of)  # A model's parts are opened as they are needed.
 
 
-def _destination(location: str) -> AbstractContextManager[BinaryIO]:
-    if location == STANDARD:
-        return _standard_output()
+@contextmanager
+def _destination(location: str) -> Iterator[BinaryIO]:
     is_descriptor = location.startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
-    if is_descriptor or (os.path.exists(location) and not os.path.isfile(location)):
-        return _appended(location)  # The shell may have opened it with >>.
-    return _upload(location) if is_url(location) else _replacement(location)
+    if location == STANDARD:
+        try:
+            yield sys.stdout.buffer
+        finally:
+            sys.stdout.buffer.flush()
+    elif is_descriptor or (os.path.exists(location) and not os.path.isfile(location)):
+        with _naming(location), open(location, "ab") as stream:  # The shell may have used >>.
+            yield stream
+    elif is_url(location):
+        system, path = filesystem(location)
+        with remote_failures(location), system.transaction, system.open(path, "wb") as upload:
+            yield upload
+    else:
+        yield from _replacement(location)
 
 
 def _refuse_protected(location: str, in_place_of: str | None) -> None:
@@ -120,28 +115,6 @@ def _naming(name: str, *aliases: str) -> Iterator[None]:
         raise
 
 
-@contextmanager
-def _standard_output() -> Iterator[BinaryIO]:
-    try:
-        yield sys.stdout.buffer
-    finally:
-        sys.stdout.buffer.flush()
-
-
-@contextmanager
-def _appended(path: str) -> Iterator[BinaryIO]:
-    with _naming(path), open(path, "ab") as stream:
-        yield stream
-
-
-@contextmanager
-def _upload(url: str) -> Iterator[BinaryIO]:
-    system, path = filesystem(url)
-    with remote_failures(url), system.transaction, system.open(path, "wb") as stream:
-        yield stream
-
-
-@contextmanager
 def _replacement(path: str) -> Iterator[BinaryIO]:
     if not os.path.basename(path):  # It ends in a slash.
         raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), path)
@@ -156,8 +129,10 @@ def _replacement(path: str) -> Iterator[BinaryIO]:
                 os.fsync(stream.fileno())  # Or a power cut could leave the name on no data.
             if keeps_owner:
                 os.replace(scratch, target)
-            else:
-                _copy_into(scratch, target)
+            else:  # Another user's file stays theirs only if it is rewritten, as `cp` does.
+                import shutil
+
+                shutil.copyfile(scratch, target)
     finally:
         with suppress(OSError):
             os.unlink(scratch)
@@ -175,10 +150,3 @@ def _inherit(scratch: str, target: str) -> bool:
     finally:
         os.chmod(scratch, stat.S_IMODE(old.st_mode))
     return True
-
-
-def _copy_into(scratch: str, target: str) -> None:
-    """Another user's file keeps its owner only if it is rewritten where it is, as `cp` does."""
-    import shutil
-
-    shutil.copyfile(scratch, target)

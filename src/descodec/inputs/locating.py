@@ -1,53 +1,38 @@
 """What a name stands for: one file, a model that a family knows, or the shards of a dataset."""
 
 import os
-from collections.abc import Iterable, Sequence
-from typing import IO, NamedTuple
+from collections.abc import Iterable
 
 from descodec import families
 from descodec.errors import Error, UsageError
 from descodec.families.family import Family, Found
-from descodec.files.locations import (
-    STANDARD,
-    FileLike,
-    Location,
-    blame,
-    display_name,
-    expand,
-    is_url,
-    location_of,
-)
-from descodec.files.shards import shards_in, shards_matching
+from descodec.files.locations import STANDARD, Location, blame, display_name, is_url, location_of
+from descodec.files.shards import is_glob, shards_in, shards_matching
 
 
-class Located(NamedTuple):
-    found: Found
-    family: Family | None = None  # If its path has told already.
-    shards: Sequence[str] = ()
-    file: IO[bytes] | None = None  # If the caller opened it.
+def locate(source: str | list[str], as_message: bool) -> tuple[Found, Family | None, list[str]]:
+    """Returns what is there, its family if the path tells, and the shards of a dataset.
 
-
-def locate(source: FileLike | list[str], as_message: bool) -> Located:
-    """A list is one dataset. `as_message` is for a file that is a message and names a model."""
+    A list is one dataset. `as_message` is for a file that is a message and names a model.
+    """
     if isinstance(source, list):
         shards = [file for each in source for file in _files_of(location_of(each))]
         if not shards:
             raise UsageError("expected at least one path")
-        return Located(Found(f"{shards[0]} and {len(shards) - 1:,} more"), shards=shards)
-    location = location_of(source)
-    if not isinstance(source, str | os.PathLike):
-        return Located(Found(location), file=source)
-    is_message = as_message and os.path.isfile(location) and families.type_by_name(location)
-    if is_message or location == STANDARD:
-        return Located(Found(location))
-    with blame(display_name(location)):
-        found, family = (None, None) if is_url(location) else families.locate(location)
+        return Found(f"{shards[0]} and {len(shards) - 1:,} more"), None, shards
+    is_message = as_message and os.path.isfile(source) and families.type_by_name(source)
+    if is_message or source == STANDARD:
+        return Found(source), None, []
+    with blame(display_name(source)):
+        found, family = (None, None) if is_url(source) else families.locate(source)
         if found is not None:
-            return Located(found, family)
-        shards = _shards_of(location)
-    if len(shards) > 1 or os.path.isdir(location):
-        return Located(Found(location), shards=shards)
-    return Located(Found(location)) if shards == [location] else locate(shards[0], as_message)
+            return found, family, []
+        shards = _shards_of(source)
+    if shards == [source]:
+        return Found(source), None, []
+    if len(shards) > 1 or os.path.isdir(source):
+        return Found(source), None, shards
+    return locate(shards[0], as_message)
 
 
 def each_input(patterns: Location | Iterable[Location]) -> list[str]:
@@ -55,7 +40,7 @@ def each_input(patterns: Location | Iterable[Location]) -> list[str]:
     names = [patterns] if isinstance(patterns, str | os.PathLike) else patterns
     inputs = []
     for name in map(location_of, names):
-        inputs += [name] if expand(name) == [name] else shards_matching(name)
+        inputs += shards_matching(name) if is_glob(name) else [name]
     return list(dict.fromkeys(inputs))
 
 

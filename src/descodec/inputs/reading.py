@@ -1,29 +1,38 @@
 """Opening what a user named: a file, a dataset of many, or a model."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
-from typing import IO, Any, TypeVar
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from descodec import families
 from descodec.codec import Codec
 from descodec.display.remarks import remark
 from descodec.display.text import printable
 from descodec.errors import DecodeError, UsageError
-from descodec.families.family import Contents, Family
+from descodec.families.family import Contents, Family, Found
 from descodec.files.format import Format
 from descodec.files.formats import readable_formats
-from descodec.files.locations import FileLike, blame, display_name
-from descodec.files.opening import open_file
-from descodec.files.records import OnDamage
+from descodec.files.locations import FileLike, blame, display_name, location_of
+from descodec.files.opening import OpenFile, open_file
+from descodec.files.records import OnDamage, is_message
 from descodec.files.writing import protect
-from descodec.inputs.locating import Located, locate
-from descodec.inputs.message_file import MessageFile
-from descodec.inputs.which_type.identifying import find_type
+from descodec.inputs import which_type
+from descodec.inputs.candidates import Reading
+from descodec.inputs.evidence import encoder, has_undeclared_field
+from descodec.inputs.locating import locate
+from descodec.inputs.which_format import choose_reading
 from descodec.reflect.hints import DynamicMessage
 from descodec.schema import CodecLike, Schema
 
+if TYPE_CHECKING:
+    from descodec.inputs.table_file import TableFile
+
 T = TypeVar("T")
+
+_RECHECKS = 20
 
 
 class Input:
@@ -34,86 +43,69 @@ class Input:
 
     def __init__(
         self,
-        located: Located,
+        found: Found,
+        file: OpenFile | None,
         formats: Sequence[Format],
         schema: Schema | None,
         declared: Codec | None,
+        family: Family | None = None,
+        shards: Sequence[str] = (),
     ) -> None:
-        self.found = located.found
-        self.location = located.found.path
-        self.name = display_name(self.location)
-        self.shards = located.shards  # The files of a dataset. Anything else has none.
-        self.current = self.location  # The file that the latest record came from.
+        self.found = found
+        self.location = found.path
+        self.name = display_name(found.path)
+        self.shards = shards  # The files of a dataset. Anything else has none.
+        self.current = found.path  # The file that the latest record came from.
         self.schema = schema  # None stands for those that are bundled.
-        self._family = located.family
-        self._formats = formats
-        self._declared = declared
-        self._first: MessageFile | None = None
-        self._later: Sequence[str] = ()  # The shards after the first that holds anything.
-        self._files = ExitStack()
-
-    def open(self, given: IO[bytes] | None, live: bool) -> None:
-        """Opens its file, unless that is `given`, or else its first shard that holds anything."""
-        for number, location in enumerate(self.shards or [self.location], 1):
-            self.close()
-            source = location if given is None else given
-            file = self._files.enter_context(open_file(source, live=live))
-            self._first = MessageFile(file, location, self._formats, self.schema, self._declared)
-            self._later = self.shards[number:]
-            if file.head:
-                return
-        remark(f"{printable(self.name)}: it is empty")
-
-    def close(self) -> None:
-        self._files.close()
+        self.declared = declared  # The type that the caller gave, not yet held against the bytes.
+        self._file = file
+        self._formats = formats  # Those that the caller gave.
+        self._family = family
+        self._codec: Codec | None = None
 
     @property
-    def first(self) -> MessageFile:
-        """The file or, of a dataset, the shard that tells its format and its type."""
-        if self._first is None:
-            raise UsageError("this is a checkpoint, which holds tensors and not messages")
-        return self._first
+    def file(self) -> OpenFile:
+        """Of a dataset, this is the first shard that holds anything, which tells its type."""
+        if self._file is None:
+            message = "this is a checkpoint, which holds tensors and not messages"
+            raise UsageError(message, file=self.name)
+        return self._file
 
-    @property
-    def declared(self) -> Codec | None:
-        """The type that the caller gave, not yet held against the bytes."""
-        return self._declared
-
-    @declared.setter
-    def declared(self, codec: Codec) -> None:
-        self._declared = self.first.declared = codec
+    @cached_property
+    def reading(self) -> Reading:
+        with blame(self.file.name):
+            return choose_reading(
+                self.file,
+                self._formats,
+                lambda each: self.declared or which_type.likeliest(each, self.schema),
+            )
 
     @property
     def format(self) -> str:
         """As `--from` takes it, unless it has no messages."""
-        return self.first.reading.name if self._first else self.found.kind
+        return self.reading.name if self._file else self.found.kind
 
     @property
     def is_stream(self) -> bool:
-        return self._first is not None and (bool(self.shards) or self.first.reading.is_stream)
-
-    @property
-    def local_path(self) -> str | None:
-        """The path of its one file, if that is a plain file on disk."""
-        return self._first.local_path if self._first and not self.shards else None
+        return self._file is not None and (bool(self.shards) or self.reading.is_stream)
 
     @property
     def is_empty(self) -> bool:
-        return self.first.is_empty
+        return not self.file.head
 
     @property
     def is_binary(self) -> bool:
         """Whether the payloads are wire bytes as they stand, so that reading them needs no type."""
-        return self._first is not None and self.first.is_binary
-
-    @property
-    def is_live(self) -> bool:
-        """Whether each record is read as soon as it has arrived, and the next may be far off."""
-        return self._first is not None and self.first.file.live
+        return self._file is not None and self.reading.syntax == "binary"
 
     @property
     def has_checksums(self) -> bool:
-        return self.first.reading.formats[-1].has_checksums
+        return self.reading.formats[-1].has_checksums
+
+    @property
+    def local_path(self) -> str | None:
+        """The path of its one file, if that is a plain file on disk."""
+        return self.location if self._file and self._file.size and not self.shards else None
 
     @property
     def family(self) -> Family:
@@ -128,21 +120,28 @@ class Input:
     @property
     def codec(self) -> Codec:
         """The type of the message or of each record. Raises UnclearTypeError or WrongTypeError."""
-        with blame(self.name):
-            return self.first.codec
+        if self._codec is None:
+            with blame(self.file.name):
+                if self.reading.syntax == "table":
+                    self._codec = self.declared or self._table.codec(self.schema)
+                else:
+                    self._codec = which_type.settle(self.reading, self.schema, self.declared)
+        return self._codec
+
+    def hold_to(self, codec: Codec) -> Codec:
+        """Gives it a type, and raises WrongTypeError if its bytes contradict that."""
+        self.declared = codec
+        return self.codec
 
     def data(self, **options: Any) -> bytes:
         """The message's wire bytes. `options` (`unknown`, `partial`) apply to JSON and text."""
         with blame(self.name):
             if self.shards:
                 raise UsageError("this is a dataset, which is a stream of records, not one message")
-            return self.first.data(**options)
-
-    def message(self, **options: Any) -> DynamicMessage:
-        with blame(self.name):
-            data = self.data(**options)
-            message: DynamicMessage = self.codec.decode(data)
-        return message
+            if self.reading.is_stream:
+                raise UsageError(f"this is a stream of records ({self.format}), not one message")
+            payload = self.reading.message
+            return payload if self.is_binary else self._encoder(options)(payload)
 
     def records(self, on_damage: OnDamage | None = None, **options: Any) -> Iterator[bytes]:
         """The wire bytes of each record. One message counts as a stream of one.
@@ -155,31 +154,75 @@ class Input:
         self, function: Callable[[bytes], T], on_damage: OnDamage | None = None, **options: Any
     ) -> Iterator[T]:
         """Applies `function` to each of `records`. Its failures are that record's damage."""
-        if not self.shards:
-            with blame(self.name):
-                return self.first.map(function, on_damage, options)
-        return (
-            result for shard in self.files() for result in shard.map(function, on_damage, options)
-        )
+        files = self.files() if self.shards else [self]
+        return chain.from_iterable(each.map_file(function, on_damage, options) for each in files)
 
-    def files(self) -> Iterator[MessageFile]:
+    def files(self) -> Iterator["Input"]:
         """Opens in turn each shard that holds anything. All must have the first one's type."""
-        if not self.first.is_empty:
-            self.current = self.first.location
-            yield self.first
-        for location in self._later:
+        self.current = self.file.location
+        later = self.shards[self.shards.index(self.current) + 1 :] if self.shards else []
+        if not self.is_empty:
+            yield self
+        for location in later:
             with open_file(location) as file:
-                codec = self.first.known_codec
-                shard = MessageFile(file, location, self._formats, self.schema, codec)
+                known = self._codec or self.declared  # Binary records can do without a type.
+                shard = Input(Found(location), file, self._formats, self.schema, known)
                 if shard.is_empty:
                     continue
-                if shard.reading.is_plain_binary and self.first.reading.is_stream:
+                if shard.reading.is_plain_binary and self.reading.is_stream:
                     message = "this is not a stream of records, as the shards before it are"
                     raise DecodeError(message, file=shard.name)
-                if codec is not None or not shard.is_binary:
+                if known or not shard.is_binary:
                     shard.hold_to(self.codec)
                 self.current = location
                 yield shard
+
+    def map_file(
+        self, function: Callable[[bytes], T], on_damage: OnDamage | None, options: dict[str, Any]
+    ) -> Iterator[T]:
+        """As `map`, for `file` alone."""
+        reading = self.reading
+        if reading.is_stream and self.is_empty:
+            return
+        with blame(self.file.name):
+            if reading.syntax == "table":
+                yield from self._table.map(function, self.codec, on_damage)
+            elif not reading.is_stream:
+                payload = reading.message
+                result = function(payload if self.is_binary else self._encoder(options)(payload))
+                # Binary is what is left when nothing fits, and `function` need not have parsed it.
+                if self.is_binary and not is_message(payload):
+                    which_type.check_syntax("binary", payload)
+                yield result
+            elif not self.is_binary:
+                encode = self._encoder(options)
+                yield from reading.map(lambda payload: function(encode(payload)), on_damage)
+            elif self._codec and not self.declared and not reading.whole:
+                yield from reading.map(self._rechecking(function), on_damage)
+            else:
+                yield from reading.map(function, on_damage)
+
+    @cached_property
+    def _table(self) -> "TableFile":
+        from descodec.inputs.table_file import TableFile  # It needs pyarrow.
+
+        return TableFile(self.file, self.format)
+
+    def _encoder(self, options: dict[str, Any]) -> Callable[[bytes], bytes]:
+        return partial(encoder(self.codec, self.reading.syntax), **options)
+
+    def _rechecking(self, function: Callable[[bytes], T]) -> Callable[[bytes], T]:
+        """The type was told from the first records, and a later one may show it to be wrong."""
+        codec, rechecks = self.codec, 0
+
+        def recheck(record: bytes) -> T:
+            nonlocal rechecks
+            if rechecks < _RECHECKS and has_undeclared_field(codec.plan, record):
+                which_type.TypeFinder(self.schema, "binary", [record]).confirm(codec)
+                rechecks += 1
+            return function(record)
+
+        return recheck
 
 
 @contextmanager
@@ -202,14 +245,30 @@ def open_input(
     With `live`, a pipe of records whose format is given is not waited for to fill a sample.
     """
     formats = () if format is None else readable_formats(format)
-    codec = None if type is None else find_type(schema, type)
-    located = locate(source, as_message=bool(type or format or not follow_state))
-    protect(*located.shards or [located.found.path])
-    has_records = any(each.holds_many or each.framing for each in formats)
-    with closing(Input(located, formats, schema, codec)) as opened:
-        if located.found.has_messages:
-            opened.open(located.file, live and has_records and not located.shards)
-        yield opened
+    codec = None if type is None else which_type.find_type(schema, type)
+    if isinstance(source, str | os.PathLike | list):
+        names = source if isinstance(source, list) else os.fspath(source)
+        found, family, shards = locate(names, as_message=bool(type or format or not follow_state))
+        source = found.path
+    else:
+        found, family, shards = Found(location_of(source)), None, []
+    protect(*shards or [found.path], *() if schema is None else schema.origins)
+    live = live and not shards and any(each.holds_many or each.framing for each in formats)
+    with ExitStack() as stack:
+        file = _first_file(shards or [source], live, stack) if found.has_messages else None
+        if file and not file.head:
+            remark(f"{printable(display_name(found.path))}: it is empty")
+        yield Input(found, file, formats, schema, codec, family, shards)
+
+
+def _first_file(sources: Sequence[FileLike], live: bool, stack: ExitStack) -> OpenFile:
+    """Opens the first that holds anything, or else the last."""
+    for source in sources:
+        stack.close()
+        file = stack.enter_context(open_file(source, live=live))
+        if file.head:
+            break
+    return file
 
 
 def read(
@@ -219,8 +278,10 @@ def read(
 
     `codec` may name a type of a bundled schema, such as TensorFlow's.
     """
-    with open_input(path, None, codec, format, follow_state=False) as source:
-        return source.message()
+    with open_input(path, None, codec, format, follow_state=False) as source, blame(source.name):
+        data = source.data()
+        message: DynamicMessage = source.codec.decode(data)
+    return message
 
 
 def read_records(

@@ -9,16 +9,16 @@ from descodec.codec import Codec
 from descodec.convert.options import Enums, Names, UnknownPolicy
 from descodec.display.text import printable_lines
 from descodec.errors import UsageError
-from descodec.files.formats import FORMATS, writable_format, write_records
+from descodec.files.formats import FORMATS, HOLDING_MANY, writable_format, write_records
 from descodec.files.locations import FileLike, blame
 from descodec.files.records import OnDamage
 from descodec.files.writing import atomic_write
 from descodec.inputs.reading import Input
-from descodec.operations.querying import queried, query_for
-from descodec.query.records import Conditions, Selection
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from descodec.query.records import Conditions, Selection
 
 T = TypeVar("T")
 
@@ -28,8 +28,8 @@ _WRITTEN = ("json", "text")
 class ConvertOptions(NamedTuple):
     """How to convert. From `indent` to `partial`, each is the codec's option of that name."""
 
-    select: Selection = None
-    where: Conditions = None
+    select: "Selection" = None
+    where: "Conditions" = None
     limit: int | None = None  # Of the records that are written.
     indent: int | None = None
     defaults: bool = False
@@ -87,21 +87,21 @@ def convert_file(
         if not FORMATS[format].holds_many:
             payloads = iter([_only_one(payloads, format)])
     with atomic_write(target, in_place_of=source.location) as stream:
-        write_records(stream, _then_close(payloads, source), format, flush=source.is_live)
+        write_records(stream, _then_close(payloads, source), format, flush=source.file.live)
     return None
 
 
 def _then_close(items: Iterable[T], source: Input) -> Iterator[T]:
     """Windows cannot replace a file that is open."""
     yield from items
-    source.close()
+    source.file.close()
 
 
 def _only_one(payloads: Iterable[bytes], format: str) -> bytes:
     first_two = list(islice(payloads, 2))
     if len(first_two) != 1:
         count = "several records" if first_two else "no record"
-        many = ", ".join(name for name, each in FORMATS.items() if each.holds_many)
+        many = ", ".join(HOLDING_MANY)
         raise UsageError(f"it has {count}, and {format} holds one message; use {many}")
     return first_two[0]
 
@@ -109,20 +109,16 @@ def _only_one(payloads: Iterable[bytes], format: str) -> bytes:
 def _payloads(
     source: Input, format: str, options: ConvertOptions, on_damage: OnDamage | None
 ) -> Iterator[bytes]:
-    rewritten = (
-        FORMATS[format].syntax in _WRITTEN
-        or options.canonical
-        or options.unknown != "keep"
-        or options.select
-        or options.where
-        or source.declared
-    )
-    if source.is_stream and (source.is_empty or (source.is_binary and not rewritten)):
-        # Only the framing changes, and that needs no type.
-        return islice(source.records(on_damage), options.limit)
+    is_queried = options.select or options.where
+    is_rewritten = FORMATS[format].syntax in _WRITTEN or options.canonical or is_queried
+    needs_type = is_rewritten or options.unknown != "keep" or source.declared
+    if source.is_stream and (source.is_empty or (source.is_binary and not needs_type)):
+        return islice(source.records(on_damage), options.limit)  # Only the framing changes.
     render = renderer(source.codec, format, options)
     reading = {"unknown": options.unknown, "partial": options.partial}
-    if options.select or options.where:
+    if is_queried:
+        from descodec.operations.querying import queried, query_for
+
         query = query_for(source, options.select, options.where)
         return queried(source, query, options.limit, render, on_damage, **reading)
     return islice(source.map(render, on_damage, **reading), options.limit)

@@ -8,11 +8,12 @@ from google.protobuf.message import Message
 
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions, Rules
-from descodec.errors import UnclearTypeError, UsageError
+from descodec.errors import DecodeError, UnclearTypeError, UsageError
 from descodec.families import family_of
 from descodec.families.family import FILE, Family
 from descodec.files.locations import FileLike, Location, location_of
-from descodec.files.writing import atomic_write, check_replaceable
+from descodec.files.opening import open_file
+from descodec.files.writing import atomic_write
 from descodec.inputs.reading import Input, open_input
 from descodec.operations.finding import has_anything
 from descodec.path import AnyDepth, AnyElement, Name, Path
@@ -51,15 +52,18 @@ def diff_files(
     """
     if not all(isinstance(each, Schema | None) for each in (schema, schema_b)):
         raise UsageError("expected a Schema, as `load` gives, or None")
-    _refuse_mixed(schema_b=schema_b is not None, signatures=signatures, stats=stats, patch=patch)
+    has_two_schemas = schema_b is not None
+    kinds = {"schema_b": has_two_schemas, "signatures": signatures, "stats": stats, "patch": patch}
+    if len(given := [name for name, value in kinds.items() if value]) > 1:
+        raise UsageError(f"the options {given[0]} and {given[1]} do not go together")
     if threshold is not None and not stats:
         raise UsageError("a threshold is only for a comparison of statistics")
     if patch is not None:
-        check_replaceable(location_of(patch), b'"descodec-patch"', "a patch")
+        _check_replaceable(patch, b'"descodec-patch"', "a patch")
     if html is not None:
         from descodec.operations.page import write_page  # It needs the `html` extra.
 
-        check_replaceable(location_of(html), b"<!doctype html>", "a web page")
+        _check_replaceable(html, b"<!doctype html>", "a web page")
 
     with ExitStack() as inputs:
         old = inputs.enter_context(open_input(a, schema, type, format))
@@ -105,11 +109,14 @@ def diff_models(a: Location | Message, b: Location | Message, **options: Any) ->
     return family.diff_messages(plan, old, new, _with_rules(family, exact, options), exact)
 
 
-def _refuse_mixed(**ways: object) -> None:
-    """Each of these options makes a comparison of another kind."""
-    given = [name for name, value in ways.items() if value]
-    if len(given) > 1:
-        raise UsageError(f"the options {given[0]} and {given[1]} do not go together")
+def _check_replaceable(output: FileLike, signature: bytes, kind: str) -> None:
+    """A user could take such a file for an input. So only an earlier output may be replaced."""
+    if os.path.isfile(location := location_of(output)):
+        with suppress(DecodeError), open_file(location) as file:
+            if not file.head or signature in file.head[:1024]:
+                return
+        message = f"the output would overwrite this file, which is not {kind}"
+        raise UsageError(message, file=location)
 
 
 def _diff_contents(old: Input, new: Input, exact: bool, options: dict[str, Any]) -> Diff:
@@ -191,8 +198,7 @@ def common_family(old: Input, new: Input) -> Family:
         with suppress(UnclearTypeError):
             if second.codec is not codec:
                 raise UsageError(f"A is a {old.codec.name}, but B is a {new.codec.name}")
-    second.declared = codec
-    return family_of(second.codec.name)
+    return family_of(second.hold_to(codec).name)
 
 
 def require_message(source: Input) -> None:

@@ -25,7 +25,6 @@ from descodec.families.family import Rows
 from descodec.files.locations import STANDARD, FileLike, blame, display_name, location_of
 from descodec.files.records import OnDamage
 from descodec.files.writing import atomic_write
-from descodec.inputs.message_file import MessageFile
 from descodec.inputs.reading import Input, open_input
 from descodec.operations.querying import queried, query_for
 from descodec.query.binding import Root
@@ -136,14 +135,14 @@ def batches_of(
 
 
 def _file_batches(
-    tabulator: Tabulator, file: MessageFile, reading: dict[str, Any]
+    tabulator: Tabulator, shard: Input, reading: dict[str, Any]
 ) -> Iterator[pa.RecordBatch]:
     try:
-        yield from tabulator.batches(file.map(bytes, None, reading))
+        yield from tabulator.batches(shard.map_file(bytes, None, reading))
     except Error as error:
         if error.file is None:  # The batch found it, and counts its offset from the record's start.
-            error.file = file.name
-            if file.reading.is_stream:
+            error.file = shard.file.name
+            if shard.reading.is_stream:
                 error.offset = None
             else:
                 error.record = None

@@ -9,7 +9,7 @@ from descodec.files import formats
 from descodec.files.format import Format
 from descodec.files.locations import FileLike, blame, display_name, location_of
 from descodec.files.writing import atomic_write
-from descodec.inputs.which_type.identifying import find_type
+from descodec.inputs.which_type import find_type
 from descodec.operations.convert import ConvertOptions, renderer
 from descodec.query.binding import Root
 from descodec.reflect import runtime
@@ -44,19 +44,19 @@ def write_records(
             raise UsageError(f"expected an iterable of records, got {type(records).__name__}")
         chosen = formats.writable_format("jsonl" if format == "json" else format or "binary")
         if not chosen.holds_many:
-            many = [each.name for each in formats.FORMATS.values() if each.holds_many]
-            raise UsageError(f"give a format that holds many records: {', '.join(many)}")
+            many = ", ".join(formats.HOLDING_MANY)
+            raise UsageError(f"give a format that holds many records: {many}")
         _write(path, records, None if codec is None else find_type(None, codec), chosen)
 
 
 def _write(path: FileLike, records: Iterable[object], codec: Codec | None, format: Format) -> None:
-    if format.syntax == "table" and format.holds_many:
+    if format.syntax == "table":
         _write_table(path, records, codec, format)
-        return
-    if format.frame is None:
+    elif format.frame is None:
         raise UsageError(f"messages cannot be written as {format.name}")
-    with atomic_write(path) as stream:
-        formats.write_records(stream, _payloads(records, codec, format), format.name)
+    else:
+        with atomic_write(path) as stream:
+            formats.write_records(stream, _payloads(records, codec, format), format.name)
 
 
 def _write_table(

@@ -1,11 +1,12 @@
 """JSON: one document, one on each line, or several in an array or one after another."""
 
 import re
-from io import BufferedReader, BytesIO
+from collections.abc import Iterator
+from io import BytesIO
 
 from descodec.errors import CutOff, DecodeError
 from descodec.files.format import Fit, Format, Head
-from descodec.files.records import Lines, OnDamage
+from descodec.files.records import RecordStream, extend_text, lines
 from descodec.files.text import lenient_text
 
 _OBJECT = r'\s*\{\s*["}]'
@@ -19,81 +20,71 @@ _NO_BRACES = rb'[^"{}]++|%b|"(?=[^\n]*+\n)' % _STRING.encode()
 # To pass two levels of objects in one step makes most records a single match.
 _FLAT_OBJECT = rb"\{(?:%b)*+\}" % _NO_BRACES
 _TO_BRACE = rb"(?:%b|\{(?:%b|%b)*+\})*+([{}])?" % (_NO_BRACES, _NO_BRACES, _FLAT_OBJECT)
-_SPACE = rb"(?:\s|\xef\xbb\xbf)*+"
+_TO_MARK = rb"(?:\s|\xef\xbb\xbf)*+(.)?"
+_STRAYS = {b"/": ", not a comment", b"#": ", not a comment", b"`": ", not a Markdown fence"}
 
 
-class Objects(Lines):
+class _Objects:
     """Each record is an object, found by its braces. What lies between those is the codec's job."""
 
-    def __init__(
-        self, stream: BufferedReader, on_damage: OnDamage | None = None, name: str | None = None
-    ) -> None:
-        super().__init__(stream, on_damage, name)
+    def __init__(self, stream: RecordStream) -> None:
+        self._stream = stream
         self._buffer = b""
         self._position = 0
-        self._current_line = 1
-        self._in_array = False
-        self._space, self._to_brace = re.compile(_SPACE), re.compile(_TO_BRACE)
+        self._line = 1
+        self._to_mark, self._to_brace = re.compile(_TO_MARK), re.compile(_TO_BRACE)
 
-    def _read(self) -> bytes | None:
-        mark = self._next_mark()
-        if self._in_array and mark == b",":
-            mark = self._after_mark()
-            if mark == b"]":
-                raise DecodeError("not valid JSON: a trailing comma before ]")
-        elif self._in_array and mark == b"{":
-            raise DecodeError("not valid JSON: a comma is missing between two objects")
-        while mark == (b"]" if self._in_array else b"["):
-            self._in_array = not self._in_array
-            mark = self._after_mark()
-        if mark == b"{":
-            return self._object()
-        if mark:
-            found = {b"/": "a comment", b"#": "a comment", b"`": "a Markdown fence"}.get(mark)
-            raise DecodeError("expected a JSON object" + (f", not {found}" if found else ""))
-        if self._in_array:
+    def __iter__(self) -> Iterator[bytes]:
+        in_array, previous = False, b""
+        while mark := self._next_mark():
+            follows_element = in_array and previous == b"{"
+            if mark == b"{":
+                if follows_element:
+                    raise DecodeError("not valid JSON: a comma is missing between two objects")
+                yield self._object()
+            elif mark == (b"]" if in_array else b"["):
+                if previous == b",":
+                    raise DecodeError("not valid JSON: a trailing comma before ]")
+                in_array = not in_array
+            elif not (mark == b"," and follows_element):
+                raise DecodeError(f"expected a JSON object{_STRAYS.get(mark, '')}")
+            previous = mark
+        if in_array:
             raise CutOff("cut off before the array's closing ]")
-        return None
 
-    def _after_mark(self) -> bytes:
-        self._position += 1
-        return self._next_mark()
-
-    def _next_mark(self) -> bytes:
-        """Moves to the next byte that is not white space, and returns it."""
+    def _next_mark(self) -> bytes | None:
+        """Reads to the next byte that is not white space, and returns it."""
         while True:
-            self._advance(self._space)
-            self.line = self._current_line
-            if self._position < len(self._buffer) or not self._refill():
-                return self._buffer[self._position : self._position + 1]
+            mark = self._advance(self._to_mark)[1]
+            self._stream.line = self._line
+            if mark or not self._refill():
+                return mark
 
     def _object(self) -> bytes:
         record, depth = BytesIO(), 1
         record.write(b"{")
-        self._position += 1
-        while True:
+        while depth:
             passed = self._advance(self._to_brace)
-            self._extend(record, passed[0])
+            extend_text(record, passed[0])
             if passed[1]:
                 depth += 1 if passed[1] == b"{" else -1
-                if depth == 0:
-                    return record.getvalue()
             elif not self._refill():
                 raise CutOff("cut off before the object's closing }")
+        return record.getvalue()
 
     def _advance(self, pattern: re.Pattern[bytes]) -> re.Match[bytes]:
         passed = pattern.match(self._buffer, self._position)
         assert passed is not None
         self._position = passed.end()
-        self._current_line += passed[0].count(b"\n")
+        self._line += passed[0].count(b"\n")
         return passed
 
     def _refill(self) -> bool:
         """Doubles what is left, which is the start of a string, so that a long one is no slower."""
         buffer = BytesIO()
         left = buffer.write(self._buffer[self._position :])
-        while buffer.tell() <= 2 * left and (part := self._next_part(to_line_end=False)):
-            self._extend(buffer, part)
+        while buffer.tell() <= 2 * left and (part := self._stream.read_text(to_line_end=False)):
+            extend_text(buffer, part)
         self._buffer, self._position = buffer.getvalue(), 0
         return len(self._buffer) > left
 
@@ -148,14 +139,5 @@ def _line(payload: bytes) -> bytes:
 
 
 JSON = Format("json", "json", (".json",), _document_fit, frame=_line, is_text=True)
-JSON_LINES = Format(
-    "jsonl",
-    "json",
-    (".jsonl", ".ndjson"),
-    _lines_fit,
-    Lines,
-    frame=_line,
-    is_text=True,
-    holds_many=True,
-)
-JSON_STREAM = Format("json-stream", "json", (), _stream_fit, Objects, is_text=True)
+JSONL = Format("jsonl", "json", (".jsonl", ".ndjson"), _lines_fit, lines, frame=_line, is_text=True)
+JSON_STREAM = Format("json-stream", "json", (), _stream_fit, _Objects, is_text=True)

@@ -5,11 +5,12 @@ In base64 and hex, several lines are either one payload that was wrapped, or a p
 
 import binascii
 import re
+from collections.abc import Callable
 from functools import partial
 
 from descodec.errors import DecodeError
 from descodec.files.format import Fit, Format, Head
-from descodec.files.records import Lines
+from descodec.files.records import lines
 from descodec.files.text import lenient_text, stray_text, utf8
 
 _BASE64 = r"[A-Za-z0-9+/_=-]+"
@@ -93,46 +94,17 @@ def _hex_line(payload: bytes) -> bytes:
     return binascii.hexlify(payload) + b"\n" if payload else b"0x\n"
 
 
-def _with_lines(wrapped: Format, pattern: str) -> tuple[Format, Format]:
-    lines = Format(
-        f"{wrapped.name}-lines",
-        None,
-        (),
-        partial(_lines_fit, pattern),
-        Lines,
-        wrapped.unwrap,
-        is_text=True,
-        one_is_a_message=True,
-    )
-    return wrapped, lines
+def _in_lines(name: str, fit: Callable[[Head], Fit], unwrap: Callable[[bytes], bytes]) -> Format:
+    return Format(name, None, (), fit, lines, unwrap, is_text=True, one_is_a_message=True)
 
 
-BASE64, BASE64_LINES = _with_lines(
-    Format(
-        "base64",
-        None,
-        (".b64", ".base64"),
-        partial(_wrapped_fit, _BASE64, {64, 76}),
-        unwrap=_from_base64,
-        frame=_base64_line,
-        is_text=True,
-        holds_many=True,
-    ),
-    _BASE64,
+_base64_fit = partial(_wrapped_fit, _BASE64, {64, 76})
+_hex_fit = partial(_wrapped_fit, _HEX, {32, 60, 64})
+
+BASE64 = Format(
+    "base64", None, (".b64", ".base64"), _base64_fit, None, _from_base64, _base64_line, is_text=True
 )
-HEX, HEX_LINES = _with_lines(
-    Format(
-        "hex",
-        None,
-        (".hex",),
-        partial(_wrapped_fit, _HEX, {32, 60, 64}),
-        unwrap=_from_hex,
-        frame=_hex_line,
-        is_text=True,
-        holds_many=True,
-    ),
-    _HEX,
-)
-PYTHON = Format(
-    "python", None, (), _literal_fit, Lines, _from_literal, is_text=True, one_is_a_message=True
-)
+HEX = Format("hex", None, (".hex",), _hex_fit, None, _from_hex, _hex_line, is_text=True)
+BASE64_LINES = _in_lines("base64-lines", partial(_lines_fit, _BASE64), _from_base64)
+HEX_LINES = _in_lines("hex-lines", partial(_lines_fit, _HEX), _from_hex)
+PYTHON = _in_lines("python", _literal_fit, _from_literal)

@@ -1,66 +1,52 @@
 """YAML 1.2, as another way to write the JSON of messages. Each document is a record."""
 
 import re
-from io import BufferedReader, BytesIO
+from collections.abc import Iterator
+from io import BytesIO
 
 from descodec.files.format import Fit, Format, Head
-from descodec.files.records import Lines, OnDamage
+from descodec.files.framings.plain import COMMENTS
+from descodec.files.records import RecordStream, extend_text
 
 _START = rb"---(?!\S)"
 _END = rb"\.\.\.(?!\S)"
 _NO_CONTENT = rb"(?:%.*|(?:---|\.\.\.)?\s*+(?:#.*)?)\s*"
 
-_COMMENTS = r"(?:\s|#.*+)*+"
-_MARKER = r"%YAML|---\s"
+_MARKER = r"(?:%YAML|---\s)"
 _KEY = r"""(?:-\s++)?["']?[a-zA-Z_@\[][\w.\]]*+["']?:\s"""
 # What the text format lacks: a value below its key, and a dash before an element.
 _BLOCK = r"""(?m)^\s*+(?:\w++:[ \t]*+\r?\n\s*+[\w"']++:|- )"""
 _TEXT_FORMAT = r"(?m)^\s*+\w++(?:\s*+[{<]|:\s*+[{<]\s*$)"
 
 
-class Documents(Lines):
+def _documents(stream: RecordStream) -> Iterator[bytes]:
     """No line inside a document can start with a marker, so splitting them takes no parser."""
-
-    def __init__(
-        self, stream: BufferedReader, on_damage: OnDamage | None = None, name: str | None = None
-    ) -> None:
-        super().__init__(stream, on_damage, name)
-        self._lines_read = 0
-        self._held = b""  # The marker that ended the last document by starting the next.
-
-    def _read(self) -> bytes | None:
-        document, has_content, is_started = BytesIO(), False, False
-        self.line = self._lines_read + 1
-        while line := self._held or self._next_line():
-            self._held = b""
-            starts = re.match(_START, line) is not None
-            if starts and has_content:
-                self._held = line
-                break
-            self._lines_read += 1
-            ends = re.match(_END, line) is not None
-            if not has_content and (ends or (starts and is_started)):  # An empty document.
-                document, is_started, self.line = BytesIO(), False, self._lines_read + 1
-                if ends:
-                    continue
-                self.line -= 1
-            self._extend(document, line)
-            if ends:
-                break
-            is_started = is_started or starts
+    document, has_content, is_started, stream.line = BytesIO(), False, False, 1
+    for number, line in enumerate(iter(stream.read_line, b""), 1):
+        if re.match(_START, line):
+            if has_content:
+                yield document.getvalue()
+            if has_content or is_started:  # Otherwise the lines so far are its directives.
+                document, has_content, stream.line = BytesIO(), False, number
+            is_started = True
+        extend_text(document, line)
+        if re.match(_END, line):
+            if has_content:
+                yield document.getvalue()
+            document, has_content, is_started, stream.line = BytesIO(), False, False, number + 1
+        else:
             has_content = has_content or not re.fullmatch(_NO_CONTENT, line)
-        return document.getvalue() if has_content else None
+    if has_content:
+        yield document.getvalue()
 
 
 def _fit(head: Head) -> Fit:
-    text = head.text
-    if re.match(rf"{_COMMENTS}(?:{_MARKER})", text):
+    has_a_key = re.match(COMMENTS + _KEY, head.text)
+    if re.match(COMMENTS + _MARKER, head.text) or (has_a_key and head.is_named("yaml")):
         return Fit.LIKELY
-    if head.is_named("yaml") and re.match(_COMMENTS + _KEY, text):
-        return Fit.LIKELY
-    if not re.match(_COMMENTS + _KEY, text) or re.search(_TEXT_FORMAT, text):
+    if not has_a_key or re.search(_TEXT_FORMAT, head.text):
         return Fit.NO
-    return Fit.LIKELY if re.search(_BLOCK, text) else Fit.POSSIBLE
+    return Fit.LIKELY if re.search(_BLOCK, head.text) else Fit.POSSIBLE
 
 
 def _to_json(document: bytes) -> bytes:
@@ -80,10 +66,9 @@ YAML = Format(
     "json",
     (".yaml", ".yml"),
     _fit,
-    Documents,
+    _documents,
     _to_json,
     _from_json,
     is_text=True,
-    holds_many=True,
     one_is_a_message=True,
 )

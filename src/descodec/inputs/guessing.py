@@ -32,7 +32,7 @@ _UNLIKELY = -4.0
 _CLEAR_LEAD = 6.0
 _ENOUGH = 1.0  # With less, a type fits only for want of a better one.
 
-_Span = tuple[int, int]
+_Span = tuple[bytes, int, int]  # Some bytes, and where a value starts and ends in them.
 _T = TypeVar("_T")
 
 
@@ -54,8 +54,8 @@ def rank(schema: Schema, data: bytes | Sequence[bytes]) -> list[Guess]:
     Only a sample is read, so a large input is as quick as a small one, and may yet be damaged.
     """
     messages = [data] if isinstance(data, bytes) else _spread(data)
-    outline = _outline([(message, (0, len(message))) for message in messages], 0)
-    if not outline or not outline.slots:
+    outline = _outline([(message, 0, len(message)) for message in messages], 0)
+    if not outline:
         return []
     plans = Plans(schema.pool)
     guesses = [
@@ -83,15 +83,13 @@ class _Slot:
 
     def __init__(self, depth: int) -> None:
         self.depth = depth
-        self.found: list[tuple[bytes, _Span]] = []
+        self.found: list[_Span] = []
         self.repeats = False
 
     @cached_property
     def values(self) -> list[bytes]:
-        return [
-            data[start : min(end, start + _VALUE_BYTES)]
-            for data, (start, end) in _spread(self.found)
-        ]
+        spans = _spread(self.found)
+        return [data[start : min(end, start + _VALUE_BYTES)] for data, start, end in spans]
 
     @cached_property
     def numbers(self) -> list[int]:
@@ -113,52 +111,37 @@ class _Slot:
         return self.text is not None and "".join(self.text.split()).isprintable()
 
     @cached_property
-    def outline(self) -> "_Outline | None":
+    def outline(self) -> "dict[int, _Slot] | None":
         return _outline(_spread(self.found), self.depth + 1)
 
 
-class _Outline:
-    """The fields of some messages that must all be of one type, merged by tag."""
-
-    def __init__(self, messages: Sequence[tuple[bytes, _Span]], depth: int) -> None:
-        self.depth = depth
-        self.slots: dict[int, _Slot] = {}
-        for data, span in messages:
-            self._read(data, span, _RECORDS // len(messages))
-
-    def _read(self, data: bytes, span: _Span, limit: int) -> None:
-        fields = wire.Fields(data, *span)
-        seen = set()
-        for _ in range(limit):
-            if not fields.next():
-                return
-            tag = fields.tag
-            slot = self.slots.get(tag) or self.slots.setdefault(tag, _Slot(self.depth))
-            slot.found.append((data, _value_span(fields)))
-            slot.repeats |= tag in seen
-            seen.add(tag)
-
-
-def _outline(messages: Sequence[tuple[bytes, _Span]], depth: int) -> _Outline | None:
-    """None if any of these is not a message."""
+def _outline(messages: Sequence[_Span], depth: int) -> dict[int, _Slot] | None:
+    """The fields of some messages of one type, merged by tag. None if any is not a message."""
+    slots: dict[int, _Slot] = {}
     try:
-        return _Outline(messages, depth)
+        for data, start, end in messages:
+            fields, seen = wire.Fields(data, start, end), set()
+            for _ in range(_RECORDS // len(messages)):
+                if not fields.next():
+                    break
+                tag = fields.tag
+                # The tag that ends a group is as long as the one that starts it.
+                end_tag = fields.value - fields.start if tag & 7 == wire.START_GROUP else 0
+                slot = slots.get(tag) or slots.setdefault(tag, _Slot(depth))
+                slot.found.append((data, fields.value, fields.stop - end_tag))
+                slot.repeats |= tag in seen
+                seen.add(tag)
     except DecodeError:
         return None
+    return slots
 
 
-def _value_span(fields: wire.Fields) -> _Span:
-    # The tag that ends a group is as long as the one that starts it.
-    end_tag = fields.value - fields.start if fields.tag & 7 == wire.START_GROUP else 0
-    return fields.value, fields.stop - end_tag
-
-
-def _judge(plan: Plan, outline: _Outline) -> tuple[float, float]:
+def _judge(plan: Plan, outline: dict[int, _Slot]) -> tuple[float, float]:
     """The fit and the score of a type."""
-    if not outline.slots:
+    if not outline:
         return 1.0, 0.0
     fit, score, used = 0.0, 0.0, 0
-    for tag, slot in outline.slots.items():
+    for tag, slot in outline.items():
         field = plan.field_for(tag)
         verdict = field and _judge_field(field, tag, slot)
         if field and verdict:
@@ -177,7 +160,7 @@ def _judge(plan: Plan, outline: _Outline) -> tuple[float, float]:
     offered = max(len(plan.fields), present)
     score -= math.log2((offered + 1) * math.comb(offered, present))
     score += _UNLIKELY * (plan.required & ~used).bit_count()
-    return fit / len(outline.slots), score
+    return fit / len(outline), score
 
 
 def _holds_default(tag: int, slot: _Slot) -> bool:
@@ -191,12 +174,12 @@ def _judge_field(field: Field, tag: int, slot: _Slot) -> tuple[float, float] | N
         return None if score is None else (1.0, score)
     if slot.depth == _DEPTH:
         return 1.0, 0.0
-    return _judge(field.message, slot.outline) if slot.outline else None
+    return None if slot.outline is None else _judge(field.message, slot.outline)
 
 
 def _judge_packed(field: Field, slot: _Slot) -> float | None:
     width = {wire.I32: 4, wire.I64: 8}.get(field.tag & 7)
-    for data, (start, end) in _spread(slot.found):
+    for data, start, end in _spread(slot.found):
         ends_in_a_varint = end > start and data[end - 1] >= 0x80
         is_cut_off = (end - start) % width != 0 if width else ends_in_a_varint
         if is_cut_off:
@@ -210,11 +193,8 @@ def _judge_scalar(field: Field, slot: _Slot) -> float | None:
     if field.kind in (kinds.FLOAT, kinds.DOUBLE):
         layout = "<f" if field.kind == kinds.FLOAT else "<d"
         sizes = [abs(struct.unpack(layout, value)[0]) for value in slot.values]
-        return (
-            1.0
-            if all(not 0 < size < 1e-20 and not 1e20 < size < math.inf for size in sizes)
-            else -2.0
-        )
+        is_odd = any(0 < size < 1e-20 or 1e20 < size < math.inf for size in sizes)
+        return -2.0 if is_odd else 1.0
     return _judge_varint(field, slot.numbers) if field.tag & 7 == wire.VARINT else 0.0
 
 
