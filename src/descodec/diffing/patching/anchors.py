@@ -3,40 +3,25 @@
 An element that has no twin in its list is known by its digest. One that has is known by its place
 in the run between two that have none, which must still be whole. An element that the patch only
 passes through, on its way to a list further down, is also known by its outline, if it or that
-list's elements have a name.
+list's elements have a name. docs/patches.md specifies the digests.
 """
 
+import struct
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable
-from enum import IntEnum
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any
 
-from descodec.convert.shallow import canonical, split
+from descodec.convert.shallow import canonical, join, split
 from descodec.diffing.changes import Base, Change
-from descodec.diffing.patching.digests import digest_of_outline, digest_of_run, digests_of, has_name
 from descodec.diffing.patching.patch_file import Anchor, AnchoredList, Patch
-from descodec.diffing.patching.sites import KeyedItems, Site, tree_of
+from descodec.diffing.patching.sites import Site, find_by_key, tree_of
 from descodec.errors import ConflictError, DecodeError
 from descodec.path import Key, Qualified
-from descodec.query.fields import field_at
+from descodec.query.fields import element_of, field_at
 from descodec.reflect import kinds
-from descodec.reflect.plan import Field, Plan, Plans
-
-
-class _Within(IntEnum):
-    """Where all the changes at a site lie. Empty lists do not count."""
-
-    FIELDS = 0
-    LISTS = 1
-    NAMED_ELEMENTS = 2
-
-
-class Drift(NamedTuple):
-    """Where a list's elements are now, by their old indices, and where new ones must now go."""
-
-    indices: dict[int, int]
-    targets: dict[int, int]
+from descodec.reflect.plan import Field, Plan
 
 
 def anchored(type_name: str | None, changes: list[Change]) -> Patch:
@@ -45,107 +30,49 @@ def anchored(type_name: str | None, changes: list[Change]) -> Patch:
     for change in changes:
         if change.base is not None and any(type(step) is Key for step in change.path.steps):
             by_base.setdefault(change.base, []).append(change)
-    recorder = _Recorder()
+    recorded: list[AnchoredList] = []
     for (plan, data, at), found in by_base.items():
-        recorder.contents(plan, data, tree_of(found).sites_of([at])[0])
-    return Patch(type_name, changes, recorder.lists[::-1])
+        for each in _lists_in_bytes(plan, data, tree_of(found).sites_of([at])[0]):
+            each.record(recorded)
+    return Patch(type_name, changes, recorded[::-1])
 
 
-def find_drift(plan: Plan, data: bytes, root: Site, lists: list[AnchoredList]) -> dict[Site, Drift]:
-    """How each list differs from the patch's. Raises ConflictError if an element is lost."""
-    if not lists:
-        return {}
-    finder = _Finder(dict(zip(root.sites_of(each.path for each in lists), lists, strict=True)))
-    finder.contents(plan, data, root)
-    return finder.drift
+def follow_drift(plan: Plan, data: bytes, root: Site, lists: list[AnchoredList]) -> None:
+    """Tells the sites where their elements are now. Raises ConflictError if one is lost."""
+    recorded = dict(zip(root.sites_of(each.path for each in lists), lists, strict=True))
+    for each in _lists_in_bytes(plan, data, root) if lists else ():
+        each.follow(recorded)
 
 
-class _Visitor:
-    """Follows a patch through a message to each list. What does not fit is left for `apply`."""
+class _List:
+    """A list that a patch goes into, and what the patch does to it by index."""
 
-    def items(self, field: Field, items: list[Any], site: Site) -> None:
-        raise NotImplementedError
+    def __init__(self, field: Field, items: list[Any], site: Site) -> None:
+        self.field = field
+        self.items = items
+        self.site = site
+        indexed = {each.index: each for each in site.below.values() if each.index is not None}
+        self.touched = {index: each for index, each in indexed.items() if each.needs_element()}
+        changes = [(index, change) for index, each in indexed.items() for change in each.here]
+        moves = [(index, change.new) for index, change in changes if change.op == "move"]
+        added = [index for index, change in changes if change.op == "add"]
+        self.moved = {index for index, _ in moves}
+        self.leaving = sorted(index for index, change in changes if change.op in ("move", "remove"))
+        self.targets = sorted(added + [target for _, target in moves])
 
-    def contents(self, plan: Plan, data: bytes, site: Site) -> _Within:
-        try:
-            data = canonical(plan, data)
-        except DecodeError:
-            return _Within.FIELDS
-        return self.message(plan, data, site)
+    def lists_in(self, site: Site) -> list["_List | None"]:
+        if site.now is None or site.now >= len(self.items):
+            return [None]
+        return list(_lists_in(self.field, self.items[site.now], site))
 
-    def value(self, field: Field, value: Any, site: Site) -> _Within:
-        if value is None or not site.below:
-            return _Within.FIELDS
-        if field.is_message:
-            return self.message(field.message, value, site)
-        for inner in site.below.values() if field.kind == kinds.BYTES else ():
-            self.embedded(field.plans, value, inner)
-        return _Within.FIELDS
+    def lists_by_key(self) -> list["_List"]:
+        sites = [site for site in self.site.below.values() if site.below and site.index is None]
+        find_by_key(self.field, self.items, sites)
+        return [each for site in sites for each in self.lists_in(site) if each]
 
-    def embedded(self, plans: Plans, data: bytes, site: Site) -> None:
-        plan = plans.find(site.step.name) if isinstance(site.step, Qualified) else None
-        if plan is not None:
-            self.contents(plan, data, site)
-
-    def message(self, plan: Plan, data: bytes, site: Site) -> _Within:
-        level = split(plan, data)
-        found = [self.member(plan, level, inner) for inner in site.below.values()]
-        return _Within.FIELDS if site.here else min(found, default=_Within.FIELDS)
-
-    def member(self, plan: Plan, level: dict[str, Any], site: Site) -> _Within:
-        field = field_at(plan, site.step)
-        if field is None:
-            if plan.shape == kinds.ANY:
-                self.embedded(plan.plans, level.get("value", b""), site)
-            return _Within.FIELDS
-        if field.is_map:
-            held, entries = field.message.fields[1], level.get(field.name, {})
-            keyed = [(step.value, at) for step, at in site.below.items() if isinstance(step, Key)]
-            found = [self.value(held, entries.get(key), inner) for key, inner in keyed]
-            return min(found, default=_Within.FIELDS)
-        if field.repeated:
-            items = level.get(field.name, [])
-            self.items(field, items, site)
-            if not items:
-                return _Within.FIELDS
-            return _Within.NAMED_ELEMENTS if has_name(field, items[0]) else _Within.LISTS
-        return self.value(field, level.get(field.name), site)
-
-    def keyed_elements(self, field: Field, items: list[Any], site: Site) -> None:
-        keyed = KeyedItems(field, items)
-        for inner in site.below.values():
-            index = keyed.find(inner) if inner.below and inner.index is None else None
-            if index is not None:
-                self.value(field, items[index], inner)
-
-
-class _Edits:
-    """What a patch does to one list, by index."""
-
-    def __init__(self, site: Site) -> None:
-        self.touched: dict[int, Site] = {}
-        self.moved: set[int] = set()
-        self.leaving: list[int] = []
-        self.targets: list[int] = []
-        self.has_keys = any(inner.index is None for inner in site.below.values())
-        for inner in site.below.values():
-            if inner.index is not None:
-                self._take(inner.index, inner)
-        self.leaving.sort()
-        self.targets.sort()
-
-    def _take(self, index: int, site: Site) -> None:
-        if site.below or any(change.op != "add" for change in site.here):
-            self.touched[index] = site
-        for change in site.here:
-            if change.op == "add":
-                self.targets.append(index)
-            elif change.op == "remove":
-                self.leaving.append(index)
-            elif change.op == "move":
-                self.targets.append(change.new)
-                self.leaving.append(index)
-                self.moved.add(index)
+    def needs_neighbour(self, index: int) -> bool:
+        """A number is too common to be known by itself, and what moves must start where it did."""
+        return bool(self.field.packed_tag) or index in self.moved
 
     def neighbours(self, size: int) -> dict[int, tuple[int, int]]:
         """For each target, the two elements that stay and that it falls between, or the ends."""
@@ -157,42 +84,123 @@ class _Edits:
             found[target] = before, after
         return found
 
-    def needs_neighbour(self, field: Field, index: int) -> bool:
-        """A number is too common to be known by itself, and what moves must start where it did."""
-        return bool(field.packed_tag) or index in self.moved
-
-
-class _Recorder(_Visitor):
-    def __init__(self) -> None:
-        self.lists: list[AnchoredList] = []
-
-    def items(self, field: Field, items: list[Any], site: Site) -> None:
-        self.keyed_elements(field, items, site)
-        edits = _Edits(site)
-        if not (edits.touched or edits.targets):
+    def record(self, recorded: list[AnchoredList]) -> None:
+        """Adds the anchors of the lists inside this one, and then its own."""
+        for each in self.lists_by_key():
+            each.record(recorded)
+        if not (self.touched or self.targets):
             return
-        wanted = {index for pair in edits.neighbours(len(items)).values() for index in pair}
+        wanted = {index for pair in self.neighbours(len(self.items)).values() for index in pair}
         passed = set()
-        for index, inner in edits.touched.items():
-            wanted.add(index)
-            if edits.needs_neighbour(field, index):
-                wanted.update([index - 1, index + 1])
-            if index < len(items) and self.only_passes_through(field, items[index], inner):
+        for index, site in self.touched.items():
+            wanted.update([index - 1, index, index + 1] if self.needs_neighbour(index) else [index])
+            inside = self.lists_in(site)
+            for each in filter(None, inside):
+                each.record(recorded)
+            if all(each and each.items for each in inside) and (
+                _has_name(self.field, self.items[index])
+                or all(each and _has_name(each.field, each.items[0]) for each in inside)
+            ):
                 passed.add(index)
-        digests = digests_of(items)
-        outlines = _sole_outlines(field, items) if passed else {}
-        anchors = _anchors(
-            digests, wanted, {i: text for text, i in outlines.items() if i in passed}
-        )
-        self.lists.append(AnchoredList(site.path, len(items), digest_of_run(digests), anchors))
+        outlines = {i: text for text, i in self.outlines().items() if i in passed} if passed else {}
+        digests = self.digests()
+        anchors = _anchors(digests, wanted, outlines)
+        recorded.append(AnchoredList(self.site.path, len(self.items), _of_run(digests), anchors))
 
-    def only_passes_through(self, field: Field, item: Any, site: Site) -> bool:
-        within = self.value(field, item, site)
-        return has_name(field, item) if within == _Within.LISTS else within > _Within.LISTS
+    def follow(self, recorded: dict[Site, AnchoredList]) -> None:
+        for each in self.lists_by_key():
+            each.follow(recorded)
+        old = recorded.get(self.site)
+        if old is None or _of_run(digests := self.digests()) == old.digest:
+            return  # Then nothing in this list has drifted, at any depth.
+        now = self.indices_now(digests, old)
+        for index, site in self.touched.items():
+            at = site.now = now.get(index, -1)
+            strayed = at != index and now.get(index - 1) != at - 1 and now.get(index + 1) != at + 1
+            if not 0 <= at < len(self.items) or (strayed and self.needs_neighbour(index)):
+                raise site.conflict("the element that this was made for has changed, or is gone")
+            for each in filter(None, self.lists_in(site)):
+                each.follow(recorded)
+        if self.targets and any(site.index is None for site in self.site.below.values()):
+            raise self.site.conflict("the list is not the one that the patch puts in order")
+        self.site.targets = self.targets_now(now, old.size)
+
+    def indices_now(self, digests: list[str], old: AnchoredList) -> dict[int, int]:
+        """The new index of each anchored element that can be found, and of the two ends."""
+        now = {-1: -1, old.size: len(self.items)}
+        single = _sole_indices(digests, -1)
+        lost = []
+        for anchor in old.anchors:
+            at = single.get(anchor.digest)
+            if at is None:
+                lost += [anchor] if anchor.outline else []
+            elif anchor.run is None:
+                now[anchor.first] = at
+            elif anchor.run == _of_run(run := digests[at + 1 : at + 1 + anchor.length]):
+                now.update({anchor.first + n: at + n for n in range(len(run))})
+        known = self.outlines() if lost and self.field.is_message else {}
+        return now | {each.first: known[each.outline] for each in lost if each.outline in known}
+
+    def targets_now(self, now: dict[int, int], old_size: int) -> dict[int, int]:
+        """Each goes between its two neighbours. One will do if the list has kept its length."""
+        leaving = sorted(now[index] for index in self.leaving)
+        slots = []  # How many of the elements that stay come before each target.
+        for target, (before, after) in self.neighbours(old_size).items():
+            places = [now[before] + 1] if before in now else []
+            places += [now[after]] if after in now else []
+            found = {place - bisect_left(leaving, place) for place in places}
+            if len(found) != 1 or (len(places) == 1 and len(self.items) != old_size):
+                message = "the elements on either side of this place have changed"
+                raise ConflictError(message, path=self.site.path / Key(target))
+            slots.append((found.pop(), target))
+        return {target: slot + rank for rank, (slot, target) in enumerate(sorted(slots))}
+
+    def digests(self) -> list[str]:
+        """The list's start has the index -1, so `digests[index + 1]` is an element's."""
+        return ["start", *map(_digest, self.items), "end"]
+
+    def outlines(self) -> dict[str, int]:
+        return _sole_indices([_digest(_outline(self.field, item)) for item in self.items], 0)
 
 
-def _anchors(digests: list[str], wanted: Iterable[int], outlines: dict[int, str]) -> list[Anchor]:
-    """The list's start has the index -1, so `digests[index + 1]` is an element's."""
+def _lists_in_bytes(plan: Plan | None, data: bytes, site: Site) -> list[_List]:
+    try:
+        found = _lists_in(plan.holder(), canonical(plan, data), site) if plan else ()
+    except DecodeError:
+        return []
+    return [each for each in found if each]
+
+
+def _lists_in(field: Field, value: Any, site: Site) -> Iterator[_List | None]:
+    """The outermost lists that a patch goes into within one value, and None for any other edit.
+
+    What does not fit is left for `apply`.
+    """
+    if site.here or value is None:
+        yield None
+    if value is None or not site.below:
+        return
+    level = split(field.message, value) if field.is_message else {}
+    for step, inner in site.below.items():
+        member = field_at(field.message, step) if field.is_message else None
+        if member is None:
+            yield None
+            is_any = field.is_message and field.message.shape == kinds.ANY
+            if isinstance(step, Qualified) and (is_any or field.kind == kinds.BYTES):
+                data = level.get("value", b"") if is_any else value
+                yield from _lists_in_bytes(field.plans.find(step.name), data, inner)
+        elif member.is_map:
+            entries = level.get(member.name, {})
+            for key, entry in inner.below.items():
+                held = entries.get(key.value) if isinstance(key, Key) else None
+                yield from _lists_in(element_of(member), held, entry)
+        elif member.repeated:
+            yield _List(member, level.get(member.name, []), inner)
+        else:
+            yield from _lists_in(member, level.get(member.name), inner)
+
+
+def _anchors(digests: list[str], wanted: set[int], outlines: dict[int, str]) -> list[Anchor]:
     single = sorted(_sole_indices(digests, -1).values())
     runs = {
         (single[bisect_right(single, index) - 1], single[bisect_left(single, index)])
@@ -205,79 +213,49 @@ def _anchors(digests: list[str], wanted: Iterable[int], outlines: dict[int, str]
         if first == last:
             anchors.append(Anchor(first, run[0], outline=outlines.get(first)))
         else:
-            anchors.append(Anchor(first, run[0], len(run), digest_of_run(run)))
+            anchors.append(Anchor(first, run[0], len(run), _of_run(run)))
     return anchors
-
-
-class _Finder(_Visitor):
-    def __init__(self, lists: dict[Site, AnchoredList]) -> None:
-        self.lists = lists
-        self.drift: dict[Site, Drift] = {}
-
-    def items(self, field: Field, items: list[Any], site: Site) -> None:
-        self.keyed_elements(field, items, site)
-        old = self.lists.get(site)
-        digests = [] if old is None else digests_of(items)
-        if old is None or digest_of_run(digests) == old.digest:
-            return  # Then nothing in this list has drifted, at any depth.
-        edits, now = _Edits(site), _indices_now(field, items, digests, old)
-        for index, inner in edits.touched.items():
-            is_lost = not 0 <= now.get(index, -1) < len(items)
-            if is_lost or (edits.needs_neighbour(field, index) and _strayed(index, now)):
-                raise inner.conflict("the element that this was made for has changed, or is gone")
-            self.value(field, items[now[index]], inner)
-        if edits.has_keys and edits.targets:
-            raise site.conflict("the list is not the one that the patch puts in order")
-        self.drift[site] = Drift(now, _targets_now(edits, now, old.size, len(items), site))
-
-
-def _indices_now(
-    field: Field, items: list[Any], digests: list[str], old: AnchoredList
-) -> dict[int, int]:
-    """The new index of each anchored element that can be found, and of the two ends."""
-    now = {-1: -1, old.size: len(items)}
-    single = _sole_indices(digests, -1)
-    lost = []
-    for anchor in old.anchors:
-        at = single.get(anchor.digest)
-        if at is None:
-            lost += [anchor] if anchor.outline else []
-        elif anchor.run is None:
-            now[anchor.first] = at
-        elif anchor.run == digest_of_run(run := digests[at + 1 : at + 1 + anchor.length]):
-            now.update({anchor.first + n: at + n for n in range(len(run))})
-    outlines = _sole_outlines(field, items) if lost and field.is_message else {}
-    return now | {each.first: outlines[each.outline] for each in lost if each.outline in outlines}
-
-
-def _strayed(index: int, now: dict[int, int]) -> bool:
-    """Whether an element has left its index and both its neighbours."""
-    at = now[index]
-    return at != index and now.get(index - 1) != at - 1 and now.get(index + 1) != at + 1
-
-
-def _targets_now(
-    edits: _Edits, now: dict[int, int], old_size: int, size: int, site: Site
-) -> dict[int, int]:
-    """Each goes between its two neighbours. One will do if the list has kept its length."""
-    leaving = sorted(now[index] for index in edits.leaving)
-    slots = []  # How many of the elements that stay come before each target.
-    for target, (before, after) in edits.neighbours(old_size).items():
-        places = [now[before] + 1] if before in now else []
-        places += [now[after]] if after in now else []
-        found = {place - bisect_left(leaving, place) for place in places}
-        if len(found) != 1 or (len(places) == 1 and size != old_size):
-            message = "the elements on either side of this place have changed"
-            raise ConflictError(message, path=site.path / Key(target))
-        slots.append((found.pop(), target))
-    return {target: slot + rank for rank, (slot, target) in enumerate(sorted(slots))}
-
-
-def _sole_outlines(field: Field, items: list[Any]) -> dict[str, int]:
-    return _sole_indices([digest_of_outline(field.message, item) for item in items], 0)
 
 
 def _sole_indices(digests: list[str], first: int) -> dict[str, int]:
     """The index of each digest that is there once."""
     counts = Counter(digests)
     return {digest: index for index, digest in enumerate(digests, first) if counts[digest] == 1}
+
+
+def _digest(value: Any) -> str:
+    """A message must be canonical."""
+    if isinstance(value, str | bytes):
+        return sha256(value.encode() if isinstance(value, str) else value).hexdigest()[:16]
+    return struct.pack(">d", value).hex() if isinstance(value, float) else str(int(value))
+
+
+def _of_run(digests: list[str]) -> str:
+    return _digest(",".join(digests))
+
+
+def _outline(field: Field, value: Any) -> Any:
+    """A value without its lists, whose elements are known by themselves."""
+    if not field.is_message:
+        return value
+    level = split(field.message, value)
+    for name in level.keys() & field.message.by_name.keys():
+        inner = field.message.by_name[name]
+        if inner.is_map:
+            level[name] = {key: _outline(element_of(inner), x) for key, x in level[name].items()}
+        elif inner.repeated:
+            del level[name]
+        else:
+            level[name] = _outline(inner, level[name])
+    return join(field.message, level)
+
+
+def _has_name(field: Field, value: Any) -> bool:
+    """Whether a value is a message with some text outside its lists and maps."""
+    level = split(field.message, value) if field.is_message else {}
+    parts = [(field.message.by_name.get(name), part) for name, part in level.items()]
+    return any(
+        bool(part) if inner.kind == kinds.STRING else _has_name(inner, part)
+        for inner, part in parts
+        if inner is not None and not inner.repeated
+    )

@@ -4,6 +4,7 @@ The changes to one list happen at once: paths count in the old list, and targets
 """
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from descodec.convert.shallow import canonical, join, split
@@ -11,9 +12,9 @@ from descodec.diffing.changes import OPS, Change
 from descodec.diffing.diff import Diff
 from descodec.diffing.findings import Findings, Place
 from descodec.diffing.patching import patch_file
-from descodec.diffing.patching.anchors import Drift, anchored, find_drift
+from descodec.diffing.patching.anchors import anchored, follow_drift
 from descodec.diffing.patching.patch_file import Patch
-from descodec.diffing.patching.sites import KeyedItems, Site, tree_of
+from descodec.diffing.patching.sites import Site, find_by_key, tree_of
 from descodec.diffing.redaction import masked, secrets_of
 from descodec.diffing.reporting.brief import around_difference
 from descodec.diffing.rules import DEFAULTS
@@ -22,7 +23,7 @@ from descodec.diffing.walk import Walk
 from descodec.display.text import REDACTED, printable
 from descodec.errors import ConflictError, DecodeError, LimitError, UsageError
 from descodec.path import Key, Name, Qualified, UnknownField
-from descodec.query.fields import field_at, is_map_key, no_field
+from descodec.query.fields import element_of, field_at, is_map_key, no_field
 from descodec.query.values import (
     BYTES,
     FieldValue,
@@ -49,8 +50,8 @@ def apply(plan: Plan, data: bytes, changes: object, reveal: bool = False) -> byt
         raise ConflictError(f"the patch is for a {wanted}, not a {plan.name}")
     data, root = checked(plan, data), tree_of(patch.changes)
     try:
-        patcher = _Patcher(find_drift(plan, data, root, patch.lists), reveal)
-        patched: bytes | None = patcher.value(plan.holder(), data, root, root.here)
+        follow_drift(plan, data, root, patch.lists)
+        patched: bytes | None = _Patcher(reveal).value(plan.holder(), data, root)
     except RecursionError:
         raise too_deep() from None
     except ConflictError as conflict:
@@ -87,14 +88,13 @@ def _discreet(plan: Plan, conflict: ConflictError) -> ConflictError:
 class _Patcher:
     """Throughout, None stands for a value that is not set."""
 
-    def __init__(self, drift: dict[Site, Drift], reveal: bool) -> None:
-        self.drift = drift
+    def __init__(self, reveal: bool) -> None:
         self.reveal = reveal
         self.walk = Walk(DEFAULTS, Findings())
 
-    def value(self, field: Field, value: Any, site: Site, changes: list[Change]) -> Any:
-        """Patches one value of a field: all of it by one of `changes`, or else its parts."""
-        change = _sole(changes, site)
+    def value(self, field: Field, value: Any, site: Site) -> Any:
+        """Patches one value of a field: all of it, or else its parts."""
+        change = _sole(site)
         if change is not None:
             old = None if change.op == "add" else _raw(field, change.held_old, site)
             self.expect(field, value, old, site)
@@ -150,104 +150,91 @@ class _Patcher:
             contents = checked(plan, data)
         except DecodeError as error:
             raise site.conflict(f"the bytes are not a {plan.name}: {error}") from None
-        return canonical(plan, self.value(plan.holder(), contents, site, site.here) or b"")
+        return canonical(plan, self.value(plan.holder(), contents, site) or b"")
 
     def field(self, field: Field, value: Any, site: Site) -> Any:
         if not field.repeated:
             value = default(field) if value is None and field.implicit else value
-            return self.value(field, value, site, site.here)
+            return self.value(field, value, site)
         if site.here:
             raise site.conflict("a list or a map is patched one element at a time")
         if field.is_map:
             return self.entries(field, value or {}, site)
-        return _ListPatcher(self, field, value or [], site).patched()
+        return self.items(field, value or [], site)
 
     def entries(self, field: Field, entries: dict[Any, Any], site: Site) -> dict[Any, Any]:
-        held = field.message.fields[1]
+        held = element_of(field)
         for step, inner in site.below.items():
             if not (isinstance(step, Key) and is_map_key(field, step.value)):
                 raise inner.conflict("this is not a key of the map")
-            entries[step.value] = self.value(held, entries.get(step.value), inner, inner.here)
+            entries[step.value] = self.value(held, entries.get(step.value), inner)
         return {key: value for key, value in entries.items() if value is not None}
 
-
-class _ListPatcher:
-    def __init__(self, patcher: _Patcher, field: Field, items: list[Any], site: Site) -> None:
-        self.patcher = patcher
-        self.field = field
-        self.site = site
-        self.drift = patcher.drift.get(site)
-        self.keyed = KeyedItems(field, items)
-        self.old = items
-        self.kept = list(items)  # None where an element leaves its place.
-        self.placed: list[tuple[int, Any]] = []
-        self.touched: set[int] = set()
-
-    def patched(self) -> list[Any]:
-        for site in self.site.below.values():
-            others = [change for change in site.here if change.op != "add"]
-            for change in site.here:
+    def items(self, field: Field, items: list[Any], site: Site) -> list[Any]:
+        find_by_key(field, items, site.below.values())
+        edited: dict[int, Any] = {}  # None where an element leaves its place.
+        placed: list[tuple[int, Any]] = []
+        for inner in site.below.values():
+            for change in inner.here:
                 if change.op == "add":
-                    self.add(site, change)
-            if others or site.below:
-                self.edit(site, others)
-        staying = [item for item in self.kept if item is not None][::-1]
-        items: list[Any] = []
-        for target, item in sorted(self.placed, key=lambda placed: placed[0]):
-            while staying and len(items) < target:
-                items.append(staying.pop())
-            items.append(item)
-        return items + staying[::-1]
+                    placed.append(self.added(field, items, change, site, inner))
+            if not inner.needs_element():
+                continue
+            index = inner.now
+            if index is None or index >= len(items):
+                raise inner.conflict("the list has no such element")
+            if index in edited:
+                raise inner.conflict(_CONTRADICTION)
+            move = next((change for change in inner.here if change.op == "move"), None)
+            inner.here = [each for each in inner.here if each.op != "add" and each is not move]
+            edited[index] = self.value(field, items[index], inner)
+            if move is not None and edited[index] is not None:
+                self.check_move(field, items[index], move, inner)
+                placed.append((_target(move.new, site, inner), edited[index]))
+                edited[index] = None
+        return _filled([edited.get(index, item) for index, item in enumerate(items)], placed)
 
-    def add(self, site: Site, change: Change) -> None:
-        if site.index is None and (present := self.keyed.find(site)) is not None:
-            self.patcher.expect(self.field, self.old[present], None, site)
-        if self.drift is None and change.size not in (None, len(self.old)):
-            sizes = f"of length {change.size}, but its length is {len(self.old)}"
+    def added(
+        self, field: Field, items: list[Any], change: Change, whole: Site, site: Site
+    ) -> tuple[int, Any]:
+        """A new element, after its target."""
+        if site.index is None and site.now is not None:
+            self.expect(field, items[site.now], None, site)
+        if whole.targets is None and change.size not in (None, len(items)):
+            sizes = f"of length {change.size}, but its length is {len(items)}"
             raise site.conflict(f"the patch expects a list {sizes}")
-        target = change.index if site.index is None else site.index
-        item = _raw(self.field, change.held_new, site)
-        self.place(site, len(self.old) if target is None else target, item)
+        index = change.index if site.index is None else site.index
+        target = len(items) if index is None else _target(index, whole, site)
+        return target, _raw(field, change.held_new, site)
 
-    def edit(self, site: Site, changes: list[Change]) -> None:
-        index = self.find(site)
-        if index in self.touched:
-            raise site.conflict(_CONTRADICTION)
-        self.touched.add(index)
-        move = next((change for change in changes if change.op == "move"), None)
-        others = [change for change in changes if change is not move]
-        self.kept[index] = self.patcher.value(self.field, self.old[index], site, others)
-        if move is None or self.kept[index] is None:
-            return
-        if move.old != (index if site.index is None else site.index):
-            raise site.conflict(f"the patch expects this at index {move.old}, but it is at {index}")
+    def check_move(self, field: Field, item: Any, move: Change, site: Site) -> None:
+        if move.old != (site.now if site.index is None else site.index):
+            raise site.conflict(
+                f"the patch expects this at index {move.old}, but it is at {site.now}"
+            )
         if move.element is not None:
-            expected = _raw(self.field, move.element, site)
-            self.patcher.expect(self.field, self.old[index], expected, site)
-        self.place(site, move.new, self.kept[index])
-        self.kept[index] = None
-
-    def find(self, site: Site) -> int:
-        index = site.index
-        if index is None:
-            index = self.keyed.find(site)
-        elif self.drift is not None:
-            index = self.drift.indices[index]
-        if index is None or index >= len(self.old):
-            raise site.conflict("the list has no such element")
-        return index
-
-    def place(self, site: Site, target: int, item: Any) -> None:
-        if self.drift is not None and site.index is not None:
-            target = self.drift.targets[target]
-        self.placed.append((target, item))
+            self.expect(field, item, _raw(field, move.element, site), site)
 
 
-def _sole(changes: list[Change], site: Site) -> Change | None:
+def _target(index: int, whole: Site, site: Site) -> int:
+    return index if whole.targets is None or site.index is None else whole.targets[index]
+
+
+def _filled(kept: list[Any], placed: list[tuple[int, Any]]) -> list[Any]:
+    """A list with some elements at their targets, and those that stay in the other places."""
+    staying = (item for item in kept if item is not None)
+    items: list[Any] = []
+    for target, item in sorted(placed, key=lambda each: each[0]):
+        items += islice(staying, max(0, min(target - len(items), len(kept))))
+        items.append(item)
+    return [*items, *staying]
+
+
+def _sole(site: Site) -> Change | None:
     """The change to the whole of what is at a site, which no other may touch."""
-    if changes and (len(changes) > 1 or site.below or changes[0].op == "move"):
+    if site.here and (len(site.here) > 1 or site.below or site.here[0].op == "move"):
         raise site.conflict(_CONTRADICTION)
-    return changes[0] if changes else None
+    return site.here[0] if site.here else None
 
 
 def _raw(field: Field, value: Any, site: Site) -> Any:
@@ -279,7 +266,7 @@ def _unknown(data: bytes, sites: list[Site]) -> bytes:
         raise sites[by_number.index(False)].conflict(_CONTRADICTION)
     groups = unknown_by_number(data) if any(by_number) else {0: data}
     for site in sites:
-        change = _sole(site.here, site)
+        change = _sole(site)
         if change is None:
             raise site.conflict("an unknown field has no parts")
         number = site.step.number if isinstance(site.step, UnknownField) else 0

@@ -11,15 +11,23 @@ from descodec.reflect.plan import Field
 
 
 class Site:
-    """A place in a message, with the changes to all that is `here`, and the sites `below` it."""
+    """A place in a message, with the changes to all that is `here`, and the sites `below` it.
 
-    __slots__ = ("below", "here", "parent", "step")
+    An element's site has the `index` that the patch gives, if any, and that at which it is `now`.
+    That of a list which has drifted maps the patch's `targets` to where they are now.
+    """
+
+    __slots__ = ("below", "here", "index", "now", "parent", "step", "targets")
 
     def __init__(self, parent: "Site | None" = None, step: Any = None) -> None:
         self.parent = parent
         self.step: Step = step
         self.here: list[Change] = []
         self.below: dict[Step, Site] = {}
+        is_index = isinstance(step, Key) and type(step.value) is int and step.value >= 0
+        self.index: int | None = step.value if is_index else None
+        self.now = self.index
+        self.targets: dict[int, int] | None = None
 
     @property
     def path(self) -> Path:
@@ -29,11 +37,8 @@ class Site:
             site = site.parent
         return Path(tuple(reversed(steps)))
 
-    @property
-    def index(self) -> int | None:
-        """The index that leads here, if one does."""
-        value = self.step.value if isinstance(self.step, Key) else None
-        return value if type(value) is int and value >= 0 else None
+    def needs_element(self) -> bool:
+        return bool(self.below) or any(change.op != "add" for change in self.here)
 
     def conflict(self, message: str) -> ConflictError:
         return ConflictError(message, path=self.path)
@@ -62,31 +67,22 @@ def tree_of(changes: list[Change]) -> Site:
     return root
 
 
-class KeyedItems:
-    """Finds a list's elements by the keys in a patch's paths."""
-
-    def __init__(self, field: Field, items: list[Any]) -> None:
-        self.field = field
-        self.items = items
-        self._tables: dict[tuple[Path, ...], tuple[KeyReader, dict[object, list[int]]]] = {}
-
-    def find(self, site: Site) -> int | None:
-        if not (isinstance(site.step, Keyed) and self.field.is_message):
+def find_by_key(field: Field, items: list[Any], sites: Iterable[Site]) -> None:
+    """Sets where the element is `now`, for each of a list's sites that has no index."""
+    tables: dict[tuple[Path, ...], tuple[KeyReader, dict[object, list[int]]]] = {}
+    for site in (site for site in sites if site.index is None):
+        if not (isinstance(site.step, Keyed) and field.is_message):
             raise site.conflict("this is not an index or a key of the list")
+        key = tuple(path for path, _ in site.step.fields)
         try:
-            reader, indices = self._table(tuple(path for path, _ in site.step.fields))
+            if key not in tables:
+                reader, indices = tables[key] = KeyReader(field.message, key), {}
+                for index, item in enumerate(items):
+                    indices.setdefault(reader.identity(item), []).append(index)
+            reader, indices = tables[key]
             found = indices.get(reader.identity_of(site.step), [])
         except UsageError as error:
             raise site.conflict(error.message) from None
         if len(found) > 1:
             raise site.conflict(f"{len(found)} elements have this key")
-        return found[0] if found else None
-
-    def _table(self, key: tuple[Path, ...]) -> tuple[KeyReader, dict[object, list[int]]]:
-        if key not in self._tables:
-            reader = KeyReader(self.field.message, key)
-            indices: dict[object, list[int]] = {}
-            for index, item in enumerate(self.items):
-                indices.setdefault(reader.identity(item), []).append(index)
-            self._tables[key] = reader, indices
-        return self._tables[key]
+        site.now = found[0] if found else None
