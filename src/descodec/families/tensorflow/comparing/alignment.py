@@ -68,7 +68,7 @@ class GraphPairing:
         if objects:
             _rename_in_meta_graph(b[1], nodes)
             objects.adopt()
-        self.generated["resource"] += adopt_spellings(*self.graphs, self.metas)
+        self.generated["resource"] += adopt_spellings(*self.graphs, self.metas, bool(objects))
         if objects:
             adopt_saver(a[1], b[1], objects, weights)
 

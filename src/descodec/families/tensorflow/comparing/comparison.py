@@ -3,23 +3,34 @@
 import hashlib
 import os
 import pathlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
-from descodec.diffing.changes import Change
+from descodec.diffing.changes import Change, Entry
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions
-from descodec.families.parts import catalog_of
-from descodec.families.tensorflow.bundled import schema
-from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint, variables_of
-from descodec.families.tensorflow.comparing.checkpoint_diff import CheckpointPairing
+from descodec.families.parts import catalog_of, tensor_catalog
+from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX, schema
+from descodec.families.tensorflow.checkpoints.bundle import Extent
+from descodec.families.tensorflow.checkpoints.checkpoint import (
+    named_graph,
+    object_graph_of,
+    open_checkpoint,
+    variables_of,
+)
+from descodec.families.tensorflow.comparing.generated import Renaming, variable_stem
 from descodec.families.tensorflow.comparing.graph_diff import (
     GraphComparison,
     object_starts,
     reviewed,
 )
 from descodec.families.tensorflow.comparing.keras_metadata import adopt_layer_names
+from descodec.families.tensorflow.comparing.objects import ObjectPairing, Stored, Weights
 from descodec.families.tensorflow.comparing.savers import misplaced_variables
+from descodec.families.tensorflow.comparing.small_tensors import sifted_changes
 from descodec.families.tensorflow.object_graphs import KERAS
 from descodec.families.tensorflow.recognition import KERAS_METADATA, is_model_file
 from descodec.families.tensorflow.saved_model import (
@@ -31,12 +42,14 @@ from descodec.families.tensorflow.saved_model import (
 )
 from descodec.files.folders import require_file
 from descodec.files.locations import blame
-from descodec.path import Key, Name, Path
-from descodec.query.binding import Root
+from descodec.path import Key, Name, Path, Qualified
+from descodec.query.binding import Parts, Root
+from descodec.tensors.tensor import Tensor, Tensors, tensor_path
 
 _SMALL = 1 << 16  # Bytes. A larger file is reported by its size and hash.
 _FINGERPRINT = OTHER_FILES, "fingerprint.pb"  # Hashes of the other files, and a random id.
 _TRACEBACKS = OTHER_FILES, "debug/saved_model_debug_info.pb"  # Of each node, by generated names.
+_STORED_AT = tensor_path(OBJECT_GRAPH) / Qualified("tensorflow.TrackableObjectGraph")
 
 
 def diff_checkpoints(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
@@ -44,7 +57,7 @@ def diff_checkpoints(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
     old, new = (
         variables_of(x, alone=True) if is_model_file(x) else open_checkpoint(x) for x in (a, b)
     )
-    tensors = CheckpointPairing(old, new, options, exact)
+    tensors = _Checkpoints(old, new, options, exact)
     options.bind(Root(None, parts={**tensors.starts(), **object_starts(tensors.objects)}))
     return reviewed(Diff(tensors.changes()), [], tensors.objects)
 
@@ -52,7 +65,7 @@ def diff_checkpoints(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
 def diff_saved_models(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
     """Compares two `saved_model.pb` or `.pbtxt` files, and all that is beside them."""
     plan, keras = schema()["tensorflow.SavedModel"].plan, schema()[KERAS_METADATA].plan
-    tensors = CheckpointPairing(variables_of(a), variables_of(b), options, exact)
+    tensors = _Checkpoints(variables_of(a), variables_of(b), options, exact)
     old, new = read_model(a), read_model(b)
     model = GraphComparison(plan, old, new)
     if not exact and (old != new or options.given):
@@ -70,6 +83,77 @@ def diff_saved_models(a: str, b: str, options: DiffOptions, exact: bool) -> Diff
     if tensors.old and tensors.new:
         found += Diff(misplaced_variables(model.objects, tensors.objects, options))
     return reviewed(found, model.graphs, model.objects + tensors.objects)
+
+
+class _Checkpoints:
+    """Two checkpoints: their tensors, and the object graph that is stored as one.
+
+    `old` and `new` are the tensors, of which B's have the names of their partners in A.
+    """
+
+    def __init__(self, a: Tensors, b: Tensors, options: DiffOptions, exact: bool) -> None:
+        self.old, self.new = a, b
+        self._options = options
+        self.objects: list[ObjectPairing] = []  # One, unless there is nothing to pair.
+        ours, theirs = object_graph_of(a), object_graph_of(b)
+        self._graphs = None if ours is None or theirs is None else (ours, theirs)
+        if self._graphs and not exact and (ours != theirs or list(a) != list(b) or options.given):
+            old, new = named_graph(self._graphs[0], a), named_graph(self._graphs[1], b)
+            objects = ObjectPairing(old, new, self.weights, _STORED_AT)
+            if any(old.name != new.name for new, old in objects.partners.items()):
+                self._adopt_names(objects)
+            objects.adopt()
+            self.objects.append(objects)
+
+    @cached_property
+    def weights(self) -> Weights:
+        return weights_of(self.old, self.new)
+
+    def _adopt_names(self, objects: ObjectPairing) -> None:
+        renaming = Renaming()
+        for new, old in objects.partners.items():
+            a, b = _variable(old.message, self.old), _variable(new.message, self.new)
+            if a and b and (variable_stem(a.name) == variable_stem(b.name) or a.key == b.key):
+                renaming.pair(a.name, b.name)
+        if renaming.changed():
+            tensors = self.new.tensors.values()
+            self.new = Tensors(
+                self.new.location, [replace(t, name=renaming(t.name)) for t in tensors]
+            )
+
+    def starts(self) -> Parts:
+        """What a rule may say of tensors."""
+        return {"tensors": tensor_catalog(self.old, self.new)} if self._options.given else {}
+
+    def changes(self) -> Iterator[Entry]:
+        olds, news = dict(self.old.tensors), dict(self.new.tensors)
+        if self._graphs and OBJECT_GRAPH in olds and (plan := olds[OBJECT_GRAPH].holds):
+            del olds[OBJECT_GRAPH], news[OBJECT_GRAPH]
+            if self.objects:
+                yield from self.objects[0].changes(self._options)
+            else:
+                yield from diff_messages(plan, *self._graphs, self._options, _STORED_AT)
+        yield from sifted_changes(olds, news, self._options)
+
+
+def weights_of(a: Tensors, b: Tensors) -> Weights:
+    old, new = (
+        {each.key.removesuffix(VARIABLE_SUFFIX): _stored(each) for each in side.tensors.values()}
+        for side in (a, b)
+    )
+    return old, new
+
+
+def _stored(tensor: Tensor) -> Stored:
+    checksum = tensor.reader.checksum if isinstance(tensor.reader, Extent) else None
+    return Stored((tensor.dtype, tensor.shape), checksum)
+
+
+def _variable(saved: Any, tensors: Tensors) -> Tensor | None:
+    keys = (attribute.checkpoint_key for attribute in saved.attributes)
+    return next(
+        (tensors.tensors[k] for k in keys if k.endswith(VARIABLE_SUFFIX) and k in tensors), None
+    )
 
 
 def _keras_changes(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:

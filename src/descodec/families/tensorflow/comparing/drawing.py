@@ -7,7 +7,7 @@ from descodec.families.graph import GraphPair, Node
 from descodec.families.tensorflow.bundled import schema
 from descodec.families.tensorflow.checkpoints.checkpoint import variables_of
 from descodec.families.tensorflow.comparing.alignment import align
-from descodec.families.tensorflow.comparing.checkpoint_diff import weights_of
+from descodec.families.tensorflow.comparing.comparison import weights_of
 from descodec.families.tensorflow.comparing.objects import NO_WEIGHTS
 from descodec.families.tensorflow.graphs import (
     FUNCTIONS,

@@ -18,26 +18,27 @@ LISTED = 1000  # Of more small tensors than this that changed, the rest are only
 _AT_ONCE = 512  # Tensors in one array.
 _FLOATS = ("float16", "float32", "float64")
 
-Sides = tuple[dict[str, Tensor], dict[str, Tensor]]
+_Pair = tuple[str, Extent, Extent]  # A tensor's name, and where A and B have it.
 
 
 def sifted_changes(
     olds: dict[str, Tensor], news: dict[str, Tensor], options: DiffOptions
 ) -> Iterator[Entry]:
     """Yields what `tensor_changes` does, but with the least of very many changes last."""
-    sides = olds, news
-    floats: dict[str, list[str]] = {name: [] for name in _FLOATS}
-    for name in _small_on_both(sides):
-        old, new = olds[name], news[name]
-        if _is_same(_extent(old), _extent(new)):
+    floats: dict[str, list[_Pair]] = {name: [] for name in _FLOATS}
+    for pair in sorted(_small_on_both(olds, news), key=lambda pair: pair[1].offset):
+        name, old, new = pair
+        if _is_same(old, new):
             del olds[name], news[name]
-        elif old.dtype.name in floats and old.size and _counts(old, options):
-            floats[old.dtype.name].append(name)
+        elif old.dtype.name in floats and old.size and _counts(olds[name], options):
+            floats[old.dtype.name].append(pair)
     gaps: dict[str, float] = {}
     if sum(map(len, floats.values())) > LISTED:
-        for names in floats.values():
-            for start in range(0, len(names), _AT_ONCE):
-                gaps.update(_largest_gaps(names[start : start + _AT_ONCE], sides, options))
+        for pairs in floats.values():
+            for start in range(0, len(pairs), _AT_ONCE):
+                gaps |= _largest_gaps(pairs[start : start + _AT_ONCE], options)
+    for name in [name for name in gaps if gaps[name] < 0]:
+        del gaps[name], olds[name], news[name]
     least = sorted(gaps, key=gaps.__getitem__, reverse=True)[LISTED:]
     rest = [olds.pop(name) for name in least], [news.pop(name) for name in least]
     yield from tensor_changes(olds.values(), news.values(), options)
@@ -45,26 +46,17 @@ def sifted_changes(
         yield _LeastChanged(*rest, gaps[least[0]], options)
 
 
-def _small_on_both(sides: Sides) -> list[str]:
-    """The names of those that have one dtype and shape, in the order in which they are stored."""
-    olds, news = sides
-    names = [
-        name
-        for name, old in olds.items()
-        if (new := news.get(name)) and old.shape == new.shape and old.dtype == new.dtype
-        if isinstance(old.reader, Extent) and isinstance(new.reader, Extent)
-        if old.reader.size <= SMALL
-    ]
-    return sorted(names, key=lambda name: _extent(olds[name]).offset)
+def _small_on_both(olds: dict[str, Tensor], news: dict[str, Tensor]) -> Iterator[_Pair]:
+    """Those that have one dtype and shape."""
+    for name, old in olds.items():
+        if (new := news.get(name)) and old.shape == new.shape and old.dtype == new.dtype:
+            a, b = old.reader, new.reader
+            if isinstance(a, Extent) and isinstance(b, Extent) and a.size <= SMALL:
+                yield name, a, b
 
 
 def _counts(tensor: Tensor, options: DiffOptions) -> bool:
     return not options.given or options.scope.at(tensor.path).counts
-
-
-def _extent(tensor: Tensor) -> Extent:
-    assert isinstance(tensor.reader, Extent)
-    return tensor.reader
 
 
 def _is_same(a: Extent, b: Extent) -> bool:
@@ -76,26 +68,23 @@ def _is_same(a: Extent, b: Extent) -> bool:
         return False
 
 
-def _largest_gaps(names: list[str], sides: Sides, options: DiffOptions) -> dict[str, float]:
-    """Measures tensors of one dtype. Takes those in which nothing differs out of `sides`."""
+def _largest_gaps(pairs: list[_Pair], options: DiffOptions) -> dict[str, float]:
+    """Measures tensors of one dtype. One in which nothing differs gets -1."""
     import numpy as np
 
     from descodec.tensors.elementwise import differences
 
-    tensors = [sides[0][name] for name in names]
+    names, olds, news = zip(*pairs, strict=True)
     try:
-        data = [b"".join([_extent(side[name]).numbers() for name in names]) for side in sides]
+        data = [b"".join([each.numbers() for each in side]) for side in (olds, news)]
     except DecodeError:
         return {}
-    old, new = (np.frombuffer(each, tensors[0].dtype.numpy) for each in data)
+    old, new = (np.frombuffer(each, olds[0].dtype.numpy) for each in data)
     with np.errstate(all="ignore"):
         gaps = np.nan_to_num(np.abs(old.astype(float) - new), nan=inf, posinf=inf)
         gaps[~differences(old, new, options)] = -1
-    starts = np.cumsum([0, *(tensor.size for tensor in tensors[:-1])])
-    largest = dict(zip(names, np.maximum.reduceat(gaps, starts).tolist(), strict=True))
-    for name in [name for name in names if largest[name] < 0]:
-        del largest[name], sides[0][name], sides[1][name]
-    return largest
+    starts = np.cumsum([0, *(each.size for each in olds[:-1])]) // old.itemsize
+    return dict(zip(names, np.maximum.reduceat(gaps, starts).tolist(), strict=True))
 
 
 class _LeastChanged(Batch):

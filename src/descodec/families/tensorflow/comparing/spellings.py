@@ -1,9 +1,10 @@
 """What two graphs spell differently and mean alike, once their nodes go by the same names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from descodec.diffing.pairing.traits import pair_by
 from descodec.families.renaming import rename_at
 from descodec.families.tensorflow.comparing.generated import (
     Renaming,
@@ -23,63 +24,51 @@ _CAPTURED = re.compile(rb"loc:@.*/\d+")
 _ARGUMENT_NAME = "_user_specified_name"
 
 
-def adopt_spellings(a: Any, b: Any, metas: Sequence[Any]) -> int:
+def adopt_spellings(a: Any, b: Any, metas: Sequence[Any], is_object_based: bool) -> int:
     """Gives graph B the spellings of A. Returns how many generated values it replaced."""
-    pairs = list(_differing(a.node, b.node))
+    pairs = _differing(a.node, b.node)
     for old, new in pairs:
-        _adopt_inputs(old, new, ":0")
-    function_pairs = []
-    functions = {function.signature.name: function for function in a.library.function}
-    for theirs in b.library.function:
-        if (ours := functions.get(theirs.signature.name)) is not None:
-            function_pairs.append((ours, theirs))
-            _adopt_signature(ours, theirs)
-            nodes = list(_differing(ours.node_def, theirs.node_def))
-            for old, new in nodes:
-                _adopt_inputs(old, new, "")
-            _adopt_captured_groups(nodes, [ours, theirs])
-            pairs += nodes
-    is_object_based = bool(metas) and all(meta.HasField("object_graph_def") for meta in metas)
+        _adopt_first_outputs(list(old.input), new.input)
+    functions = pair_by(a.library.function, b.library.function, lambda each: each.signature.name)
+    for ours, theirs in functions:
+        _adopt_signature(ours, theirs)
+        nodes = _differing(ours.node_def, theirs.node_def)
+        _adopt_captured_groups(nodes, [ours, theirs])
+        pairs += nodes
     for old, new in pairs:
+        _adopt_control_inputs(list(old.input), new.input)
         _adopt_origin(old.experimental_debug_info, new.experimental_debug_info)
         for key in _LABELS:
             if _generated(old, new, key, is_object_based):
                 new.attr[key].CopyFrom(old.attr[key])
     for side, meta in enumerate(metas):
         _spell_out_defaults(meta, pairs, side)
-    return _adopt_ties(b, pairs + function_pairs, is_object_based)
+    return _adopt_ties(b, pairs + functions, is_object_based)
 
 
-def _differing(olds: Any, news: Any) -> Iterator[Pair]:
+def _differing(olds: Any, news: Any) -> list[Pair]:
     by_name = {node.name: node for node in olds}
-    for new in news:
-        if (old := by_name.get(new.name)) is not None and old != new:
-            yield old, new
+    return [(old, new) for new in news if (old := by_name.get(new.name)) and old != new]
 
 
-def _adopt_inputs(old: Any, new: Any, first_output: str) -> None:
-    """In a graph itself `a:0` is `a`. Control inputs are a set."""
-    ours, theirs = list(old.input), list(new.input)
-    if ours == theirs:
-        return
-    (old_data, old_controls), (data, controls) = _split(ours), _split(theirs)
-    if data + controls != theirs:  # TensorFlow refuses a control input ahead of others.
-        return
-    spelled = {_plain(name, first_output): name for name in old_data}
-    for slot, name in enumerate(data):
-        plain = _plain(name, first_output)
-        is_same = slot < len(old_data) and _plain(old_data[slot], first_output) == plain
-        data[slot] = old_data[slot] if is_same else spelled.get(plain, name)
-    new.input[:] = data + _in_order_of(old_controls, controls)
+def _adopt_first_outputs(ours: list[str], theirs: Any) -> None:
+    """In a graph itself `a:0` is `a`. A may have both, and then the same slot decides."""
+    spelled = {_plain(name): name for name in ours}
+    for slot, name in enumerate(theirs):
+        plain = _plain(name)
+        is_same = slot < len(ours) and _plain(ours[slot]) == plain
+        theirs[slot] = ours[slot] if is_same else spelled.get(plain, name)
 
 
-def _split(inputs: list[str]) -> tuple[list[str], list[str]]:
-    controls = [name for name in inputs if name.startswith("^")]
-    return [name for name in inputs if not name.startswith("^")], controls
+def _plain(name: str) -> str:
+    return name.removesuffix(":0") if name.count(":") == 1 and name[0] != "^" else name
 
 
-def _plain(name: str, first_output: str) -> str:
-    return name.removesuffix(first_output) if name.count(":") == 1 else name
+def _adopt_control_inputs(ours: list[str], theirs: Any) -> None:
+    """They are a set, but TensorFlow refuses one that is ahead of another input."""
+    controls = [name for name in theirs if name.startswith("^")]
+    if controls and theirs[-len(controls) :] == controls and theirs != ours:
+        theirs[-len(controls) :] = _in_order_of(ours, controls)
 
 
 def _in_order_of(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
