@@ -9,6 +9,7 @@ from descodec.families.descriptor_sets import DescriptorSets
 from descodec.families.family import FILE, Family, Found
 from descodec.families.onnx.family import Onnx
 from descodec.families.tensorflow.family import TensorFlow
+from descodec.files.formats import uncompressed_name
 from descodec.schema import Schema
 
 # Where two would answer, the first does.
@@ -49,7 +50,8 @@ def shards_in(folder: str) -> list[str]:
 
 def type_by_name(path: str) -> str | None:
     """The type that is usually saved under such a name. Content is the better witness."""
-    return next((usual.type for usual in _USUAL if usual.is_named(path)), None)
+    name = uncompressed_name(path)
+    return next((usual.type for usual in _USUAL if usual.is_named(name)), None)
 
 
 def type_of_file(path: str) -> str | None:

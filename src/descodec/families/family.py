@@ -11,7 +11,6 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from descodec import wire
 from descodec.codec import Codec
 from descodec.errors import PARSE_FAILURES, DecodeError, Problem, ValidationError
-from descodec.files.formats import uncompressed_name
 from descodec.files.locations import blame
 from descodec.files.records import OnDamage
 from descodec.path import Path, Step
@@ -47,8 +46,7 @@ class Usual(NamedTuple):
     by_any_field: bool = False  # Whether text or JSON that starts with any of its fields is one.
     is_file: Callable[[str], bool] | None = None  # Tells a large local file without reading it.
 
-    def is_named(self, path: str) -> bool:
-        name = uncompressed_name(path)
+    def is_named(self, name: str) -> bool:
         return bool(self.file_name and re.fullmatch(self.file_name, name))
 
     def opens_with(self, names: Sequence[str]) -> bool:
