@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from io import BytesIO
 
 from descodec.errors import CutOff, DecodeError
@@ -89,54 +90,44 @@ class _Objects:
         return len(self._buffer) > left
 
 
+def _fit(name: str, head: Head) -> Fit:
+    """The three formats start alike, so they are told apart together."""
+    if re.match(_ARRAY, head.text):
+        fits = {"json-stream": Fit.LIKELY, "json": Fit.POSSIBLE}  # A ListValue is an array.
+    elif not re.match(_OBJECT, head.text):
+        fits = {}
+    elif head.is_named("jsonl") or _has_lines(head):
+        is_indented = "{" in head.lines
+        fits = {"json-stream" if is_indented else "jsonl": Fit.LIKELY}
+    else:
+        fits = {"json-stream" if _has_objects(head.text) else "json": Fit.LIKELY}
+        if not head.whole and not head.is_named("json") and head.data.count(b"\n") < 2:
+            fits["jsonl"] = Fit.UNLIKELY  # The head ends in its first line.
+    return fits.get(name, Fit.NO)
+
+
 def _has_lines(head: Head) -> bool:
-    if not re.match(_OBJECT, head.text):
-        return False
     text = head.text if head.text.count("\n") >= 2 else lenient_text(head.data)
-    return head.is_named("jsonl") or re.match(_TWO_LINES, text) is not None
+    return re.match(_TWO_LINES, text) is not None
 
 
-def _has_objects(head: Head) -> bool:
-    if not re.match(_OBJECT, head.text) or not re.search(_TWO_OBJECTS, head.text):
+def _has_objects(text: str) -> bool:
+    if not re.search(_TWO_OBJECTS, text):
         return False
     depth = 0
-    for token in re.finditer(rf'{_STRING}|".*|[{{}}]', head.text):
+    for token in re.finditer(rf'{_STRING}|".*|[{{}}]', text):
         depth += {"{": 1, "}": -1}.get(token[0], 0)
         if depth == 0:
-            return re.compile(_TWO_OBJECTS).match(head.text, token.start()) is not None
+            return re.compile(_TWO_OBJECTS).match(text, token.start()) is not None
     return False
-
-
-def _document_fit(head: Head) -> Fit:
-    if re.match(_ARRAY, head.text):
-        return Fit.POSSIBLE  # A ListValue is an array.
-    is_one = re.match(_OBJECT, head.text) and not _has_objects(head) and not _has_lines(head)
-    return Fit.LIKELY if is_one else Fit.NO
-
-
-def _lines_fit(head: Head) -> Fit:
-    if _has_lines(head):
-        return Fit.NO if _is_indented(head) else Fit.LIKELY
-    ends_in_first_line = not head.whole and head.data.count(b"\n") < 2
-    if ends_in_first_line and re.match(_OBJECT, head.text) and not head.is_named("json"):
-        return Fit.UNLIKELY
-    return Fit.NO
-
-
-def _is_indented(head: Head) -> bool:
-    return "{" in head.lines
-
-
-def _stream_fit(head: Head) -> Fit:
-    if re.match(_ARRAY, head.text):
-        return Fit.LIKELY
-    is_stream = _is_indented(head) if _has_lines(head) else _has_objects(head)
-    return Fit.LIKELY if is_stream else Fit.NO
 
 
 def _line(payload: bytes) -> bytes:
     return payload + b"\n"
 
+
+_document_fit, _lines_fit = partial(_fit, "json"), partial(_fit, "jsonl")
+_stream_fit = partial(_fit, "json-stream")
 
 JSON = Format("json", "json", (".json",), _document_fit, frame=_line, is_text=True)
 JSONL = Format("jsonl", "json", (".jsonl", ".ndjson"), _lines_fit, lines, frame=_line, is_text=True)
