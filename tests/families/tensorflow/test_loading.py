@@ -92,3 +92,10 @@ def test_a_mutable_table_needs_its_checkpoint(shared, tmp_path):
     shutil.copy(shared / "cases/resaved/mutable_table_a/saved_model.pb", tmp_path)
     (problem,) = tf.validate(tmp_path)
     assert "variables.index is missing" in problem.message
+
+
+def test_a_model_that_is_named_by_its_file_is_still_checked(model):
+    file = model / "saved_model.pb"
+    assert tf.validate(file) == []
+    file.write_bytes(file.read_bytes()[:-5])
+    assert tf.validate(file) == tf.validate(model) != []

@@ -16,7 +16,12 @@ from descodec.families.tensorflow.bundled import parse, schema
 from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint
 from descodec.families.tensorflow.graphs import declared_assets
 from descodec.families.tensorflow.loading import model_problems
-from descodec.families.tensorflow.recognition import KERAS_METADATA, SAVED_MODEL, locate
+from descodec.families.tensorflow.recognition import (
+    KERAS_METADATA,
+    SAVED_MODEL,
+    is_model_file,
+    locate,
+)
 from descodec.families.tensorflow.restoring import needs_checkpoint, variable_problems
 from descodec.families.tensorflow.saved_model import files_beside, optional_file, read_model
 from descodec.files.folders import require_file
@@ -32,10 +37,11 @@ def validate(path: Location) -> list[Problem]:
 
     A damaged tensor's problem has the path `tensors["name"]`. Each message names the file at fault.
     """
-    found = locate(os.fspath(path))
-    if found is None or found.kind == FILE:
-        open_checkpoint(os.fspath(path))  # Raises, and says what the file is if that is known.
-    return problems_of(found, lambda: open_checkpoint(found.path)) if found else []
+    name = os.fspath(path)
+    found = Found(name, SAVED_MODEL) if is_model_file(name) else locate(name) or Found(name)
+    if found.kind == FILE:
+        open_checkpoint(name)  # Raises, and says what the file is if that is known.
+    return problems_of(found, lambda: open_checkpoint(found.path))
 
 
 def problems_of(found: Found, open_tensors: Callable[[], Tensors]) -> list[Problem]:
