@@ -7,7 +7,7 @@ from support import run
 
 import descodec
 from descodec import tf
-from descodec.families.tensorflow.restoring import variable_problems
+from descodec.families.tensorflow.loading import variable_problems
 
 
 @pytest.mark.parametrize(

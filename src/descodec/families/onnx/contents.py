@@ -45,7 +45,7 @@ class ModelContents(Contents):
     def signatures(self) -> list[Signature]:
         """An input that has an initializer may be left out. Before IR 4, it could not be given."""
         proto = self._model.proto
-        defaults = {held.value for held in self._model.graph.tensors if held.slot is None}
+        defaults = set(self._model.graph.initializers)
         inputs = {
             str(each.name): _port(each.type, each.name in defaults)
             for each in proto.graph.input

@@ -104,6 +104,10 @@ class Body:
     def outputs(self) -> list[str]:
         return [each if self.is_function else each.name for each in self.proto.output]
 
+    @property
+    def initializers(self) -> list[str]:
+        return [held.value for held in self.tensors if held.slot is None]
+
     def node_path(self, index: int) -> Path:
         return self.path / Name("node") / self.node_step(index)
 

@@ -7,16 +7,9 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-# By AttributeProto.AttributeType, the field that has an attribute's value.
-ATTRIBUTE_FIELDS = dict(
-    enumerate(
-        [
-            *("f", "i", "s", "t", "g", "floats", "ints", "strings", "tensors", "graphs"),
-            *("sparse_tensor", "sparse_tensors", "tp", "type_protos"),
-        ],
-        start=1,
-    )
-)
+_FIELDS = ["f", "i", "s", "t", "g", "floats", "ints", "strings", "tensors", "graphs"]
+_FIELDS += ["sparse_tensor", "sparse_tensors", "tp", "type_protos"]
+ATTRIBUTE_FIELDS = dict(enumerate(_FIELDS, 1))  # By AttributeType, the field that has the value.
 
 
 class Parameter(NamedTuple):

@@ -1,7 +1,7 @@
 """What onnx's checker or a runtime would refuse in a model's structure and data."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import ChainMap, Counter
+from collections.abc import Container, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -35,7 +35,7 @@ def model_problems(model: Model) -> Iterator[Problem]:
         return
     yield from _end_problems(model.graph)
     for root in [model.graph, *model.functions]:
-        yield from _BodyCheck(model, root, None).problems()
+        yield from _body_problems(model, root, ChainMap())
     yield from _function_problems(model)
     for body in model.bodies:
         for held in body.tensors:
@@ -81,89 +81,76 @@ def _function_problems(model: Model) -> Iterator[Problem]:
         yield Problem(Path((Name("functions"),)), f"a function calls itself: {cycle}")
 
 
-class _BodyCheck:
+def _body_problems(model: Model, body: Body, outer: ChainMap[str, None]) -> Iterator[Problem]:
     """Goes through a graph in order, as a value must be defined before it is used."""
+    yield from (Problem(body.path, fault) for fault in _header_faults(body, model.proto.ir_version))
+    defined = outer.new_child(dict.fromkeys([*body.inputs, *body.initializers]))
+    produced, opsets = {name for node in body.nodes for name in node.output}, model.opsets(body)
+    subgraphs: dict[int, list[Body]] = {}
+    for subgraph in body.subgraphs:
+        subgraphs.setdefault(subgraph.slot.node if subgraph.slot else -1, []).append(subgraph)
+    for index, node in enumerate(body.nodes):
+        faults = [*_input_faults(node, defined, produced), *_op_faults(node, opsets)]
+        faults += _attribute_faults(node)
+        for subgraph in subgraphs.get(index, []):
+            yield from _body_problems(model, subgraph, defined)
+        for name in filter(None, node.output):
+            if name in defined:
+                faults.append(f"its output {spell(name)} is defined already")
+            defined[name] = None
+        yield from (Problem(body.node_path(index), fault) for fault in faults)
+    for place, name in enumerate(body.outputs):
+        if name not in defined.maps[0]:
+            path = body.path / Name("output") / Key(place)
+            yield Problem(path, f"nothing here produces {spell(name)}")
 
-    def __init__(self, model: Model, body: Body, outer: "_BodyCheck | None") -> None:
-        self.model = model
-        self.body = body
-        self.outer = outer
-        self.opsets = model.opsets(body)
-        self.defined: set[str] = set()
-        self._outputs = {name for node in body.nodes for name in node.output}
 
-    def sees(self, name: str) -> bool:
-        return name in self.defined or (self.outer is not None and self.outer.sees(name))
+def _header_faults(body: Body, ir_version: int) -> Iterator[str]:
+    if not body.proto.name:
+        yield "it has no name"
+    named = [node.name for node in body.nodes if node.name and not body.is_function]
+    for kind, names in [
+        ("input", body.inputs),
+        ("initializer", body.initializers),
+        ("node", named),
+    ]:
+        if "" in names:
+            yield f"an {kind} has no name"
+        yield from (f"two {kind}s are named {spell(name)}" for name in _repeated(names))
+    if ir_version < 4:
+        for name in sorted(set(body.initializers) - set(body.inputs)):
+            yield f"before IR version 4, the initializer {spell(name)} must be an input too"
 
-    def problems(self) -> Iterator[Problem]:
-        body = self.body
-        for message in self._header_faults():
-            yield Problem(body.path, message)
-        subgraphs: dict[int, list[Body]] = {}
-        for subgraph in body.subgraphs:
-            subgraphs.setdefault(subgraph.slot.node if subgraph.slot else -1, []).append(subgraph)
-        for index, node in enumerate(body.nodes):
-            faults = [*self._input_faults(node), *self._op_faults(node), *_attribute_faults(node)]
-            for subgraph in subgraphs.get(index, []):
-                yield from _BodyCheck(self.model, subgraph, self).problems()
-            for name in filter(None, node.output):
-                if self.sees(name):
-                    faults.append(f"its output {spell(name)} is defined already")
-                self.defined.add(name)
-            yield from (Problem(body.node_path(index), fault) for fault in faults)
-        for place, name in enumerate(body.outputs):
-            if name not in self.defined:
-                path = body.path / Name("output") / Key(place)
-                yield Problem(path, f"nothing here produces {spell(name)}")
 
-    def _header_faults(self) -> Iterator[str]:
-        body = self.body
-        inputs, weights = body.inputs, [held.value for held in body.tensors if held.slot is None]
-        self.defined.update(inputs, weights)
-        if not body.proto.name:
-            yield "it has no name"
-        named = [node.name for node in body.nodes if node.name and not body.is_function]
-        for kind, names in [("input", inputs), ("initializer", weights), ("node", named)]:
-            if "" in names:
-                yield f"an {kind} has no name"
-            yield from (f"two {kind}s are named {spell(name)}" for name in _repeated(names))
-        if self.model.proto.ir_version < 4:
-            for name in sorted(set(weights) - set(inputs)):
-                yield f"before IR version 4, the initializer {spell(name)} must be an input too"
+def _input_faults(node: Any, defined: Container[str], produced: set[str]) -> Iterator[str]:
+    for name in (name for name in node.input if name not in defined):
+        if name in produced:
+            yield f"its input {spell(name)} comes from a later node; nodes must be in order"
+        elif name:
+            yield f"its input {spell(name)} is no input, initializer or output of a node"
 
-    def _input_faults(self, node: Any) -> Iterator[str]:
-        for name in node.input:
-            if name in self._outputs and not self.sees(name):
-                yield f"its input {spell(name)} comes from a later node; nodes must be in order"
-            elif name and not self.sees(name):
-                yield f"its input {spell(name)} is no input, initializer or output of a node"
 
-    def _op_faults(self, node: Any) -> Iterator[str]:
-        domain, op = domain_of(node), node.op_type
-        version = self.opsets.get(domain)
-        if not op:
-            yield "it has no op_type"
-        elif not (node.input or node.output):
-            yield "it has no input and no output"
-        elif version is None:
-            yield f"no opset is imported for its domain, {spell(domain)}"
-        elif found := operator(domain, op, version):
-            yield from _misuses(node, found)
-        elif knows(domain, version) and op not in _EXPERIMENTAL:
-            yield f"opset {version} of {domain or 'ai.onnx'} has no op {spell(op)}"
+def _op_faults(node: Any, opsets: dict[str, int]) -> Iterator[str]:
+    domain, op = domain_of(node), node.op_type
+    version = opsets.get(domain)
+    if not op:
+        yield "it has no op_type"
+    elif not (node.input or node.output):
+        yield "it has no input and no output"
+    elif version is None:
+        yield f"no opset is imported for its domain, {spell(domain)}"
+    elif found := operator(domain, op, version):
+        yield from _misuses(node, found)
+    elif knows(domain, version) and op not in _EXPERIMENTAL:
+        yield f"opset {version} of {domain or 'ai.onnx'} has no op {spell(op)}"
 
 
 def _misuses(node: Any, found: Operator) -> Iterator[str]:
     op = printable(node.op_type)
-    for noun, names, allowed in [
-        ("input", node.input, found.inputs),
-        ("output", node.output, found.outputs),
-    ]:
-        if len(names) not in allowed:
-            limit = (
-                f"at least {allowed[0]}" if len(names) < allowed[0] else f"at most {allowed[-1]}"
-            )
-            yield f"it has {counted(len(names), noun)}, and {op} has {limit}"
+    for noun, allowed in [("input", found.inputs), ("output", found.outputs)]:
+        if (count := len(getattr(node, noun))) not in allowed:
+            limit = f"at least {allowed[0]}" if count < allowed[0] else f"at most {allowed[-1]}"
+            yield f"it has {counted(count, noun)}, and {op} has {limit}"
     for place in found.needed_inputs:
         if node.input[place : place + 1] == [""]:
             yield f"its input {place} is empty, and {op} needs it"

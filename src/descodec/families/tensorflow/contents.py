@@ -1,4 +1,4 @@
-"""What a SavedModel, a checkpoint or one message holds."""
+"""What a SavedModel, a checkpoint or one message holds. A command imports what it asks for."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
@@ -9,7 +9,6 @@ from descodec.errors import Problem
 from descodec.families.family import FILE, Contents
 from descodec.families.parts import ModelPart, ModelParts, catalog_of, tensor_part
 from descodec.families.tensorflow.bundled import schema
-from descodec.families.tensorflow.checkpoints.checkpoint import checkpoint_objects, open_checkpoint
 from descodec.families.tensorflow.object_graphs import (
     CHECKPOINT_OBJECTS,
     KERAS,
@@ -18,8 +17,6 @@ from descodec.families.tensorflow.object_graphs import (
     object_catalog,
 )
 from descodec.families.tensorflow.recognition import CHECKPOINT, KERAS_METADATA, is_model_file
-from descodec.families.tensorflow.signatures import signatures_in
-from descodec.families.tensorflow.summaries import summarize
 from descodec.path import AnyDepth, Name, Path, Qualified, Step
 from descodec.query.parts import Stored
 from descodec.reflect.plan import Plan
@@ -39,6 +36,8 @@ class Model(Contents):
 
     @cached_property
     def _tensors(self) -> Tensors:
+        from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint
+
         return open_checkpoint(self.source.found.path)
 
     def tensors(self) -> Tensors | None:
@@ -46,9 +45,13 @@ class Model(Contents):
         return self._tensors if has_some else None
 
     def summary(self, everything: bool) -> Summary | None:
+        from descodec.families.tensorflow.summaries import summarize
+
         return summarize(self.source, self.tensors(), everything)
 
     def signatures(self) -> list[Signature] | None:
+        from descodec.families.tensorflow.summaries import signatures_in
+
         if self._type == "tensorflow.SavedModel":
             return signatures_in(self._message().meta_graphs)
         return signatures_in([self._message()]) if self._type == "tensorflow.MetaGraphDef" else None
@@ -74,6 +77,8 @@ class Model(Contents):
             return {}
         parts, file = {"tensors": tensor_part(tensors)}, self.source.found.path
         if first == Name(CHECKPOINT_OBJECTS):
+            from descodec.families.tensorflow.checkpoints.checkpoint import checkpoint_objects
+
             parts[CHECKPOINT_OBJECTS] = _object_part(checkpoint_objects(tensors))
         if is_model_file(file):
             from descodec.families.tensorflow import saved_model  # It needs pathlib.

@@ -1,13 +1,14 @@
-"""What would stop TensorFlow from loading a graph whose messages are sound."""
+"""What would stop TensorFlow from loading a sound graph, or restoring its variables."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from math import prod
 from typing import Any
 
 from descodec.display.text import spell
 from descodec.errors import Error, Problem
-from descodec.families.tensorflow.dtypes import dtype_of, shape_of, unpacked
+from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX
+from descodec.families.tensorflow.dtypes import dtype_name, dtype_of, shape_of, sizes_of, unpacked
 from descodec.families.tensorflow.graphs import (
     called_by,
     constant_path,
@@ -21,8 +22,14 @@ from descodec.families.tensorflow.graphs import (
 )
 from descodec.families.tensorflow.object_graphs import OBJECTS, objects_of
 from descodec.path import Key, Name, Path
+from descodec.tensors.dtypes import Shape, spell_shape
+from descodec.tensors.tensor import Tensors, tensor_path
 
 _TRACED = ("__inference_", "__forward_", "__backward_")  # No op's name starts like these.
+_VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
+
+# A tensor's key, its dtype, and the shape of the variable node that takes all of it, if any.
+_Restored = tuple[str, str, Shape | None]
 
 
 def model_problems(type_name: str, message: Any) -> Iterator[Problem]:
@@ -108,3 +115,84 @@ def _no_node(path: Path, reference: str) -> Problem:
 
 def _no_function(path: Path, name: str) -> Problem:
     return Problem(path, f"the function {spell(name)} is missing from the library")
+
+
+def needs_checkpoint(meta: Any) -> bool:
+    """Whether a meta graph has variables, or other state such as the rows of a mutable table."""
+    return (
+        any(node.HasField("variable") for node in meta.object_graph_def.nodes)
+        or "variables" in meta.collection_def
+        or any(key != OBJECT_GRAPH for key, _, _ in _restored(meta))
+    )
+
+
+def variable_problems(meta: Any, stored: Tensors) -> Iterator[Problem]:
+    """Finds the variables that a meta graph restores and that its checkpoint cannot give it."""
+    declared = {
+        each.path + VARIABLE_SUFFIX: sizes_of(each.message.variable.shape)
+        for each in objects_of(meta.object_graph_def)
+        if each.message.HasField("variable")
+    }
+    by_key = {tensor.key: tensor for tensor in stored.tensors.values()}
+    for key, dtype, shape in dict.fromkeys(_restored(meta)):
+        if (tensor := by_key.get(key)) is None:
+            path = tensor_path(key.removesuffix(VARIABLE_SUFFIX))
+            yield Problem(path, "the graph restores it, but the variables lack it")
+            continue
+        if tensor.dtype.name != dtype:
+            yield Problem(tensor.path, f"it is {tensor.dtype.name}, but the graph needs {dtype}")
+        needed = declared.get(key, shape)
+        if needed is not None and not _fits(tensor.shape, needed):
+            sizes = f"{spell_shape(tensor.shape)}, but the graph needs {spell_shape(needed)}"
+            yield Problem(tensor.path, f"its shape is {sizes}")
+
+
+def _fits(shape: Shape, needed: Shape) -> bool:
+    return len(shape) == len(needed) and all(
+        size < 0 or size == stored for stored, size in zip(shape, needed, strict=True)
+    )
+
+
+def _restored(meta: Any) -> Iterator[_Restored]:
+    """Each tensor that the saver's restore op asks for."""
+    graph = meta.graph_def
+    by_name = {node.name: node for node in graph.node}
+    needed = _needed_by(source_of(meta.saver_def.restore_op_name), by_name)
+    called = {name for node in needed for name in called_by(node)}
+    yield from _restored_by(needed)
+    for function in graph.library.function:
+        if function.signature.name in called:
+            yield from _restored_by(function.node_def)
+
+
+def _restored_by(nodes: Sequence[Any]) -> Iterator[_Restored]:
+    strings = {name: tensor.string_val for name, tensor in constants_of(nodes)}
+    shapes = dict(_assigned_shapes(nodes))
+    for node in nodes:
+        if node.op == "RestoreV2" and len(node.input) >= 3:
+            keys, slices = (strings.get(source_of(each), ()) for each in node.input[1:3])
+            wanted = zip(keys, slices, node.attr["dtypes"].list.type, strict=False)
+            for port, (key, part, dtype) in enumerate(wanted):
+                shape = None if part else shapes.get(f"{node.name}:{port}")
+                yield key.decode(errors="backslashreplace"), dtype_name(dtype), shape
+
+
+def _assigned_shapes(nodes: Sequence[Any]) -> Iterator[tuple[str, Shape | None]]:
+    """Each output that is assigned to a variable's node, with that variable's shape."""
+    copies = {node.name: node.input[0] for node in nodes if node.op == "Identity" and node.input}
+    variables = {node.name: node for node in nodes if node.op in _VARIABLE_OPS}
+    for node in nodes:
+        if node.op in ("Assign", "AssignVariableOp") and len(node.input) >= 2:
+            variable, value = variables.get(node.input[0]), copies.get(node.input[1], node.input[1])
+            if variable is not None and "shape" in variable.attr:
+                # Old graphs spell an unknown shape as a scalar's.
+                shape = sizes_of(variable.attr["shape"].shape) or None
+                yield value if ":" in value else f"{value}:0", shape
+
+
+def _needed_by(name: str, by_name: dict[str, Any]) -> list[Any]:
+    """A node and all that feeds it. Takes them out of `by_name`."""
+    nodes = [by_name.pop(name)] if name in by_name else []
+    for node in nodes:
+        nodes += [by_name.pop(each) for each in map(source_of, node.input) if each in by_name]
+    return nodes

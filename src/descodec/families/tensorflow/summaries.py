@@ -1,7 +1,7 @@
 """What a person wants to know first about a model, a graph, a checkpoint or a profiled run."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -23,9 +23,8 @@ from descodec.families.summaries import op_counts, shape_cell, size_cell, tensor
 from descodec.families.tensorflow.bundled import parse
 from descodec.families.tensorflow.dtypes import dtype_name, sizes_of
 from descodec.families.tensorflow.graphs import all_nodes, constants_of, declared_assets, source_of
-from descodec.families.tensorflow.signatures import signatures_in
-from descodec.tensors.dtypes import MAX_RANK
-from descodec.tensors.tensor import Signature, Tensor, Tensors
+from descodec.tensors.dtypes import MAX_RANK, spell_shape
+from descodec.tensors.tensor import Port, Signature, Tensor, Tensors
 
 _INPUT_OPS = {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"}
 # Ops that nothing needs to consume, though they are no result.
@@ -91,14 +90,14 @@ def _signatures(signatures: Sequence[Signature], everything: bool) -> Summary:
     shown, height = [], 0
     for signature in signatures:
         if everything or height <= _SIGNATURE_LINES:
-            shown.append(_signature(signature))
+            shown.append(_signature_blocks(signature))
             height += 2 + min(len(signature.inputs), _PORTS) + min(len(signature.outputs), _PORTS)
     yield group("signatures", shown)
     if others := [each.name for each in signatures[len(shown) :]]:
         yield from [BLANK_LINE, name_list("other_signatures", "Other signatures", others, 2)]
 
 
-def _signature(signature: Signature) -> Summary:
+def _signature_blocks(signature: Signature) -> Summary:
     method = f" ({signature.method})" if signature.method else ""
     yield from [BLANK_LINE, fact("name", signature.name, f"Signature {signature.name}{method}")]
     inputs, outputs = (
@@ -205,3 +204,42 @@ def _allocations(nodes: Sequence[Any]) -> Iterator[tuple[str, str, int]]:
                 size = buffer.allocated_bytes or buffer.requested_bytes
                 yield node.node_name, buffer.allocator_name, size
             seen.add(key)
+
+
+def signatures_in(metas: Sequence[Any]) -> list[Signature]:
+    """Where there are several meta graphs, each signature's name starts with its graph's tags."""
+    found = []
+    for meta in metas:
+        tags = f"{','.join(sorted(meta.meta_info_def.tags))}: " if len(metas) > 1 else ""
+        for name in sorted(meta.signature_def, key=lambda name: (name != "serving_default", name)):
+            if not name.startswith("__saved_model_"):
+                declared = meta.signature_def[name]
+                ports = _ports(declared.inputs, declared.defaults), _ports(declared.outputs, {})
+                found.append(
+                    Signature(tags + name, *ports, declared.method_name.rpartition("/")[2])
+                )
+    return found
+
+
+def _ports(infos: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Port]:
+    return {name: _port(infos[name])._replace(optional=name in defaults) for name in sorted(infos)}
+
+
+def _port(info: Any) -> Port:
+    """The dtype of a sparse or composite tensor says how a caller must take it apart."""
+    if info.HasField("composite_tensor"):
+        return _composite(info.composite_tensor.type_spec, info.composite_tensor.components)
+    dtype, shape = dtype_name(info.dtype), sizes_of(info.tensor_shape)
+    if info.HasField("coo_sparse"):
+        return Port(f"sparse {dtype}", shape, info.coo_sparse.values_tensor_name)
+    return Port(dtype, shape, info.name or "(unnamed)")
+
+
+def _composite(spec: Any, components: Any) -> Port:
+    state = spec.type_state.tuple_value.values
+    shapes = [each.tensor_shape_value for each in state if each.HasField("tensor_shape_value")]
+    kind = spec.type_spec_class_name.removesuffix("Spec") or f"composite {spec.type_spec_class}"
+    ports = [_port(each) for each in components]
+    parts = [port.dtype if shapes else f"{port.dtype} {spell_shape(port.shape)}" for port in ports]
+    shape = sizes_of(shapes[0]) if shapes else None
+    return Port(f"{kind}({', '.join(parts)})", shape, ", ".join(port.tensor for port in ports))

@@ -15,14 +15,13 @@ from descodec.families.family import FILE, Found, require_valid
 from descodec.families.tensorflow.bundled import parse, schema
 from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint
 from descodec.families.tensorflow.graphs import declared_assets
-from descodec.families.tensorflow.loading import model_problems
+from descodec.families.tensorflow.loading import model_problems, needs_checkpoint, variable_problems
 from descodec.families.tensorflow.recognition import (
     KERAS_METADATA,
     SAVED_MODEL,
     is_model_file,
     locate,
 )
-from descodec.families.tensorflow.restoring import needs_checkpoint, variable_problems
 from descodec.families.tensorflow.saved_model import files_beside, optional_file, read_model
 from descodec.files.folders import require_file
 from descodec.files.locations import Location, blame
@@ -129,13 +128,9 @@ def _companion(file: pathlib.Path, type_name: str) -> Any:
 
 def _changed_files(model: pathlib.Path, data: bytes, fingerprint: Any) -> Iterator[str]:
     """The files whose hashes differ from those that were recorded. `data` is the message."""
-    checksum = fingerprint.saved_model_checksum
     # The first producer, number 0, kept another hash in that field.
-    if (
-        checksum
-        and fingerprint.version.producer
-        and Fingerprint64(optional_file(model)) != checksum
-    ):
+    checksum = fingerprint.version.producer and fingerprint.saved_model_checksum
+    if checksum and Fingerprint64(optional_file(model)) != checksum:
         # TensorFlow hashes the message with its maps sorted, and may have saved it otherwise.
         in_order = canonical(schema()["tensorflow.SavedModel"].plan, data)
         if Fingerprint64(in_order) != checksum:

@@ -1,26 +1,48 @@
 """What the event files of one run or more hold."""
 
-from functools import partial
+import os
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, partial
 from typing import Any
 
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+from descodec.codec import Codec
 from descodec.display.summary import Summary
-from descodec.families.family import Contents, Rows
+from descodec.display.text import printable
+from descodec.families.family import Contents, Opened, Rows
 from descodec.families.parts import ModelPart, ModelParts
 from descodec.families.tensorflow.bundled import parse, schema
+from descodec.families.tensorflow.runs.folders import TOP, run_names
 from descodec.families.tensorflow.runs.run import (
+    SCALARS,
     Entry,
     Run,
     array_in,
+    kind_of,
+    number_in,
+    other_content,
     read_runs,
     session_plan,
     starts_of,
 )
 from descodec.families.tensorflow.runs.summary import summarize_runs
-from descodec.families.tensorflow.runs.table import scalar_rows
 from descodec.files.records import OnDamage
 from descodec.path import Name, Step
 from descodec.query.parts import Stored
 from descodec.query.values import styled_message
+from descodec.reflect.plan import Plan
+from descodec.schema import load
+
+_COLUMNS = {
+    "run": Field.TYPE_STRING,
+    "tag": Field.TYPE_STRING,
+    "step": Field.TYPE_INT64,
+    "wall_time": Field.TYPE_DOUBLE,
+    "value": Field.TYPE_DOUBLE,
+}
 
 
 class Events(Contents):
@@ -28,14 +50,23 @@ class Events(Contents):
         return summarize_runs(self.source)
 
     def rows(self, on_damage: OnDamage | None) -> Rows:
-        return scalar_rows(self.source, on_damage)
+        others: Counter[str] = Counter()
+
+        def left_out() -> str:
+            counts = [f"{printable(kind)} ({count:,})" for kind, count in sorted(others.items())]
+            return f"left out what is not a scalar: {', '.join(counts)}" if counts else ""
+
+        return Rows(_row_type().plan, _rows(self.source, on_damage, others), left_out)
 
     def parts(self, first: Step) -> ModelParts:
         runs = read_runs(self.source)
         starts = starts_of(runs)
         if "runs" not in starts:
             (run,) = runs.values()
-            return {step.name: ModelPart(starts[step.name], *rest) for step, *rest in _members(run)}
+            return {
+                step.name: ModelPart(starts[step.name], value, plan)
+                for step, value, plan in _members(run)
+            }
         stored = {
             name: Stored({"hparams": run.hparams, "tags": sorted(run.tags)}, partial(_members, run))
             for name, run in runs.items()
@@ -43,7 +74,7 @@ class Events(Contents):
         return {"runs": ModelPart(starts["runs"], stored)}
 
 
-def _members(run: Run) -> list[tuple[Any, Any, Any]]:
+def _members(run: Run) -> list[tuple[Any, object, Plan | None]]:
     """A step that was written twice has its later value."""
     tags: dict[str, Any] = {
         tag: {
@@ -78,3 +109,35 @@ def _plain(entry: Entry, kind: str) -> Any:
     if kind == "audio" and array.ndim == 2:
         return array[:, :1].ravel().tolist()  # Without their labels.
     return array.tolist()
+
+
+@cache
+def _row_type() -> Codec:
+    file = FileDescriptorProto(name="scalar.proto")
+    row = file.message_type.add(name="Scalar")
+    for number, (name, type) in enumerate(_COLUMNS.items(), 1):
+        row.field.add(name=name, number=number, type=type, label=Field.LABEL_OPTIONAL)
+    return load(file.SerializeToString())["Scalar"]
+
+
+def _rows(source: Opened, on_damage: OnDamage | None, others: Counter[str]) -> Iterator[bytes]:
+    """Counts in `others`, by kind, what makes no row."""
+    runs = run_names(source)
+    # A table may be joined to others, so a run that is alone is better called by its folder.
+    if set(runs.values()) == {TOP} and all(map(os.path.isfile, runs)):
+        runs = {file: os.path.basename(os.path.dirname(os.path.abspath(file))) for file in runs}
+    runs = {file: run.encode(errors="backslashreplace").decode() for file, run in runs.items()}
+    kinds: dict[tuple[str, str], str] = {}
+    encode = _row_type().encode
+    for event in source.map(schema()["tensorflow.Event"].decode, on_damage):
+        run, values = runs[source.current], event.summary.value
+        if not values and (what := other_content(event)):
+            others[what] += 1
+        for value in values:
+            tag = value.tag or value.node_name
+            kind = kinds.get((run, tag)) or kinds.setdefault((run, tag), kind_of(value))
+            if (number := number_in(value, kind)) is None:
+                others[kind_of(value) if kind == SCALARS else kind] += 1
+            else:
+                when = {"step": event.step, "wall_time": event.wall_time}
+                yield encode({"run": run, "tag": tag, **when, "value": number})
