@@ -9,6 +9,7 @@ from google.protobuf.duration_pb2 import Duration
 
 import descodec
 from descodec import Change, Diff, Rules, UsageError
+from descodec.diffing.scan import only_reordered
 from descodec.testing import assert_equal
 
 
@@ -252,6 +253,14 @@ def test_map_order_does_not_count_but_the_last_duplicate_wins():
     assert codec.encode(x + y, canonical=True) == codec.encode(y + x, canonical=True)
     assert codec.diff(x + x2, x2 + x)
     assert codec.diff(x + x, x + y)
+
+
+@pytest.mark.parametrize("again", [b"\x81\x00", b"\x81\x80\x80\x80\x10"])
+def test_the_last_duplicate_wins_however_its_key_is_spelled(doc, again):
+    entries = [b"\x08" + key + b"\x12\x01" + text for key, text in [(b"\x01", b"x"), (again, b"y")]]
+    x, y = (bytes([0x5A, len(entry)]) + entry for entry in entries)
+    assert not only_reordered(doc.plan, x + y, y + x)
+    assert doc.diff(x + y, y + x) == [Change("change", "names[1]", "y", "x")]
 
 
 def test_a_nan_keeps_its_payload_through_a_patch(doc):

@@ -190,18 +190,20 @@ class _Twins(wire.Reader):
         return reach == self.pos
 
     def key_end(self, plan: Plan, end: i64) -> i64:
-        """Where an entry's key stops, or -1 unless the entry is a key and then a value."""
-        key_tag, value_tag = plan.fields[0].tag, plan.fields[1].tag
-        if not self.take(key_tag, end):
+        """Where an entry's key stops, or -1 unless the entry is a key and then a value.
+
+        A key is known by its bytes, so it must not start with a number that has other spellings.
+        """
+        key, value = plan.fields[0], plan.fields[1]
+        highest: i64 = 1 if key.kind == kinds.BOOL else 0x7F
+        if not self.take(key.tag, end) or self.data[self.pos] > highest:
             return -1
-        self.skip(key_tag, end, 0)
+        self.skip(key.tag, end, 0)
         stop = self.pos
-        if not self.take(value_tag, end):
+        if not self.take(value.tag, end):
             return -1
-        self.skip(value_tag, end, 0)
-        if self.pos != end:
-            return -1
-        return stop
+        self.skip(value.tag, end, 0)
+        return stop if self.pos == end else -1
 
     def find(self, field: Field, key: i64, key_end: i64, first: i64, end: i64) -> tuple[i64, i64]:
         """The place among B's entries, and the offset, of the first that starts with a key."""
