@@ -57,8 +57,6 @@ def test_rules_are_values():
     keyed, other = Rules(keys={"t.Doc.items": "name"}), Rules(embedded={"t.Doc.blob": "t.Id"})
     assert len({keyed, Rules(keys={"t.Doc.items": ["name"]}), other}) == 2
     assert keyed | other == Rules(keys={"t.Doc.items": "name"}, embedded={"t.Doc.blob": "t.Id"})
-    assert (keyed | other).extends(keyed)
-    assert not keyed.extends(other)
     assert keyed | Rules(keys={"t.Doc.items": "count"}) == Rules(keys={"t.Doc.items": "count"})
 
 

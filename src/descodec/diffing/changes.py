@@ -196,10 +196,6 @@ def count_ops(entries: Iterable[Entry]) -> dict[str, int]:
     return counts
 
 
-def count_changes(entries: Iterable[Entry]) -> int:
-    return sum(count_ops(entries).values())
-
-
 def _python_style(value: Any) -> Any:
     return value.styled(False) if isinstance(value, FieldValue) else value
 

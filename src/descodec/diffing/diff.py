@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
-from descodec.diffing.changes import Change, Entry, count_changes, every_change
+from descodec.diffing.changes import Change, Entry, count_ops, every_change
 from descodec.diffing.comparison import Comparison
 from descodec.diffing.reporting.figures import Figure
 from descodec.errors import UsageError
@@ -47,7 +47,7 @@ class Diff(Sequence[Change]):
         return bool(self.entries)
 
     def __len__(self) -> int:
-        return count_changes(self.entries)
+        return sum(count_ops(self.entries).values())
 
     def __iter__(self) -> Iterator[Change]:
         return every_change(self.entries)

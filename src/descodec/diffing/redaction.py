@@ -1,50 +1,34 @@
 """What `debug_redact` hides of a change when it is printed for people."""
 
-from typing import Any, Final
+from typing import Any
 
 from descodec.convert.shallow import split
 from descodec.display.text import REDACTED
 from descodec.errors import DecodeError
 from descodec.path import Key, Keyed, Path, Qualified, Step
-from descodec.query.fields import field_at
+from descodec.query.fields import element_of, field_at
 from descodec.reflect import kinds
 from descodec.reflect.plan import Field, Plan
 from descodec.wire.limits import MAX_DEPTH
 
-_HIDDEN_KEY: Final = Key(REDACTED)
-
 
 def secrets_of(root: Plan | None, steps: tuple[Step, ...]) -> tuple[bool, tuple[Step, ...]]:
     """Whether a path leads to or below a redacted field, and which of its steps spell a secret."""
-    if root is None:
-        return False, ()
-    plan: Plan | None = root
-    field: Field | None = None
-    redacted = False
+    plan = root
+    redacted = in_map = False
     secret_steps: tuple[Step, ...] = ()
     for step in steps:
-        if plan is None and not isinstance(step, Qualified):
-            break
         if isinstance(step, Key):
-            if field is not None and field.is_map:
-                secret_steps += (step,) if redacted else ()
-                field = field.message.fields[1]
-                plan = field.message if field.is_message else None
+            secret_steps += (step,) if redacted and in_map else ()
         elif isinstance(step, Keyed):
-            if redacted or (plan is not None and _has_secret_key(plan, step)):
+            if redacted or any(secrets_of(plan, path.steps)[0] for path, _ in step.fields):
                 secret_steps += (step,)
+        elif plan is not None and (field := field_at(plan, step)) is not None:
+            redacted, in_map, held = redacted or field.redacted, field.is_map, element_of(field)
+            plan = held.message if held.is_message else None
         else:
-            field = None if plan is None else field_at(plan, step)
-            if field is not None:
-                redacted = redacted or field.redacted
-                plan = field.message if field.is_message else None
-            else:
-                plan = root.plans.find(step.name) if isinstance(step, Qualified) else None
+            plan = root.plans.find(step.name) if root and isinstance(step, Qualified) else None
     return redacted, secret_steps
-
-
-def _has_secret_key(plan: Plan, step: Keyed) -> bool:
-    return any(secrets_of(plan, path.steps)[0] for path, _ in step.fields)
 
 
 def masked(path: Path, secret_steps: tuple[Step, ...]) -> Path:
@@ -57,7 +41,7 @@ def masked(path: Path, secret_steps: tuple[Step, ...]) -> Path:
 def _masked(step: Step) -> Step:
     if isinstance(step, Keyed):
         return Keyed(tuple([(path, REDACTED) for path, _ in step.fields]))
-    return _HIDDEN_KEY
+    return Key(REDACTED)
 
 
 def holds_secret(plan: Plan | None, data: bytes, depth: int = 0) -> bool:
@@ -88,7 +72,7 @@ def fields_within(plan: Plan) -> list[Field]:
 
 
 def _is_secret(field: Field, value: Any, depth: int) -> bool:
-    held = field.message.fields[1] if field.is_map else field
+    held = element_of(field)
     if field.redacted or not held.is_message:
         return field.redacted
     items = value.values() if field.is_map else value if field.repeated else [value]

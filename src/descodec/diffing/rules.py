@@ -43,12 +43,10 @@ class Rules:
     ) -> None:
         self.keys = {field: _key(key) for field, key in _key_items(keys)}
         self.comparers = _as_dict("comparers", comparers, "each type to a function")
-        self.embedded: dict[str, dict[Any, str]] = {
-            field: {None: types}
-            if isinstance(types, str)
-            else _as_dict(field, types, "keys to types")
-            for field, types in _as_dict("embedded", embedded, "each field to a type").items()
-        }
+        self.embedded: dict[str, dict[Any, str]] = {}
+        for field, types in _as_dict("embedded", embedded, "each field to a type").items():
+            by_key = {None: types} if isinstance(types, str) else types
+            self.embedded[field] = _as_dict(field, by_key, "keys to types")
 
     def __or__(self, other: "Rules") -> "Rules":
         return Rules(
@@ -65,10 +63,6 @@ class Rules:
 
     def _tables(self) -> object:
         return self.keys, self.comparers, self.embedded
-
-    def extends(self, other: "Rules") -> bool:
-        """Whether these rules speak of every field and type that `other` does."""
-        return other | self == self
 
     def check(self, plan: Plan) -> None:
         """Raises UsageError for a key that does not fit its list, if the schema has that list."""
@@ -115,17 +109,13 @@ class DiffOptions:
         self.rules = rules or _NO_RULES
         self.bound_scope = None if self.given else Scope([], False, False)
         self.has_tolerance = self.rtol > 0 or self.atol > 0
+        used = {rule.option for rule in self.given}
         # Whether some difference in value does not count.
-        self.overlooks = partial or equivalent or self.has_tolerance or self._has(IGNORE, ONLY)
+        self.overlooks = partial or equivalent or self.has_tolerance or bool(used & {IGNORE, ONLY})
         # Whether a list may be in another order, or a type take another shape, with no change.
-        self.frees_order = bool(self.rules.keys or self.rules.comparers) or self._has(
-            KEY, UNORDERED
-        )
+        self.frees_order = bool(self.rules.keys or self.rules.comparers or used & {KEY, UNORDERED})
         # Whether values whose forms differ may yet be equal.
         self.inexact = partial or self.has_tolerance or any(map(_singles_out, self.given))
-
-    def _has(self, *options: str) -> bool:
-        return any(rule.option in options for rule in self.given)
 
     @property
     def scope(self) -> Scope:
@@ -142,9 +132,8 @@ class DiffOptions:
     @property
     def signature(self) -> object:
         """Equal for options that `bind` would treat alike."""
-        return tuple(
-            [(rule.option, str(rule.pattern), rule.key) for rule in self.given]
-        ), self.rules
+        given = [(rule.option, str(rule.pattern), rule.key) for rule in self.given]
+        return tuple(given), self.rules
 
     def without_paths(self) -> "DiffOptions":
         """The options for a part that is compared on its own, where no path would fit."""

@@ -5,15 +5,9 @@ keep its number. It is one file, in which empty messages stand for packages.
 """
 
 from collections import deque
-from typing import Any, NamedTuple
+from typing import Any
 
-from google.protobuf.descriptor_pb2 import (
-    EDITION_2023,
-    DescriptorProto,
-    FeatureSet,
-    FieldDescriptorProto,
-    FileDescriptorProto,
-)
+from google.protobuf import descriptor_pb2 as pb
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.text_encoding import CEscape
 
@@ -29,14 +23,20 @@ Types = tuple[Plan | None, Plan | None]  # A type of A and one of B. A part of o
 Fields = tuple[Field | None, Field | None]
 
 
-class Member(NamedTuple):
+class Member:
     """A field of a merged type."""
 
-    name: str
-    fields: Fields
-    held: Types  # The types of its values, if they are messages.
-    drops_zero: bool  # Whether only one side can tell zero from not set.
-    defaults_differ: bool  # Whether a field that is not set reads as another value on each side.
+    def __init__(self, name: str, fields: Fields) -> None:
+        self.name = name
+        self.fields = fields
+        self.present = [field for field in fields if field is not None]
+        values = [field and element_of(field) for field in fields]
+        a, b = (each.message if each and each.is_message else None for each in values)
+        self.held = a, b  # The types of its values, if they are messages.
+        # Whether only one side can tell zero from not set.
+        self.drops_zero = len({field.implicit for field in self.present}) == 2
+        # Whether a field that is not set reads as another value on each side.
+        self.defaults_differ = len(set(map(_default, self.present))) == 2
 
 
 class Merged:
@@ -47,11 +47,13 @@ class Merged:
         self.names: dict[Types, str] = {}
         self.members: dict[Types, list[Member]] = {}
         self.notes: list[str] = []
-        self._file = FileDescriptorProto(name="merged", syntax="editions", edition=EDITION_2023)
-        self._file.options.features.utf8_validation = FeatureSet.NONE
-        self._file.options.features.json_format = FeatureSet.LEGACY_BEST_EFFORT
-        self._messages: dict[str, DescriptorProto] = {}
-        self._waiting: deque[Types] = deque()
+        self._file = pb.FileDescriptorProto(
+            name="merged", syntax="editions", edition=pb.EDITION_2023
+        )
+        self._file.options.features.utf8_validation = pb.FeatureSet.NONE
+        self._file.options.features.json_format = pb.FeatureSet.LEGACY_BEST_EFFORT
+        self._messages: dict[str, pb.DescriptorProto] = {}
+        self._waiting: deque[tuple[Types, bool]] = deque()
         self._name_of((a, b))
         self._add_waiting()
         notes = list(self.notes)  # Of the types that an Any could hold, most are of no interest.
@@ -75,14 +77,15 @@ class Merged:
 
     def _name_of(self, types: Types) -> str:
         """Two types of one name keep it, which lets an Any find them."""
-        if types not in self.names and any(types):
-            name = _either(types).name
-            keeps_name = types == self.types_named(name) or _either(types).shape != kinds.PLAIN
-            self.names[types] = name if keeps_name else f"{name}_{len(self.names)}"
-            self._waiting.append(types)
+        plan = types[0] or types[1]
+        if plan is not None and types not in self.names:
+            is_well_known = plan.shape != kinds.PLAIN
+            keeps_name = is_well_known or types == self.types_named(plan.name)
+            self.names[types] = plan.name if keeps_name else f"{plan.name}_{len(self.names)}"
+            self._waiting.append((types, is_well_known))
         return self.names.get(types, "")
 
-    def _message(self, name: str) -> DescriptorProto:
+    def _message(self, name: str) -> pb.DescriptorProto:
         if name not in self._messages:
             outer, _, own = name.rpartition(".")
             siblings = self._message(outer).nested_type if outer else self._file.message_type
@@ -91,42 +94,38 @@ class Merged:
 
     def _add_waiting(self) -> None:
         while self._waiting:
-            types = self._waiting.popleft()
+            types, is_well_known = self._waiting.popleft()
             message = self._message(self.names[types])
             message.options.deprecated_legacy_json_field_conflicts = True
             members = self.members[types] = self._match(types)
-            is_well_known = _either(types).shape != kinds.PLAIN
             for number, member in enumerate([] if message.field else members, FIRST_NUMBER):
-                own_number = _either(member.fields).number
-                field = message.field.add(
-                    name=member.name, number=own_number if is_well_known else number
-                )
+                number = member.present[0].number if is_well_known else number
+                field = message.field.add(name=member.name, number=number)
                 self._declare(field, member, self.names[types])
 
     def _match(self, types: Types) -> list[Member]:
         ours, theirs = ({f.name: f for f in plan.all_fields()} if plan else {} for plan in types)
-        matched: dict[str, Fields] = {}
-        taken = {*ours, *theirs}
+        members, taken = [], {*ours, *theirs}
         for name in ours | theirs:
             a, b = ours.get(name), theirs.get(name)
             own = name if name.isidentifier() else _new_name(name, taken)  # An extension.
             if a is None or b is None or _are_comparable(a, b):
-                matched[own] = a, b
+                members.append(Member(own, (a, b)))
                 continue
             other = _new_name(f"{own}_in_b", taken)
-            matched[own], matched[other] = (a, None), (None, b)
+            members += [Member(own, (a, None)), Member(other, (None, b))]
             self.notes.append(
                 f"{a.descriptor.full_name} is {_type_text(a)} in A and {_type_text(b)} in B. "
                 f"B's is shown as {other}."
             )
-        return [_member(name, fields) for name, fields in matched.items()]
+        return members
 
-    def _declare(self, proto: FieldDescriptorProto, member: Member, owner: str) -> None:
-        present = [field for field in member.fields if field is not None]
+    def _declare(self, proto: pb.FieldDescriptorProto, member: Member, owner: str) -> None:
+        present = member.present
         proto.label = proto.LABEL_REPEATED if present[0].repeated else proto.LABEL_OPTIONAL
         proto.options.debug_redact = any(field.redacted for field in present)
         if all(field.implicit for field in present):
-            proto.options.features.field_presence = FeatureSet.IMPLICIT
+            proto.options.features.field_presence = pb.FeatureSet.IMPLICIT
         elif not (member.drops_zero or member.defaults_differ) and _default(present[0]) is not None:
             proto.default_value = _default_text(present[0])
         if not present[0].is_map:
@@ -169,16 +168,6 @@ def _new_name(wish: str, taken: set[str]) -> str:
     return name
 
 
-def _member(name: str, fields: Fields) -> Member:
-    a, b = (
-        element_of(field).message if field and element_of(field).is_message else None
-        for field in fields
-    )
-    implicit = {field.implicit for field in fields if field is not None}
-    defaults = {_default(field) for field in fields if field is not None}
-    return Member(name, fields, (a, b), len(implicit) == 2, len(defaults) == 2)
-
-
 def _default(field: Field) -> object:
     """An enum's is its name."""
     if field.repeated or field.is_message:
@@ -192,10 +181,6 @@ def _default_text(field: Field) -> str:
     if isinstance(value, bytes):
         return CEscape(value, as_utf8=False)
     return value if isinstance(value, str) else str(value).lower()
-
-
-def _either(pair: tuple[Any, Any]) -> Any:
-    return pair[0] or pair[1]
 
 
 def _are_comparable(a: Field, b: Field) -> bool:

@@ -3,16 +3,14 @@
 from typing import Any
 
 from descodec.convert.shallow import join, split
-from descodec.diffing.by_name.merging import FIRST_NUMBER, Member, Merged, Types
+from descodec.diffing.by_name.merging import FIRST_NUMBER, Merged, Types
 from descodec.diffing.scan import checked
 from descodec.errors import DecodeError, LimitError
 from descodec.query.fields import element_of
 from descodec.query.values import default, scalar_form, unknown_by_number
 from descodec.reflect import kinds
-from descodec.reflect.plan import Field, Plan
+from descodec.reflect.plan import Field
 from descodec.wire.limits import MAX_DEPTH, too_deep
-
-_Route = tuple[Field, Field, Member]  # A field of one side, and the merged field that it goes to.
 
 
 class Translator:
@@ -25,18 +23,21 @@ class Translator:
     def __init__(self, merged: Merged, side: int) -> None:
         self.merged = merged
         self.side = side
-        self._routes: dict[Types, tuple[Plan, Plan, list[_Route]]] = {}
 
     def message(self, types: Types, data: bytes, depth: int = 0) -> bytes:
         """Takes bytes that `scan.checked` has passed."""
         if depth > MAX_DEPTH:
             raise too_deep()
-        source, target, routes = self._routes.get(types) or self._find_routes(types)
+        source, target = types[self.side], self.merged.plan(types)
+        assert source is not None
         level = split(source, data)
         if source.shape == kinds.ANY and "value" in level:
             level["value"] = self._payload(level.get("type_url", ""), level["value"], depth)
         result: dict[str, Any] = {}
-        for field, to, member in routes:
+        for member in self.merged.members[types]:
+            field, to = member.fields[self.side], target.by_name[member.name]
+            if field is None:
+                continue
             value = level.get(field.name)
             if value is None and field.implicit and field.enum is not None:
                 value = 0  # It has a name too, which may not be that of the other side's zero.
@@ -52,17 +53,6 @@ class Translator:
             if target.numbered(number) is not None and source.shape == kinds.PLAIN:
                 raise _too_high(source.name, number)
         return join(target, result) + unknown
-
-    def _find_routes(self, types: Types) -> tuple[Plan, Plan, list[_Route]]:
-        source, target = types[self.side], self.merged.plan(types)
-        assert source is not None
-        routes = [
-            (field, target.by_name[member.name], member)
-            for member in self.merged.members[types]
-            if (field := member.fields[self.side]) is not None
-        ]
-        self._routes[types] = source, target, routes
-        return source, target, routes
 
     def _field(self, field: Field, to: Field, held: Types, value: Any, depth: int) -> Any:
         one, to_one = element_of(field), element_of(to)

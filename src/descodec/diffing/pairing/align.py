@@ -128,7 +128,7 @@ def _align_middle(lists: Elements, left: list[int], right: list[int]) -> None:
         pair_twins(lists, free_a, free_b)
         free_a, free_b = lists.free(free_a, free_b)
         if free_a and free_b:
-            pair_alike(lists, lists.gaps(), clues(lists, free_a, free_b), EDITED)
+            pair_alike(lists, lists.gaps(), clues(lists, free_a, free_b))
     for gap_a, gap_b in lists.gaps():
         if len(gap_a) == len(gap_b) == 1:
             lists.pair_in_order(gap_a, gap_b)
@@ -165,22 +165,21 @@ def _align_scalars(lists: Elements, left: list[int], right: list[int]) -> None:
             lists.pair_in_order(gap_a, gap_b)
     pair_twins(lists, free_a, free_b)
     for gap_a, gap_b in lists.gaps():
-        if len(gap_a) * len(gap_b) <= SMALL_GAP and min(len(gap_a), len(gap_b)) == 1:
-            pair_alike(lists, [(gap_a, gap_b)], [], 0.0)
-        else:
-            _pair_runs(lists, gap_a, gap_b)
+        _pair_runs(lists, gap_a, gap_b)
 
 
 def _pair_runs(lists: Elements, left: list[int], right: list[int]) -> None:
-    """Pairs the shorter of two runs with the start or the end of the longer, whichever fits."""
-    size = min(len(left), len(right))
-    at_start = at_end = 0.0
-    for place in range(min(size, SMALL_GAP)):
-        at_start += likeness(lists.form_a(left[place]), lists.form_b(right[place]))
-        at_end += likeness(lists.form_a(left[place - size]), lists.form_b(right[place - size]))
-    if at_end > at_start:
-        left, right = left[-size:], right[-size:]
-    lists.pair_in_order(left, right)
+    """Pairs the shorter of two runs with an end of the longer, or one element with its likest."""
+    size, longer = min(len(left), len(right)), max(len(left), len(right))
+    best, most = (left, right), -1.0
+    for start in range(longer) if size == 1 and longer <= SMALL_GAP else [0, longer - size]:
+        a, b = (left[start:], right) if len(left) > size else (left, right[start:])
+        fit = 0.0
+        for n in range(min(size, SMALL_GAP)):
+            fit += likeness(lists.form_a(a[n]), lists.form_b(b[n]))
+        if fit > most:
+            best, most = (a, b), fit
+    lists.pair_in_order(*best)
 
 
 def _edits(lists: Elements, left: list[int], right: list[int]) -> int:

@@ -127,10 +127,10 @@ def clues(lists: Elements, left: list[int], right: list[int]) -> list[Pair]:
     return found
 
 
-def pair_alike(lists: Elements, gaps: list[Gap], hints: list[Pair], least: float) -> None:
+def pair_alike(lists: Elements, gaps: list[Gap], hints: list[Pair]) -> None:
     """Pairs free elements, the most alike first: neighbours in a gap, and the `hints`.
 
-    They must be at least `least` alike, and MOVED alike if pairing them would imply a move.
+    They must be EDITED alike, and MOVED alike if pairing them would imply a move.
     """
     gap_of_a = {i: number for number, gap in enumerate(gaps) for i in gap[0]}
     gap_of_b = {j: number for number, gap in enumerate(gaps) for j in gap[1]}
@@ -143,7 +143,7 @@ def pair_alike(lists: Elements, gaps: list[Gap], hints: list[Pair], least: float
     for (i, j), bonus in bonuses.items():
         score = likeness(lists.form_a(i), lists.form_b(j))
         together = gap_of_a.get(i, -1) == gap_of_b.get(j, -2)
-        if score >= (least if together else MOVED):
+        if score >= (EDITED if together else MOVED):
             ranked.append((-score - bonus - (_SAME_GAP_BONUS if together else 0.0), i, j, score))
     in_order: list[int] = []  # Elements of A, paired here, whose partners are in the same order.
     for _, i, j, score in sorted(ranked):

@@ -3,7 +3,7 @@
 from typing import Final
 
 from descodec.diffing.pairing.elements import Elements
-from descodec.diffing.pairing.likeness import EDITED, clues, leaves, pair_alike, pair_twins
+from descodec.diffing.pairing.likeness import clues, leaves, pair_alike, pair_twins
 from descodec.query.keys import KeyReader
 
 _SEARCH_BUDGET: Final = 100_000
@@ -53,7 +53,7 @@ def pair_unordered(lists: Elements, left: list[int], right: list[int]) -> None:
             _pair_equal_messages(lists, left, right)
         free_a, free_b = lists.free(left, right)
     if free_a and free_b and not lists.scalars:
-        pair_alike(lists, [(free_a, free_b)], clues(lists, free_a, free_b), EDITED)
+        pair_alike(lists, [(free_a, free_b)], clues(lists, free_a, free_b))
 
 
 def _sweep(lists: Elements, left: list[int], right: list[int]) -> None:

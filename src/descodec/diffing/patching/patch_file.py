@@ -61,14 +61,8 @@ def _lines(name: str, entries: Iterable[dict[str, Any]]) -> str:
 
 
 def _list_entry(anchored: AnchoredList) -> dict[str, Any]:
-    anchors = [
-        {
-            name: value
-            for name, value in anchor._asdict().items()
-            if value != Anchor._field_defaults.get(name)
-        }
-        for anchor in anchored.anchors
-    ]
+    defaults, members = Anchor._field_defaults, [each._asdict() for each in anchored.anchors]
+    anchors = [{name: x for name, x in each.items() if x != defaults.get(name)} for each in members]
     return anchored._asdict() | {"path": str(anchored.path), "anchors": anchors}
 
 
@@ -190,9 +184,8 @@ def _change(entry: dict[str, Any], path: Path) -> Change:
         raise DecodeError('"op" must be "add", "remove", "change" or "move"')
     old = None if op == "add" else _written(entry, "old")
     change = Change(op, path, old, None if op == "remove" else _written(entry, "new"))
-    change.index, change.size = (
-        _count(entry, n) if n in entry else None for n in ("index", "size")
-    )
+    change.index = _count(entry, "index") if "index" in entry else None
+    change.size = _count(entry, "size") if "size" in entry else None
     return change
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import islice
 from typing import Any
 
 from descodec import wire
@@ -10,8 +11,10 @@ from descodec.diffing.pairing.likeness import shared_start
 from descodec.diffing.redaction import holds_secret
 from descodec.display.text import REDACTED, printable, spell
 from descodec.path import Path, UnknownField
-from descodec.query.values import FieldValue
+from descodec.query.fields import element_of
+from descodec.query.values import FieldValue, styled_message
 from descodec.reflect import kinds
+from descodec.reflect.plan import Plan
 
 _CONTEXT = 20  # Characters shown before the place where two strings part.
 _LEAST_ROOM = 12  # With less, a message or a list is folded to nothing.
@@ -34,23 +37,22 @@ def brief(
         values = [record.value for record in wire.records(value)]
         value = values[0] if len(values) == 1 else values
     if isinstance(value, FieldValue):
-        if value.field.is_message:
-            return brief(_parts(value, omit, room, reveal), room, reveal=reveal)
-        if value.field.enum is not None:
+        field, raw = value.field, value.raw
+        if field.is_map:
+            held, keys = element_of(field), sorted_keys(raw)
+            entries = ((f"{brief(key, 40)}: ", FieldValue(held, raw[key])) for key in keys)
+            return _folded("{}", entries, room, reveal)
+        if field.enum is not None:
             return str(value.literal())
-        value = value.literal()
+        value = (
+            _parts(field.message, raw, omit, room, reveal) if field.is_message else value.literal()
+        )
     if value is _HIDDEN:
         return REDACTED
     if isinstance(value, str | bytes):
         return _excerpt(value, 0, room)
     if isinstance(value, dict):
-        return _folded(
-            "{}", ((f"{_label(key)}: ", item) for key, item in value.items()), room, reveal
-        )
-    if isinstance(value, _Map):
-        entries = value.entries
-        pairs = ((f"{brief(key, 40)}: ", entries[key]) for key in sorted_keys(entries))
-        return _folded("{}", pairs, room, reveal)
+        return _folded("{}", ((f"{_label(key)}: ", value[key]) for key in value), room, reveal)
     if isinstance(value, list | tuple):
         return _folded("[]", (("", item) for item in value), room, reveal)
     if isinstance(value, bool | int | float):
@@ -101,41 +103,29 @@ def _excerpt(text: str | bytes, start: int, room: int) -> str:
         stop -= min(stop - start, max(1, (len(shown) - room) // 12))
 
 
-class _Map:
-    """A map field's entries, whose keys are data and not names."""
-
-    def __init__(self, entries: dict[Any, FieldValue]) -> None:
-        self.entries = entries
-
-
-def _parts(value: FieldValue, omit: Collection[str], room: int, reveal: bool) -> Any:
+def _parts(plan: Plan, data: bytes, omit: Collection[str], room: int, reveal: bool) -> Any:
     """The top level of a message, or all of a well-known type."""
-    plan = value.field.message
-    if plan.shape == kinds.ANY and not reveal and holds_secret(plan, value.raw):
-        return {kinds.TYPE_KEY: split(plan, value.raw).get("type_url"), "value": _HIDDEN}
+    if plan.shape == kinds.ANY and not reveal and holds_secret(plan, data):
+        return {kinds.TYPE_KEY: split(plan, data).get("type_url"), "value": _HIDDEN}
     if plan.shape != kinds.PLAIN:
-        return value.styled(False)
+        return styled_message(plan, data, False)
     parts: dict[str, Any] = {}
-    for name, raw in split(plan, value.raw).items():
+    for name, raw in split(plan, data).items():
         field = plan.by_name.get(name)
         if field is None:
             parts |= {f"#{record.number}": record.value for record in wire.records(raw)}
         elif field.redacted and not reveal:
             parts[name] = _HIDDEN
-        elif field.is_map:
-            parts[name] = _Map({key: FieldValue(field.message.fields[1], raw[key]) for key in raw})
+        elif field.repeated and not field.is_map:
+            parts[name] = [FieldValue(field, item) for item in raw[:room]]
         elif name not in omit:
-            parts[name] = (
-                [FieldValue(field, x) for x in raw[:room]]
-                if field.repeated
-                else FieldValue(field, raw)
-            )
+            parts[name] = FieldValue(field, raw)
     return parts
 
 
 def _folded(brackets: str, parts: Iterable[tuple[str, Any]], room: int, reveal: bool) -> str:
     """As many labelled parts as fit, and dots for the rest."""
-    listed = [part for part, _ in zip(parts, range(max(room, 1)), strict=False)]
+    listed = list(islice(parts, max(room, 1)))
     shown: list[str] = []
     left = room - 2
     for place, (label, value) in enumerate(listed):

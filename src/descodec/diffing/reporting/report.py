@@ -7,14 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from descodec.diffing.changes import (
-    Change,
-    Entry,
-    count_changes,
-    count_ops,
-    every_change,
-    summaries,
-)
+from descodec.diffing.changes import Change, Entry, count_ops, every_change, summaries
 from descodec.diffing.reporting.change_text import SIGNS, WIDTH, change_lines, how_much
 from descodec.diffing.reporting.headings import under_headings
 from descodec.display.text import printable
@@ -40,26 +33,26 @@ class Report(NamedTuple):
 
     def render(self, entries: Sequence[Entry], notes: Sequence[str]) -> str:
         edits, derived = split_derived(entries)
+        heading = f"Derived from these: {counted(len(derived), 'more change')}" if derived else ""
         if self.limit is None:
-            lines = list(self._in_full(edits, derived))
+            lines = self._in_full(edits)
+            lines += [f"{heading}:", *self._in_full(derived)] if derived else []
         else:
-            lines = list(self._arranged(edits, derived, max(self.limit, 0)))
+            lines = list(self._arranged(edits, max(self.limit, 0)))
+            lines += [heading + self.hint] if derived else []
         if self.color:
             lines = list(map(_painted, lines))
         for note in notes:
             lines += textwrap.wrap(f"Note: {printable(note)}", WIDTH, subsequent_indent="  ")
         return "\n".join([*lines, verdict(count_ops(edits))])
 
-    def _in_full(self, edits: Sequence[Entry], derived: Sequence[Change]) -> Iterator[str]:
-        for change in every_change(edits):
-            yield from change_lines(change, str(self._path(change)), "", self.reveal)
-        if derived:
-            yield f"{_derived_count(derived)}:"
-            yield from self._in_full(derived, [])
+    def _in_full(self, entries: Sequence[Entry]) -> list[str]:
+        lines = []
+        for change in every_change(entries):
+            lines += change_lines(change, str(self._path(change)), "", self.reveal)
+        return lines
 
-    def _arranged(
-        self, edits: Sequence[Entry], derived: Sequence[Change], limit: int
-    ) -> Iterator[str]:
+    def _arranged(self, edits: Sequence[Entry], limit: int) -> Iterator[str]:
         """Each part has its own limit, so that many edits to a graph do not hide its weights."""
         in_table = most_changed_first(edits)
         if len(in_table) <= _FEW:
@@ -71,8 +64,6 @@ class Report(NamedTuple):
             yield f"{counted(len(in_table), 'tensor')} with other values, the most changed first:"
             yield from self._table(in_table[:limit])
             yield from self._more(len(in_table) - limit)
-        if derived:
-            yield f"{_derived_count(derived)}{self.hint}"
 
     def _listing(self, entries: Sequence[Entry], limit: int) -> Iterator[str]:
         if not entries:
@@ -108,7 +99,7 @@ class Report(NamedTuple):
 def first_changes(entries: Sequence[Entry], limit: int) -> tuple[list[Change], int]:
     """The first changes as a short report lists them, and how many those leave out."""
     shown = list(islice(summaries(entries), limit))
-    left = count_changes(entries) - sum(number for _, number in shown)
+    left = sum(count_ops(entries).values()) - sum(number for _, number in shown)
     return [change for change, _ in shown], left
 
 
@@ -161,10 +152,6 @@ def _is_of_tensor(entry: Entry) -> bool:
 
 def _amounts(summary: Mapping[str, Any]) -> tuple[str, str]:
     return f"{summary['changed']:,} of {summary['total']:,}", how_much(summary)
-
-
-def _derived_count(derived: Sequence[Change]) -> str:
-    return f"Derived from these: {counted(len(derived), 'more change')}"
 
 
 def _painted(line: str) -> str:
