@@ -81,7 +81,6 @@ COMPILED = [
     "query/parts",
     "query/projection",
     "query/records",
-    "query/routes",
     "query/scope",
     "query/selecting",
     "query/values",

@@ -12,11 +12,16 @@ from descodec.errors import UsageError
 class _Step:
     """Steps are equal if they are of one kind and were made of equal arguments."""
 
-    def arguments(self) -> tuple[object, ...]:
-        return ()
+    def __init__(self, argument: object = None) -> None:
+        self.argument: Final = argument
+
+    @property
+    def alone(self) -> str:
+        """As it is written at the start of a path."""
+        return str(self).removeprefix(".")
 
     def identity(self) -> object:
-        return self.arguments()
+        return self.argument
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _Step) or type(other) is not type(self):
@@ -27,7 +32,7 @@ class _Step:
         return hash(self.identity())
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), self.arguments()
+        return type(self), (self.argument,)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}>"
@@ -38,10 +43,8 @@ class Name(_Step):
     """`.name`: a field. A name that no field could have, from faulty input, is quoted."""
 
     def __init__(self, name: str) -> None:
+        super().__init__(name)
         self.name: Final = name
-
-    def arguments(self) -> tuple[object, ...]:
-        return (self.name,)
 
     def __str__(self) -> str:
         plain = self.name.isascii() and self.name.isidentifier()
@@ -53,10 +56,8 @@ class Qualified(_Step):
     """`.(full.name)`: an extension, or the message inside an Any or a bytes field."""
 
     def __init__(self, name: str) -> None:
+        super().__init__(name)
         self.name: Final = name
-
-    def arguments(self) -> tuple[object, ...]:
-        return (self.name,)
 
     def __str__(self) -> str:
         return f".({self.name})"
@@ -67,10 +68,8 @@ class UnknownField(_Step):
     """`.#17`: a field that the schema does not know."""
 
     def __init__(self, number: int) -> None:
+        super().__init__(number)
         self.number: Final = number
-
-    def arguments(self) -> tuple[object, ...]:
-        return (self.number,)
 
     def __str__(self) -> str:
         return f".#{self.number}"
@@ -81,10 +80,8 @@ class Key(_Step):
     """`[3]` or `["dtype"]`: a list index or a map key."""
 
     def __init__(self, value: Literal) -> None:
+        super().__init__(value)
         self.value: Final = value
-
-    def arguments(self) -> tuple[object, ...]:
-        return (self.value,)
 
     def __str__(self) -> str:
         return f"[{self.value}]" if type(self.value) is int else f"[{spell(self.value)}]"
@@ -98,10 +95,8 @@ class Keyed(_Step):
     """
 
     def __init__(self, fields: tuple[tuple["Path", Literal], ...]) -> None:
+        super().__init__(fields)
         self.fields: Final = fields
-
-    def arguments(self) -> tuple[object, ...]:
-        return (self.fields,)
 
     def identity(self) -> object:
         return str(self)
@@ -176,22 +171,25 @@ _NUMBER = r"-?(?:Infinity|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)|NaN"
 
 @lru_cache(maxsize=256)
 def _parse(text: str) -> Path:
-    return _Parser(text).whole()
+    parser = _Parser(text)
+    path = parser.path() if parser.text else Path()
+    parser.need(r"\Z", "`.` or `[`")
+    return path
 
 
 def parse_start(text: str) -> tuple[Path, str]:
     """The path that some text starts with, and the rest."""
     parser = _Parser(text)
-    return parser.path(in_key=False), parser.text[parser.at :].lstrip()
+    return parser.path(), parser.text[parser.at :].lstrip()
 
 
 def parse_list(text: str) -> list[Path]:
     """One path or more, with commas between."""
     parser = _Parser(text)
-    paths = [parser.path(in_key=False)]
+    paths = [parser.path()]
     while parser.at < len(parser.text):
         parser.need(r"\s*,\s*", "`.`, `[` or `,`")
-        paths.append(parser.path(in_key=False))
+        paths.append(parser.path())
     return paths
 
 
@@ -208,13 +206,7 @@ class _Parser:
         self.text = text.strip()
         self.at = 0
 
-    def whole(self) -> Path:
-        path = self.path(in_key=False) if self.text else Path()
-        if self.at < len(self.text):
-            self.fail("`.` or `[`")
-        return path
-
-    def path(self, in_key: bool) -> Path:
+    def path(self, in_key: bool = False) -> Path:
         steps = [] if self.text.startswith("[", self.at) else [self.member(r"\.?")]
         while True:
             if self.text.startswith(".", self.at):

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 import click
 
@@ -59,7 +58,7 @@ def command(
     on_terminal = sys.stdout.isatty()
     layout = Layout(max(60, terminal_width()), everything)
     with open_input(file, load_schema(sources), type, format) as source, blame(source.name):
-        plan = show.type_to_show(source, bool(sources), partial(click.echo, err=True))
+        plan = show.type_to_show(source, bool(sources))
         if stats:
             _print(show.statistics(source, None if as_json else layout, reveal))
         elif raw:

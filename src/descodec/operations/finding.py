@@ -48,9 +48,7 @@ class Finder:
         first = selector.bounds[0].path.steps[:1]
         for name, (_, value, plan) in self.parts.items():
             if first in [(Name(name),), (AnyDepth(),)]:
-                yield from selector.beside(
-                    Part(value, plan, selector.root.embedded, mark=Name(name))
-                )
+                yield from selector.find(Part(value, plan, selector.root.embedded, mark=Name(name)))
         if source.found.has_messages and not any(first == (Name(name),) for name in self.parts):
             yield from selector.parts(sound_data(source, selector.root.plan))
 
@@ -58,7 +56,7 @@ class Finder:
         first = self.selector.bounds[0].path.steps[:1]
         only = first[0].value if first and isinstance(first[0], Key) else None
         indices = count()
-        found = self.source.map(lambda data: self.selector.in_record(next(indices), data))
+        found = self.source.map(lambda data: self.selector.parts(data, next(indices)))
         for index, parts in enumerate(found):
             yield from parts
             if index == only:

@@ -4,12 +4,13 @@ Where a function takes a `plan`, it is what `type_to_show` gave.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
 from descodec.convert.json import syntax
 from descodec.display.layout import Layout
+from descodec.display.remarks import remark
 from descodec.display.summary import Summary, summary_data, summary_lines
 from descodec.display.text import printable
 from descodec.display.words import byte_size
@@ -29,7 +30,7 @@ _SCREEN = 36  # Lines.
 _NO_SCHEMA = "The type is not known, so fields go by number. -s gives a schema, and -t a type."
 
 
-def type_to_show(source: Input, has_schema: bool, say: Callable[[str], object]) -> Plan | None:
+def type_to_show(source: Input, has_schema: bool) -> Plan | None:
     """The type of the messages. None if there are none, or they must go by field numbers."""
     if not source.found.has_messages:
         return None
@@ -40,7 +41,7 @@ def type_to_show(source: Input, has_schema: bool, say: Callable[[str], object]) 
             return None
         if source.is_empty or not source.is_binary:
             raise
-        say(str(error) if has_schema else _NO_SCHEMA)
+        remark(str(error) if has_schema else _NO_SCHEMA)
         return None
 
 

@@ -5,9 +5,10 @@ and the values in its keys as a diff prints them. So `items.unitPrice` is `items
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 from descodec.display.text import Literal, printable, spell
 from descodec.display.words import suggestion
@@ -38,6 +39,9 @@ from descodec.reflect import kinds
 from descodec.reflect.features import feature_paths
 from descodec.reflect.plan import Field, Plan
 
+T = TypeVar("T")
+R = TypeVar("R")
+
 _NONE: Mapping[str, Any] = {}
 
 
@@ -49,6 +53,9 @@ class Catalog(NamedTuple):
     messages: Mapping[str, Plan] = _NONE  # The type of each one that holds a message.
     parts: "Parts" = _NONE  # What each has in turn. A path that starts there is for all of them.
     numbered: bool = False  # Whether whole numbers may follow any of them, as in `[40][0]`.
+
+    def __hash__(self) -> int:
+        return len(self.names)
 
 
 Parts = Mapping[str, Plan | Field | Catalog]  # A field stands for a list of its values.
@@ -71,12 +78,17 @@ class Place(NamedTuple):
 
     field: Field | None
     whole: bool = False
-    catalog: str = ""  # Its name among the root's parts, or among theirs.
+    catalog: Catalog | None = None
+
+    @staticmethod
+    def of(part: Plan | Field | Catalog) -> "Place":
+        """That of a message which no field holds, of all of a field, or of a catalog."""
+        if isinstance(part, Plan):
+            return Place(part.holder())
+        return Place(part, part.repeated) if isinstance(part, Field) else Place(None, True, part)
 
     @property
     def one(self) -> "Place":
-        if not self.whole:
-            return self
         return Place(self.field and element_of(self.field), False, self.catalog)
 
     @property
@@ -110,20 +122,47 @@ def paths_of(bounds: Iterable[Bound]) -> list[Path]:
     return list(dict.fromkeys(bound.path for bound in bounds))
 
 
-def bind_key(plan: Plan, path: Path) -> Bound:
+class KeyPart(NamedTuple):
+    """The bound path to one scalar."""
+
+    path: Path
+    field: Field
+    hops: list[tuple[Plan, Field, object]]  # Each type on the way, its field, and any key in that.
+
+
+def bind_key(plan: Plan, path: Path) -> KeyPart:
     """Binds a path that must lead to one scalar, by fields, indices and map keys alone."""
     bound, *others = bind(Root(plan), path)
     steps = bound.path.steps
+    hops: list[tuple[Plan, Field, object]] = []
+    owner: Plan | None = plan
     for step, following, place in zip(steps, (*steps[1:], None), bound.places, strict=False):
+        key = following.value if isinstance(following, Key) else None
         if place.field is None or not (isinstance(step, Key) or step == place.field.step):
-            raise UsageError(f"the key {path} cannot go through {Path((step,))}")
-        if place.whole and not isinstance(following, Key):
+            raise UsageError(f"the key {path} cannot go through {step.alone}")
+        if place.whole and key is None:
             raise UsageError(f"the key {path} must pick one element of {place.field.name}")
+        if owner is not None:
+            hops.append((owner, place.field, key))
+        owner = place.plan
     if others:
         raise UsageError(f"the key {path} can mean {bound.path} or {others[0].path}")
-    if bound.end.plan is not None:
+    if owner is not None:
         raise UsageError(f"the key {path} must end at a field that is not a message")
-    return bound
+    return KeyPart(bound.path, element_of(hops[-1][1]), hops)
+
+
+def try_each(attempt: Callable[[T], R], candidates: Iterable[T]) -> list[R]:
+    """The results of the attempts that raise no UsageError. If they all do, the first rises."""
+    results, failures = [], []
+    for candidate in candidates:
+        try:
+            results.append(attempt(candidate))
+        except UsageError as error:
+            failures.append(error)
+    if failures and not results:
+        raise failures[0]
+    return results
 
 
 class _Binder:
@@ -135,7 +174,6 @@ class _Binder:
             if isinstance(part, Catalog):
                 self.parts |= part.parts
                 self.owners |= dict.fromkeys(part.parts, name)
-        self.messages: dict[Plan, Place] = {}
         self.start = Bound(Path(), (), Place(root.plan and root.plan.holder(), root.stream))
 
     def bind(self, path: Path) -> list[Bound]:
@@ -150,16 +188,7 @@ class _Binder:
         return bounds
 
     def follow_all(self, bounds: list[Bound], step: Step) -> list[Bound]:
-        found: list[Bound] = []
-        failures = []
-        for bound in bounds:
-            try:
-                found += self.follow(bound, step)
-            except UsageError as error:
-                failures.append(error)
-        if not found:
-            raise failures[0]
-        return found
+        return list(chain(*try_each(lambda bound: self.follow(bound, step), bounds)))
 
     def follow(self, bound: Bound, step: Step) -> list[Bound]:
         """Takes a step, after any that may be left out before it."""
@@ -167,19 +196,19 @@ class _Binder:
         if isinstance(step, Key | Keyed | AnyElement):
             if place.plan is not None and (collections := _collections_in(bound)):
                 return self.follow_all(collections, step)
-            return [bound.then(each, place.one) for each in self.elements(place, step)]
+            return [bound.then(each, place.one) for each in self.elements(bound, step)]
         if place.whole:
             return self.follow(bound.then(AnyElement(), place.one), step)
         if bound is self.start and isinstance(step, Name) and step.name in self.root.parts:
-            return [bound.then(step, self.part(step.name))]
+            return [bound.then(step, Place.of(self.parts[step.name]))]
         if bound is self.start and isinstance(step, Name) and step.name in self.owners:
             return self.follow_all(self.follow(bound, Name(self.owners[step.name])), step)
-        if member := self.member(place, step):
-            return [bound.then(*member)]
-        inner = [plan for plan in self.inner_types(place, step) if field_at(plan, step)]
-        if inner:
-            opened = [bound.then(Qualified(plan.name), self.message(plan)) for plan in inner]
-            return self.follow_all(opened, step)
+        if found := self.member(bound, step):
+            return found
+        if inner := [plan for plan in self.inner_types(place, step) if field_at(plan, step)]:
+            return self.follow_all(
+                [bound.then(Qualified(p.name), Place.of(p)) for p in inner], step
+            )
         top = place.plan if place == self.start.end.one else None
         if top and isinstance(step, Name) and (paths := feature_paths(top, step.name)):
             return [each for path in paths for each in self.bind(bound.path / path)]
@@ -187,44 +216,48 @@ class _Binder:
 
     def search(self, bounds: list[Bound], step: Step) -> list[Bound]:
         """Takes the step after `**`, from every place that has it."""
-        if isinstance(step, Name | Qualified):  # Any type at all can be inside an Any.
-            for bound in {b.path: b for b in bounds if _is_any(b.end)}.values():
-                inner = self.inner_types(bound.end, step)
-                bounds = [*bounds, *(bound._replace(end=self.message(plan)) for plan in inner)]
+        for bound in {b.path: b for b in bounds if _is_any(b.end)}.values():
+            inner = self.inner_types(bound.end, step)  # Any type at all can be inside an Any.
+            bounds = [*bounds, *(bound._replace(end=Place.of(plan)) for plan in inner)]
         found: list[Bound] = []
         for bound in bounds:
             if isinstance(step, Key | Keyed | AnyElement):
                 with suppress(UsageError):
-                    found += [bound.then(s, bound.end.one) for s in self.elements(bound.end, step)]
-            elif not bound.end.whole and (member := self.member(bound.end, step)):
-                found.append(bound.then(*member))
+                    found += [
+                        bound.then(each, bound.end.one) for each in self.elements(bound, step)
+                    ]
+            elif not bound.end.whole:
+                found += self.member(bound, step)
         if not found:
-            name = str(Path((step,)))
             names = [field.name for b in bounds if b.end.plan for field in b.end.plan.fields]
-            raise UsageError(f"nothing at any depth matches {name}{suggestion(name, names)}")
+            raise UsageError(
+                f"nothing at any depth matches {step.alone}{suggestion(step.alone, names)}"
+            )
         return found
 
-    def member(self, place: Place, step: Step) -> tuple[Step, Place] | None:
-        """A field, an attribute or the message inside, as a bound step and where it leads."""
-        plan = place.plan
+    def member(self, bound: Bound, step: Step) -> list[Bound]:
+        """Takes a step to a field, an attribute or the message inside, if there is one."""
+        place, plan, catalog = bound.end, bound.end.plan, bound.end.catalog
         if plan is not None and (field := field_at(plan, step)) is not None:
-            return field.step, Place(field, field.repeated)
+            return [bound.then(field.step, Place.of(field))]
         if isinstance(step, Qualified):
             inner = [each for each in self.inner_types(place, step) if each.name == step.name]
-            return (step, self.message(inner[0])) if inner else None
-        if isinstance(step, UnknownField):
-            is_untyped = place == Place(None) and not self.root.parts
-            return (step, Place(None)) if plan is not None or is_untyped else None
-        if place.catalog and isinstance(step, Name) and step.name in self.catalog(place).attributes:
-            return step, Place(BYTES)
-        if isinstance(step, Name) and self.owners.get(step.name) == place.catalog:
-            return step, self.part(step.name)
-        return None
+            return [bound.then(step, Place.of(each)) for each in inner[:1]]
+        is_untyped = place == Place(None) and not self.root.parts
+        if isinstance(step, UnknownField) and (plan is not None or is_untyped):
+            return [bound.then(step, Place(None))]
+        if (
+            isinstance(step, Name)
+            and catalog
+            and step.name in (*catalog.attributes, *catalog.parts)
+        ):
+            return [bound.then(step, Place.of(catalog.parts.get(step.name, BYTES)))]
+        return []
 
     def inner_types(self, place: Place, step: Step | None = None) -> list[Plan]:
         """The types that a place can hold serialized. For an Any, those that `step` speaks of."""
         if place.field is None:
-            return list(self.catalog(place).messages.values()) if place.catalog else []
+            return list(dict.fromkeys(place.catalog.messages.values())) if place.catalog else []
         if not _is_any(place):
             return embedded_types(self.root.embedded, place.field)
         plans = place.field.plans
@@ -232,10 +265,11 @@ class _Binder:
             return [plan]
         return types_with(plans, step.name) if isinstance(step, Name) else []
 
-    def elements(self, place: Place, step: Key | Keyed | AnyElement) -> list[Step]:
-        field = place.field
-        is_numbered = place.catalog and not place.whole and self.catalog(place).numbered
-        if not (place.whole or is_numbered or place == Place(None)):  # An unknown field may recur.
+    def elements(self, bound: Bound, step: Key | Keyed | AnyElement) -> list[Step]:
+        """The bound forms of a step into a list, a map or a catalog."""
+        field, whole, catalog = bound.end
+        # A field of no known type may recur.
+        if not (whole or (catalog.numbered if catalog else field is None)):
             raise UsageError(f"only a list or a map can be followed by {step}")
         if isinstance(step, AnyElement):
             return [step]
@@ -243,51 +277,34 @@ class _Binder:
             if field is None or field.is_map or not field.is_message:
                 raise UsageError(f"only a list of messages can be followed by {step}")
             return [Keyed(tuple(_key_field(field.message, *each) for each in step.fields))]
-        if place.catalog and place.whole:
-            return [Key(name) for name in _named(self.catalog(place), step.value, place.catalog)]
+        if catalog and whole:
+            return [Key(name) for name in _named(catalog, step.value, bound.path.steps[-1].alone)]
         if field is not None and field.is_map:
             if not is_map_key(field, step.value):
                 raise UsageError(f"{step} is not a valid {field.message.fields[0].type_name} key")
         elif type(step.value) is not int:
             raise UsageError(f"{step} is not a valid list index")
-        elif step.value < 0 and place.whole and place == self.start.end:
+        elif step.value < 0 and whole and bound.end == self.start.end:
             raise UsageError("the records of a stream cannot be counted from its end")
         return [step]
 
     def reachable(self, bound: Bound) -> list[Place]:
         """A place and all below it, short of the contents of an Any."""
-        found = [bound.end, *map(self.part, self.parts if bound is self.start else ())]
+        found = [bound.end, *map(Place.of, self.parts.values() if bound is self.start else ())]
         entered: set[Plan] = set()
         for place in found:
             plan = place.plan
             if place.whole:
                 found.append(place.one)
             elif plan is None:
-                found += map(self.message, self.inner_types(place))
+                found += map(Place.of, self.inner_types(place))
             elif plan not in entered:
                 entered.add(plan)
-                found += [Place(member, member.repeated) for member in plan.all_fields()]
+                found += map(Place.of, plan.all_fields())
         return found
 
-    def message(self, plan: Plan) -> Place:
-        """The place of a message that no field holds."""
-        if plan not in self.messages:
-            self.messages[plan] = Place(plan.holder())
-        return self.messages[plan]
-
-    def part(self, name: str) -> Place:
-        part = self.parts[name]
-        if isinstance(part, Field):
-            return Place(part, True)
-        return Place(None, True, name) if isinstance(part, Catalog) else self.message(part)
-
-    def catalog(self, place: Place) -> Catalog:
-        catalog = self.parts[place.catalog]
-        assert isinstance(catalog, Catalog)
-        return catalog
-
     def why_not(self, place: Place, step: Step) -> str:
-        name = str(Path((step,)))
+        name = step.alone
         if _is_any(place):
             if isinstance(step, Qualified):
                 return f"the schema has no type {step.name}"
@@ -316,15 +333,13 @@ def _collections_in(start: Bound) -> list[Bound]:
     for bound in found:
         if (plan := bound.end.plan) is not None and plan not in entered:
             entered.add(plan)
-            found += [bound.then(f.step, Place(f, f.repeated)) for f in wrapped_fields(plan)]
+            found += [bound.then(f.step, Place.of(f)) for f in wrapped_fields(plan)]
     return [bound for bound in found if bound.end.whole]
 
 
 def _key_field(plan: Plan, path: Path, value: Literal) -> tuple[Path, Literal]:
-    bound = bind_key(plan, path)
-    field = bound.end.field
-    assert field is not None
-    return bound.path, FieldValue(field, raw_of_literal(field, value, path)).literal()
+    bound, field, _ = bind_key(plan, path)
+    return bound, FieldValue(field, raw_of_literal(field, value, path)).literal()
 
 
 def _named(catalog: Catalog, wanted: Literal, kind: str) -> list[str]:

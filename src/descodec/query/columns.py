@@ -3,9 +3,9 @@
 from descodec.convert.arrow.examples.columns import ExampleTabulator, is_feature
 from descodec.convert.arrow.picking import Pick, Step
 from descodec.convert.arrow.tabulator import Tabulator
-from descodec.path import AnyElement, Key, Keyed, Name, Qualified
+from descodec.path import AnyElement, Key, Keyed
 from descodec.query.binding import Bound, Root, paths_of
-from descodec.query.records import Query, Selection
+from descodec.query.records import Query, Selection, column_name
 from descodec.reflect.features import has_features
 
 
@@ -20,16 +20,16 @@ def tabulator_for(root: Root, select: Selection = None) -> Tabulator:
 def _picks(root: Root, select: Selection) -> list[Pick]:
     """A path that searches, or that leads into bytes, gives what holds its parts, cut down."""
     picks = []
-    for name, bounds in Query(root, select).columns:
-        paths = paths_of(bounds)
-        steps = _common_start([_steps(bound) for bound in bounds])
+    for selector in Query(root, select).selectors:
+        paths = paths_of(selector.bounds)
+        steps = _common_start([_steps(bound) for bound in selector.bounds])
         is_plain = all(len(path.steps) == len(steps) for path in paths) and not any(
             isinstance(step, Keyed) for path in paths for step in path.steps
         )
         narrow = None if is_plain else Query(root, paths).project
         if not is_plain:  # What is left of a list is at other indices.
             steps = [AnyElement() if isinstance(step, Key) else step for step in steps]
-        picks.append(Pick(name, paths, steps, narrow))
+        picks.append(Pick(column_name(selector.path), paths, steps, narrow))
     return picks
 
 
@@ -37,7 +37,7 @@ def _steps(bound: Bound) -> list[Step]:
     """The steps of a path, as far as they go by fields and elements."""
     steps: list[Step] = []
     for step, place in zip(bound.path.steps, bound.places, strict=True):
-        if isinstance(step, Name | Qualified) and place.field and step == place.field.step:
+        if place.field and step == place.field.step:
             steps.append(place.field)
         elif isinstance(step, Key | AnyElement | Keyed):
             steps.append(step if isinstance(step, Key) else AnyElement())

@@ -9,11 +9,10 @@ from typing import Any, Final, final
 from descodec.display.text import Literal, printable
 from descodec.errors import UsageError
 from descodec.path import AnyElement, Path, parse_literal, parse_start
-from descodec.query.binding import Root
+from descodec.query.binding import Root, try_each
 from descodec.query.fields import element_of, wrapped_fields
 from descodec.query.lookup import field_value
 from descodec.query.parts import Part
-from descodec.query.routes import route_of
 from descodec.query.selecting import Selector
 from descodec.query.values import default, raw_of_literal, scalar_form
 from descodec.reflect import kinds
@@ -45,8 +44,6 @@ class Condition:
         self.compare: Callable[[Any, Any], Any] | None = None
         self.spelled = ""
         self._operands: Final[dict[Field, object]] = {}
-        routes = [route_of(root.plan, bound) for bound in self.selector.bounds]
-        self._routes: Final = [] if None in routes else [each for each in routes if each]
         if rest:
             match = re.fullmatch(r"(!=|<=|>=|<|>|=)=?\s*(.+)", rest, re.DOTALL)
             if match is None:
@@ -56,41 +53,24 @@ class Condition:
 
     def holds(self, data: bytes) -> bool:
         self.tried = True
-        return self._holds_for_any(data) != self._is_negated
+        return any(self._holds_at(part) for part in self.selector.parts(data)) != self._is_negated
 
-    def _holds_for_any(self, data: bytes) -> bool:
-        if self.compare is None or not self._routes:
-            return self._holds_for_parts(data)
-        for route in self._routes:
-            for value in route.values(data):
-                if self._holds_for(route.field, value, 0):
-                    return True
-        return False
-
-    def _holds_for_parts(self, data: bytes) -> bool:
-        for part in self.selector.parts(data):
-            if self.compare is None:
-                self.applied = True
-                if _is_set(part):
-                    return True
-            elif part.field is not None and self._holds_for(part.field, part.value, 0):
-                return True
-        return False
+    def _holds_at(self, part: Part) -> bool:
+        if self.compare is None:
+            self.applied = True
+            return _is_set(part)
+        return part.field is not None and self._holds_for(part.field, part.value, 0)
 
     def _holds_for(self, field: Field, value: Any, depth: int) -> bool:
         if isinstance(value, (list, dict)):
-            for item in value.values() if isinstance(value, dict) else value:
-                if self._holds_for(field, item, depth):
-                    return True
-            return False
+            items = value.values() if isinstance(value, dict) else value
+            return any(self._holds_for(field, item, depth) for item in items)
         if not field.is_message or _is_time(field.message):
             return self._compares(field, value)
         if depth > MAX_DEPTH:
             raise too_deep()
         for inner in wrapped_fields(field.message):
             held = field_value(field.message, inner, value)
-            if held is None and inner.implicit:
-                held = default(inner)
             if held is not None and self._holds_for(element_of(inner), held, depth + 1):
                 return True
         return False
@@ -123,19 +103,15 @@ class Condition:
         """The value must fit one of the fields that the path can lead to."""
         _literal(self.spelled)
         fields = [element_of(b.end.field) for b in self.selector.bounds if b.end.field is not None]
-        failures = []
+        scalars = []
         for field in fields:
             if field.is_message and not _is_time(field.message):
                 inner = [element_of(each) for each in wrapped_fields(field.message)]
                 fields += [each for each in inner if each not in fields]
-                continue
-            try:
-                self._operand(field)
-                return
-            except UsageError as error:
-                failures.append(error)
-        path = self.selector.path
-        raise failures[0] if failures else UsageError(f"{path} is no scalar: compare a field of it")
+            else:
+                scalars.append(field)
+        if not try_each(self._operand, scalars):
+            raise UsageError(f"{self.selector.path} is no scalar: compare a field of it")
 
 
 def in_each_record(path: Path) -> Path:

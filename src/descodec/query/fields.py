@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from descodec.display.words import suggestion
-from descodec.path import Name, Path, Qualified, Step
+from descodec.path import Name, Qualified, Step
 from descodec.reflect import kinds
 from descodec.reflect.plan import Field, Plan, Plans
 
@@ -32,8 +32,8 @@ def wrapped_fields(plan: Plan) -> list[Field]:
 
 
 def no_field(plan: Plan, step: Step) -> str:
-    name = str(Path((step,)))
-    return f"{plan.name} has no field {name}{suggestion(name, [f.name for f in plan.fields])}"
+    hint = suggestion(step.alone, [field.name for field in plan.fields])
+    return f"{plan.name} has no field {step.alone}{hint}"
 
 
 def is_map_key(field: Field, value: object) -> bool:

@@ -1,13 +1,13 @@
 """Keys: reading the fields that identify a list's element."""
 
+from contextlib import suppress
 from typing import Any, final
 
 from descodec.convert.scalar_reader import Irregular
 from descodec.errors import UsageError
 from descodec.path import Keyed, Path, Step
-from descodec.query.binding import bind_key
-from descodec.query.lookup import FieldReader
-from descodec.query.routes import route_of
+from descodec.query.binding import KeyPart, bind_key
+from descodec.query.lookup import FieldReader, field_value, has_element
 from descodec.query.values import FieldValue, default, raw_of_literal, scalar_form
 from descodec.reflect import kinds
 from descodec.reflect.plan import Field, Plan
@@ -19,45 +19,44 @@ class KeyReader:
 
     def __init__(self, plan: Plan, paths: tuple[Path, ...]) -> None:
         """Raises UsageError unless each path leads from the plan's type to one scalar."""
-        bounds = [bind_key(plan, path) for path in paths]
-        self.paths = tuple([bound.path for bound in bounds])
-        self.routes = [route for bound in bounds if (route := route_of(plan, bound)) is not None]
-        self.fields = [route.field for route in self.routes]
-        is_one_step = len(self.routes) == 1 and len(self.paths[0].steps) == 1
-        self._is_own_string = is_one_step and self.fields[0].kind == kinds.STRING
+        self.parts = [bind_key(plan, path) for path in paths]
 
     def identity(self, data: bytes) -> object:
         """A hashable value that is equal for equal keys."""
-        if len(self.routes) == 1:
-            return scalar_form(self._read(0, data))
-        return tuple([scalar_form(self._read(n, data)) for n in range(len(self.routes))])
+        if len(self.parts) == 1:
+            return scalar_form(_read(self.parts[0], data))
+        return tuple([scalar_form(_read(part, data)) for part in self.parts])
 
     def identities(self, items: list[bytes]) -> list[object]:
         """Those of regular messages, in which the usual key, a name, is found without the rest."""
-        if not self._is_own_string:
-            return [self.identity(data) for data in items]
-        field = self.fields[0]
-        try:
-            names = [FieldReader(data).first(field) for data in items]
-        except Irregular:
-            return [self.identity(data) for data in items]
-        return [default(field) if name is None else name for name in names]
+        path, field, _ = self.parts[0]
+        if len(self.parts) == len(path.steps) == 1 and field.kind == kinds.STRING:
+            with suppress(Irregular):
+                names = [FieldReader(data).first(field) for data in items]
+                return [default(field) if name is None else name for name in names]
+        return [self.identity(data) for data in items]
 
     def identity_of(self, step: Keyed) -> object:
         """The identity of the elements that a step names."""
         forms = [
-            scalar_form(raw_of_literal(self.fields[n], value, path))
-            for n, (path, value) in enumerate(step.fields)
+            scalar_form(raw_of_literal(part.field, value, path))
+            for part, (path, value) in zip(self.parts, step.fields, strict=True)
         ]
         return forms[0] if len(forms) == 1 else tuple(forms)
 
     def step(self, data: bytes) -> Keyed:
-        values = [FieldValue(field, self._read(n, data)) for n, field in enumerate(self.fields)]
-        return Keyed(tuple(zip(self.paths, [value.literal() for value in values], strict=True)))
+        fields = [(p.path, FieldValue(p.field, _read(p, data)).literal()) for p in self.parts]
+        return Keyed(tuple(fields))
 
-    def _read(self, n: int, data: bytes) -> object:
-        values = self.routes[n].values(data)
-        return values[0] if values else default(self.fields[n])
+
+def _read(part: KeyPart, value: Any) -> object:
+    for plan, field, key in part.hops:
+        value = field_value(plan, field, value, key)
+        if key is not None:
+            value = value[key] if has_element(value, key) else None
+        if value is None:
+            return default(part.field)
+    return value
 
 
 def key_reader(plan: Plan, paths: tuple[Path, ...]) -> KeyReader | None:

@@ -1,8 +1,6 @@
-"""One field of a message, read from its wire bytes while the others are only stepped over.
+"""One field of a message, read from its wire bytes while the others are only stepped over."""
 
-Each function gives what `shallow.split` would, and leaves irregular bytes to it.
-"""
-
+from functools import lru_cache
 from typing import Any, final
 
 from mypy_extensions import i64
@@ -10,31 +8,48 @@ from mypy_extensions import i64
 from descodec.convert.scalar_reader import Irregular, ScalarReader
 from descodec.convert.shallow import KEEPING, split
 from descodec.errors import DecodeError
+from descodec.query.values import default
 from descodec.reflect import kinds
 from descodec.reflect.lookup import Lookup
 from descodec.reflect.plan import Field, Plan
 
 
-def field_value(plan: Plan, field: Field, data: bytes) -> Any:
-    """A field's value or values. None if it is not set."""
-    if not (field.is_map or field.kind == kinds.GROUP or field.kind == kinds.ITEM):
+def field_value(plan: Plan, field: Field, data: bytes, key: object = None) -> Any:
+    """A field as `split` would give it. Given a `key`, a map may lack its other entries.
+
+    One that is not set is empty or zero, unless it has presence: then it is None.
+    """
+    if not (
+        field.kind == kinds.GROUP or field.kind == kinds.ITEM or (field.is_map and key is None)
+    ):
+        reader = FieldReader(data)
         try:
-            reader = FieldReader(data)
+            if field.is_map:
+                return reader.entry(field, key)
             return reader.elements(field) if field.repeated else reader.single(plan, field)
         except (Irregular, DecodeError):
             pass
-    return split(plan, data).get(field.name)
+    return split(plan, data).get(field.name, _unset(field))
 
 
-def element_value(plan: Plan, field: Field, data: bytes, key: Any) -> Any:
-    """The value at a list's index or a map's key, or None."""
-    if not field.is_map:
-        items = field_value(plan, field, data) or []
-        return items[key] if -len(items) <= key < len(items) else None
-    try:
-        return FieldReader(data).entry(field, key)
-    except (Irregular, DecodeError):
-        return split(plan, data).get(field.name, {}).get(key)
+def _unset(field: Field) -> object:
+    if field.repeated:
+        return {} if field.is_map else []
+    return default(field) if field.implicit else None
+
+
+def has_element(values: Any, key: object) -> bool:
+    """Whether a map has this key, or a list this index, which may count from its end."""
+    if isinstance(values, dict):
+        return key in values
+    return isinstance(key, int) and -len(values) <= key < len(values)
+
+
+@lru_cache(maxsize=256)
+def lookup_of(keys: tuple[object, ...]) -> Lookup | None:
+    """Finds these keys in a map with no need to decode any, if they are all ASCII text."""
+    names = {key: key for key in keys if isinstance(key, str) and key.isascii()}
+    return Lookup(names) if len(names) == len(keys) else None
 
 
 @final
@@ -44,60 +59,54 @@ class FieldReader(ScalarReader):
     def __init__(self, data: bytes) -> None:
         super().__init__(data, KEEPING, False)
 
-    def value(self, field: Field, end: i64) -> object:
-        return self.contents(end) if field.is_message else self.scalar(field, end)
-
-    def single(self, plan: Plan, field: Field) -> object:
-        end: i64 = len(self.data)
-        found: object = None
+    def seek(self, field: Field, end: i64) -> i64:
+        """Steps to the field's next value, and returns its tag. If there is none, that is 0."""
         while self.pos < end:
             tag = self.tag(end)
-            if found is not None:
-                later = plan.field_for(tag)
-                if later is not None and later.bit & field.excludes:
-                    raise Irregular
-            if tag == field.tag:
-                found = self.value(field, end)
-            else:
-                self.skip(tag, end, 0)
-        return found
+            if tag == field.tag or tag == field.packed_tag:
+                return tag
+            self.skip(tag, end, 0)
+        return 0
+
+    def value(self, field: Field, end: i64) -> object:
+        return self.contents(end) if field.is_message else self.scalar(field, end)
 
     def first(self, field: Field) -> object:
         """Like `single`, for regular bytes, in which nothing can override what it finds."""
         end: i64 = len(self.data)
+        return self.value(field, end) if self.seek(field, end) else _unset(field)
+
+    def single(self, plan: Plan, field: Field) -> object:
+        end: i64 = len(self.data)
+        found = self.first(field)
         while self.pos < end:
             tag = self.tag(end)
-            if tag == field.tag:
-                return self.value(field, end)
+            later = plan.field_for(tag)
+            if later is not None and later.bit & field.excludes:
+                raise Irregular
             self.skip(tag, end, 0)
-        return None
+        return found
 
-    def elements(self, field: Field) -> list[object] | None:
+    def elements(self, field: Field) -> list[object]:
         end: i64 = len(self.data)
         items: list[object] = []
-        while self.pos < end:
-            tag = self.tag(end)
+        while tag := self.seek(field, end):
             if tag == field.tag:
                 items.append(self.value(field, end))
-            elif tag == field.packed_tag:
+            else:
                 stop = self.extent(end)
                 while self.pos < stop:
                     items.append(self.scalar(field, stop))
-            else:
-                self.skip(tag, end, 0)
-        return items or None
+        return items
 
-    def entry(self, field: Field, key: object) -> object:
+    def entry(self, field: Field, key: object) -> dict[object, object]:
         end: i64 = len(self.data)
-        found: object = None
-        while self.pos < end:
-            tag = self.tag(end)
-            if tag != field.tag:
-                self.skip(tag, end, 0)
-                continue
+        found: dict[object, object] = {}
+        among = lookup_of((key,))
+        while self.seek(field, end):
             stop = self.extent(end)
-            if self.entry_key(field.message, stop) == key:
-                found = self.value(field.message.fields[1], stop)
+            if self.entry_key(field.message, stop, among) == key:
+                found[key] = self.value(field.message.fields[1], stop)
             self.pos = stop
         return found
 

@@ -1,7 +1,7 @@
 """A message as a tree of parts. Each stays wire bytes until its own parts are asked for."""
 
 from collections.abc import Callable
-from typing import Any, final
+from typing import Any, Final, NamedTuple, final
 
 from descodec import wire
 from descodec.convert.shallow import sorted_keys, split
@@ -15,24 +15,18 @@ from descodec.reflect.plan import Field, Plan
 from descodec.wire.limits import MAX_DEPTH, too_deep
 
 
-@final
-class Fixed:
+class Fixed(NamedTuple):
     """The bits of an unknown field of fixed width, which may be an integer or a float."""
 
-    def __init__(self, bits: int, size: int) -> None:
-        self.bits = bits
-        self.size = size
+    bits: int
+    size: int
 
 
-@final
-class Stored:
+class Stored(NamedTuple):
     """Something in no message, such as a tensor. `members` gives its steps, values and types."""
 
-    def __init__(
-        self, item: object, members: Callable[[], list[tuple[Step, object, Plan | None]]]
-    ) -> None:
-        self.item = item
-        self.members = members
+    item: Any
+    members: Callable[[], list[tuple[Step, Any, Plan | None]]]
 
 
 @final
@@ -52,30 +46,29 @@ class Part:
         parent: "Part | None" = None,
         mark: Any = None,
     ) -> None:
-        self.value = value
-        self.plan = plan
-        self.embedded = embedded
-        self.field = field
-        self.parent = parent
-        self.mark = mark
-        self.redacted = False  # Whether this is a `debug_redact` field, or lies in one.
+        self.value: Final = value
+        self.plan: Final = plan
+        self.embedded: Final = embedded
+        self.field: Final = field
+        self.parent: Final = parent
+        self.mark: Final = mark
+        self.is_collection: Final = isinstance(value, (list, dict))
+        self.is_message: Final = plan is not None and isinstance(value, bytes)
+        # Whether this is a `debug_redact` field, or lies in one.
+        self.redacted: bool = isinstance(mark, Field) and mark.redacted
         self.map_key: object = None  # That of the nearest enclosing map entry.
-        self.depth = 0  # In messages.
+        self.depth: int = 0  # In messages.
         self._path: Path | None = None
         if parent is not None:
-            self.redacted, self.map_key, self.depth = parent.redacted, parent.map_key, parent.depth
-
-    @property
-    def is_message(self) -> bool:
-        return self.plan is not None and isinstance(self.value, bytes)
+            self.redacted = self.redacted or parent.redacted
+            self.map_key = mark if isinstance(parent.value, dict) else parent.map_key
+            self.depth = parent.depth + 1 if isinstance(parent.value, bytes) else parent.depth
+            if self.depth > MAX_DEPTH + 1:
+                raise too_deep()
 
     @property
     def is_any(self) -> bool:
         return self.plan is not None and self.plan.shape == kinds.ANY and self.is_message
-
-    @property
-    def is_collection(self) -> bool:
-        return isinstance(self.value, (list, dict))
 
     @property
     def step(self) -> Step:
@@ -87,36 +80,33 @@ class Part:
     @property
     def path(self) -> Path:
         if self._path is None:
-            above = () if self.parent is None else self.parent.path.steps
-            self._path = Path(above if self.mark is None else (*above, self.step))
+            above = Path() if self.parent is None else self.parent.path
+            self._path = above if self.mark is None else above / self.step
         return self._path
 
     def member(self, field: Field, value: Any) -> "Part":
         held = element_of(field)
         plan = held.message if held.is_message else None
-        part = Part(value, plan, self.embedded, held, self, field)
-        part.redacted = self.redacted or field.redacted
-        part.depth += 1
-        if part.depth > MAX_DEPTH + 1:
-            raise too_deep()
-        return part
+        return Part(value, plan, self.embedded, held, self, field)
 
-    def element(self, key: Any, value: Any) -> "Part":
-        part = Part(value, self.plan, self.embedded, self.field, self, key)
-        if isinstance(self.value, dict):
-            part.map_key = key
-        return part
+    def element(self, key: Any) -> "Part":
+        if isinstance(self.value, list):
+            key %= len(self.value)
+        return Part(self.value[key], self.plan, self.embedded, self.field, self, key)
+
+    def child(self, step: Step, value: object, plan: Plan | None = None) -> "Part":
+        """A part below this one that no known field holds."""
+        return Part(value, plan, self.embedded, None, self, step)
 
     def children(self) -> list["Part"]:
         """A collection's elements, a message's fields, or the one message inside this part."""
         value = self.value
         if isinstance(value, dict):
-            return [self.element(key, value[key]) for key in sorted_keys(value)]
+            return [self.element(key) for key in sorted_keys(value)]
         if isinstance(value, list):
-            return [self.element(index, item) for index, item in enumerate(value)]
+            return [self.element(index) for index in range(len(value))]
         if isinstance(value, Stored):
-            members = value.members()
-            return [Part(x, plan, self.embedded, None, self, step) for step, x, plan in members]
+            return [self.child(step, item, plan) for step, item, plan in value.members()]
         inner = self.inside()
         return self.fields() if inner is None else [inner]
 
@@ -129,27 +119,31 @@ class Part:
         unknown = self._numbered(level.pop(kinds.UNKNOWN_KEY, b""))
         return [self.member(plan.by_name[name], item) for name, item in level.items()] + unknown
 
-    def inside(self) -> "Part | None":
-        """The message in an Any or in bytes, if its type is known and it is sound."""
-        data, holder = self.value, self.parent
-        if not isinstance(data, bytes) or self.depth >= MAX_DEPTH:
-            return None
-        if self.plan is not None and self.plan.shape == kinds.ANY:
+    def packed(self) -> "Part | None":
+        """The message in an Any or in bytes, if its type is known. It may be damaged."""
+        data = self.value
+        if self.plan is not None and self.is_any:
             url, value = [field_value(self.plan, field, data) for field in self.plan.fields]
             plan, data = self.plan.plans.find(url or ""), value or b""
-        elif self.plan is None and holder is not None and holder.is_any:
-            return holder.inside()  # This is its `value`, whose secrets only its type can tell.
         else:
             plan = self.field and embedded_type(self.embedded, self.field, self.map_key)
-        if plan is None:
+        return plan and self.child(Qualified(plan.name), data, plan)
+
+    def inside(self) -> "Part | None":
+        """Like `packed`, for a message that is sound."""
+        if not isinstance(self.value, bytes) or self.depth >= MAX_DEPTH:
             return None
-        try:
-            runtime.parse(plan, data)
-        except DecodeError:
-            return None
-        part = Part(data, plan, self.embedded, None, self, Qualified(plan.name))
-        part.depth += 1
-        return part
+        if self.plan is None and self.parent is not None and self.parent.is_any:
+            return (
+                self.parent.inside()
+            )  # This is its `value`, whose secrets only its type can tell.
+        inner = self.packed()
+        if inner is not None and inner.plan is not None:
+            try:
+                runtime.parse(inner.plan, inner.value)
+            except DecodeError:
+                return None
+        return inner
 
     def styled(self, json: bool) -> Any:
         """The value in the Python or the JSON style."""
@@ -183,12 +177,10 @@ class Part:
                 values.setdefault(number, []).append(found)
         except DecodeError:
             return []
-        parts = []
-        for number, items in values.items():
-            held = items if len(items) > 1 else items[0]
-            parts.append(Part(held, None, self.embedded, None, self, UnknownField(number)))
-            parts[-1].depth += 1
-        return parts
+        return [
+            self.child(UnknownField(number), items if len(items) > 1 else items[0])
+            for number, items in values.items()
+        ]
 
 
 def _json_key(key: object) -> str:

@@ -8,10 +8,11 @@ from descodec import wire
 from descodec.convert.scalar_reader import Irregular
 from descodec.convert.shallow import join, split
 from descodec.errors import DecodeError, LimitError
-from descodec.path import Qualified, UnknownField
-from descodec.query.fields import Embedded, embedded_type
+from descodec.path import UnknownField
+from descodec.query.fields import Embedded
 from descodec.query.keys import key_steps
 from descodec.query.lookup import FieldReader
+from descodec.query.parts import Part
 from descodec.query.scope import Scope
 from descodec.query.values import unknown_by_number
 from descodec.reflect import kinds
@@ -19,101 +20,73 @@ from descodec.reflect.plan import Field, Plan
 from descodec.wire.limits import MAX_DEPTH, too_deep
 
 
-def touches(
-    field: Field, value: Any, scope: Scope, embedded: Embedded, map_key: object = None
-) -> bool:
+def touches(field: Field, value: Any, scope: Scope, embedded: Embedded, map_key: object) -> bool:
     """Whether one value of a field is, or holds, something that its scope wants."""
-    return (
-        value is not None and Projection(embedded).value(field, value, scope, map_key) is not None
-    )
+    part = Part(value, field.message if field.is_message else None, embedded, field)
+    part.map_key = map_key
+    return value is not None and projected(part, scope) is not None
 
 
-@final
-class Projection:
-    """A message on the way to a wanted part stays, even if empty. Under `**` it must hold one."""
+def projected(part: Part, scope: Scope) -> Any:
+    """What is left of a part's value, or None.
 
-    def __init__(self, embedded: Embedded) -> None:
-        self.embedded = embedded
+    A message on the way to a wanted part stays, even if empty. Under `**` it must hold one.
+    """
+    value, plan = part.value, part.plan
+    if scope.ignored or scope.wanted:
+        return value if scope.counts else None
+    if isinstance(value, dict):
+        return _present({key: projected(part.element(key), scope.entry(key)) for key in value})
+    if isinstance(value, list) and part.field is not None:
+        items = []
+        for index, item in enumerate(value):
+            names = key_steps(part.field, scope.selectors, item)
+            items.append(projected(part.element(index), scope.item(index, len(value), names)))
+        return [item for item in items if item is not None]
+    if plan is None:
+        return _contents(part, scope)
+    try:
+        kept = _Copier(value).whole(plan, scope, part.depth)
+    except Irregular:
+        kept = _any(part, plan, scope) if part.is_any else _fields(part, plan, scope)
+    return kept if kept or scope.on_the_way else None
 
-    def value(self, field: Field, value: Any, scope: Scope, key: object, depth: i64 = 0) -> Any:
-        """What is left of one value, or None. `key` is that of the nearest enclosing map entry."""
-        if scope.ignored:
-            return None
-        if scope.wanted:
-            return value
-        if field.is_message:
-            kept = self.message(field.message, value, scope, key, depth + 1)
-            return kept if kept or scope.on_the_way else None
-        return self.contents(embedded_type(self.embedded, field, key), value, scope, key, depth)
 
-    def contents(
-        self, plan: Plan | None, data: Any, scope: Scope, key: object, depth: i64
-    ) -> bytes | None:
-        """What is left of the message in some bytes. If it is damaged, nothing is taken away."""
-        if plan is None:
-            return None
-        inner = scope.step(Qualified(plan.name))
-        try:
-            kept = self.message(plan, data, inner, key, depth + 1)
-        except LimitError:
-            raise
-        except DecodeError:
-            kept = data
-        return kept if not inner.ignored and (kept or inner.wanted or inner.on_the_way) else None
+def _present(values: dict[Any, Any]) -> dict[Any, Any]:
+    return {key: value for key, value in values.items() if value is not None}
 
-    def message(self, plan: Plan, data: bytes, scope: Scope, key: object, depth: i64) -> bytes:
-        if scope.ignored or scope.wanted:
-            return b"" if scope.ignored else data
-        if depth > MAX_DEPTH:
-            raise too_deep()
-        if plan.shape == kinds.ANY:
-            return self.packed(plan, split(plan, data), scope, key, depth)
-        try:
-            return _Copier(data).whole(plan, scope, depth)
-        except Irregular:
-            return self.level(plan, split(plan, data), scope, key, depth)
 
-    def level(
-        self, plan: Plan, level: dict[str, Any], scope: Scope, key: object, depth: i64
-    ) -> bytes:
-        """What is left of a message, from what `split` gave."""
-        unknown = unknown_by_number(level.pop(kinds.UNKNOWN_KEY, b""))
-        kept: dict[str, Any] = {}
-        for name, value in level.items():
-            field = plan.by_name[name]
-            inner = scope.field(field)
-            if inner.ignored:
-                continue
-            if field.is_map:
-                held = field.message.fields[1]
-                value = {k: self.value(held, value[k], inner.entry(k), k, depth) for k in value}
-                kept[name] = {k: item for k, item in value.items() if item is not None}
-            elif field.repeated:
-                kept[name] = self.items(field, value, inner, key, depth)
-            elif (value := self.value(field, value, inner, key, depth)) is not None:
-                kept[name] = value
-        wanted = [unknown[number] for number in unknown if scope.step(UnknownField(number)).counts]
-        return join(plan, kept) + b"".join(wanted)
+def _fields(part: Part, plan: Plan, scope: Scope) -> bytes:
+    level = split(plan, part.value)
+    unknown = unknown_by_number(level.pop(kinds.UNKNOWN_KEY, b""))
+    for name, value in level.items():
+        field = plan.by_name[name]
+        level[name] = projected(part.member(field, value), scope.field(field))
+    wanted = [unknown[number] for number in unknown if scope.step(UnknownField(number)).counts]
+    return join(plan, _present(level)) + b"".join(wanted)
 
-    def items(
-        self, field: Field, items: list[Any], scope: Scope, key: object, depth: i64
-    ) -> list[Any]:
-        kept = []
-        for index, item in enumerate(items):
-            names = key_steps(field, scope.selectors, item)
-            kept.append(self.value(field, item, scope.item(index, len(items), names), key, depth))
-        return [item for item in kept if item is not None]
 
-    def packed(
-        self, plan: Plan, level: dict[str, Any], scope: Scope, key: object, depth: i64
-    ) -> bytes:
-        """An Any keeps its type with any part of its contents."""
-        url, data = level.get("type_url", ""), level.get("value", b"")
-        wants_url, wants_data = [scope.step(field.step).counts for field in plan.fields]
-        kept = data if wants_data else self.contents(plan.plans.find(url), data, scope, key, depth)
-        if kept is None and not wants_url:
-            return b""
-        return join(plan, {"type_url": url, "value": kept or b""})
+def _any(part: Part, plan: Plan, scope: Scope) -> bytes:
+    """An Any keeps its type with any part of its contents."""
+    level = split(plan, part.value)
+    wants_url, wants_data = [scope.step(field.step).counts for field in plan.fields]
+    kept = level.get("value", b"") if wants_data else _contents(part, scope)
+    if kept is None and not wants_url:
+        return b""
+    return join(plan, {"type_url": level.get("type_url", ""), "value": kept or b""})
+
+
+def _contents(part: Part, scope: Scope) -> Any:
+    """What is left of the message in an Any or in bytes. If it is damaged, that is all of it."""
+    inner = part.packed()
+    if inner is None:
+        return None
+    try:
+        return projected(inner, scope.step(inner.step))
+    except LimitError:
+        raise
+    except DecodeError:
+        return inner.value
 
 
 @final
@@ -126,19 +99,19 @@ class _Copier:
     def __init__(self, data: bytes) -> None:
         self.reader: Final = FieldReader(data)
         self.writer: Final = wire.Writer()
+        self.cut_entries: Final[set[object]] = set()  # Those of which a part has been written.
 
     def whole(self, plan: Plan, scope: Scope, depth: i64) -> bytes:
         self.fields(plan, len(self.reader.data), scope, depth)
         return self.writer.finish()
 
     def fields(self, plan: Plan, end: i64, scope: Scope, depth: i64) -> None:
-        if plan.shape == kinds.ANY or plan.is_message_set:
-            raise Irregular
         if depth > MAX_DEPTH:
             raise too_deep()
+        if plan.shape == kinds.ANY or plan.is_message_set:
+            raise Irregular
         reader = self.reader
         seen = 0
-        entries: set[object] | None = None
         while reader.pos < end:
             start = reader.pos
             tag = reader.tag(end)
@@ -157,19 +130,15 @@ class _Copier:
                 if inner.counts:
                     self.copy(start)
             elif field.is_map:
-                entered = self.entry(field, start, reader.extent(end), inner, depth)
-                if entered is not None:
-                    entries = entries or set()
-                    if (tag, entered) in entries:
-                        raise Irregular  # The last one counts, even if nothing is left of it.
-                    entries.add((tag, entered))
+                self.entry(field, start, end, inner, depth)
             elif field.repeated and scope.field(field).selective:
                 raise Irregular
             else:
-                self.value(field, start, end, inner, depth)
+                self.submessage(field, start, end, inner, depth)
 
-    def entry(self, field: Field, start: i64, stop: i64, scope: Scope, depth: i64) -> object:
-        """Writes what is left of a map's entry. Returns its key if that took looking inside."""
+    def entry(self, field: Field, start: i64, end: i64, scope: Scope, depth: i64) -> None:
+        """Writes what is left of a map's entry, in the message that stops at `end`."""
+        stop = self.reader.extent(end)
         first = self.reader.pos
         key: Any = self.reader.entry_key(field.message, stop, scope.sole_keys())
         inner = scope.entry(key)
@@ -177,17 +146,19 @@ class _Copier:
             self.reader.pos = stop
             if inner.counts:
                 self.copy(start)
-            return None
+            return
         size = len(self.writer.out)
         self.writer.varint(field.tag)
         mark = self.writer.open()
-        if self.value(field.message.fields[1], first, stop, inner, depth):
+        if self.submessage(field.message.fields[1], first, stop, inner, depth):
             self.writer.close(mark)
+            self.cut_entries.add((field, end, key))
+        elif (field, end, key) in self.cut_entries:
+            raise Irregular  # The last one counts, even if nothing is left of it.
         else:
             self.writer.out.truncate(size)
-        return key
 
-    def value(self, field: Field, start: i64, end: i64, scope: Scope, depth: i64) -> bool:
+    def submessage(self, field: Field, start: i64, end: i64, scope: Scope, depth: i64) -> bool:
         """Writes what lies between `start` and a submessage, and what is left of that, if any."""
         if field.kind != kinds.MESSAGE:
             raise Irregular

@@ -1,14 +1,15 @@
 """What `--select` and `--where` ask of each record."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import final
 
 from descodec.display.text import printable
 from descodec.errors import UsageError
 from descodec.path import Name, Path, parse_list
-from descodec.query.binding import Bound, Root
+from descodec.query.binding import Root
 from descodec.query.conditions import Condition, in_each_record
-from descodec.query.projection import Projection
+from descodec.query.parts import Part
+from descodec.query.projection import projected
 from descodec.query.scope import ONLY, Rule, bind_rules
 from descodec.query.selecting import Selector
 
@@ -21,18 +22,12 @@ class Query:
     """Paths and conditions that start at each record, which is a message of the root's type."""
 
     def __init__(self, root: Root, select: Selection = None, where: Conditions = None) -> None:
-        assert root.plan is not None
-        self.plan = root.plan
+        self._root = root
         paths = paths_in(select)
-        self._projection = Projection(root.embedded)
         self._conditions = [_condition(root, text) for text in _listed(where)]
-        self._unmet = [_selector(root, path) for path in dict.fromkeys(paths)]
+        self.selectors = [_selector(root, path) for path in dict.fromkeys(paths)]
         self._scope = bind_rules(root, [Rule(ONLY, path) for path in paths])
-        self._projected = False
-        # Each selected path as the user spelled it, and its readings.
-        self.columns: list[tuple[str, list[Bound]]] = [
-            (column_name(each.path), each.bounds) for each in self._unmet
-        ]
+        self._unmet: list[Selector] | None = None  # Those that no projected record has met.
 
     def holds(self, data: bytes) -> bool:
         """Whether a record meets every condition."""
@@ -40,15 +35,18 @@ class Query:
 
     def project(self, data: bytes) -> bytes:
         """A record with only the selected parts, or all of it if none were selected."""
-        self._projected = True
-        if self._unmet:
-            self._unmet = [each for each in self._unmet if not each.parts(data)]
-        return self._projection.message(self.plan, data, self._scope, None, 0)
+        unmet = self.selectors if self._unmet is None else self._unmet
+        self._unmet = [each for each in unmet if not each.parts(data)] if unmet else unmet
+        return projected(Part(data, self._root.plan, self._root.embedded), self._scope) or b""
+
+    def apply(self, render: Callable[[bytes], bytes], data: bytes) -> bytes | None:
+        """Renders what is selected of a record, if it meets every condition."""
+        return render(self.project(data)) if self.holds(data) else None
 
     def unmet(self) -> list[str]:
         """A remark on each path that has led nowhere so far: a misspelt map key, perhaps."""
         idle = [each.text for each in self._conditions if each.tried and not each.applied]
-        absent = [column_name(each.path) for each in self._unmet] if self._projected else []
+        absent = [column_name(each.path) for each in self._unmet or []]
         return [
             *[f"no record had a value to test by `{printable(text)}`" for text in idle],
             *[f"no record had anything at {printable(path)}" for path in absent],
@@ -56,7 +54,12 @@ class Query:
 
 
 def paths_in(select: Selection) -> list[Path]:
-    return [in_each_record(path) for given in _listed(select) for path in _paths(given)]
+    paths: list[Path] = []
+    for given in _listed(select):
+        if not isinstance(given, (str, Path)):
+            raise UsageError(f"select takes paths, not {type(given).__name__}")
+        paths += [given] if isinstance(given, Path) else parse_list(given)
+    return [in_each_record(path) for path in paths]
 
 
 def _listed(given: object) -> list[object]:
@@ -65,12 +68,6 @@ def _listed(given: object) -> list[object]:
     if isinstance(given, Iterable) and not isinstance(given, (str, bytes)):
         return list(given)
     return [given]
-
-
-def _paths(given: object) -> list[Path]:
-    if not isinstance(given, (str, Path)):
-        raise UsageError(f"select takes paths, not {type(given).__name__}")
-    return [given] if isinstance(given, Path) else parse_list(given)
 
 
 def _selector(root: Root, path: Path) -> Selector:

@@ -8,7 +8,8 @@ from typing import Final, final
 
 from descodec.errors import UsageError
 from descodec.path import AnyDepth, AnyElement, Key, Keyed, Path, Qualified, Step, UnknownField
-from descodec.query.binding import Bound, Place, Root, bind, bind_key, paths_of
+from descodec.query.binding import Bound, Place, Root, bind, bind_key, paths_of, try_each
+from descodec.query.lookup import lookup_of
 from descodec.reflect import kinds
 from descodec.reflect.lookup import Lookup
 from descodec.reflect.plan import Field, Plan
@@ -46,13 +47,11 @@ class Scope:
         self.keys: list[tuple[Path, ...]] = []
         self.selective = False  # Whether a rule tells this list's elements apart...
         self.selectors: set[tuple[Path, ...]] = set()  # ...and by which fields, if not by index.
-        self._after_any: list[Progress] = []
-        self._after_element: list[Progress] = []
-        self._after: dict[Step, list[Progress]] = {}
+        self._after: dict[Step, list[Progress]] = {}  # The progress that each step would make...
+        self._after_any: list[Progress] = []  # ...and that `**` makes with any.
         self._fields: dict[Field, Scope] = {}
         self._entries: dict[object, Scope] = {}
         self._element: Scope | None = None
-        self._unnamed: Scope | None = None
         self._lookup: Lookup | None = None
         progress = [each for each in progress if not (wanted and each[0].option == ONLY)]
         for rule, matched in dict.fromkeys(progress):
@@ -62,37 +61,27 @@ class Scope:
         self.counts = self.wanted and not self.ignored
         self._keys_named = {step.value for step in self._after if isinstance(step, Key)}
         # Whether every scope below is the same as this one.
-        self.settled = not (self._after_any or self._after_element or self._after or self.keys)
+        self.settled = not (self._after_any or self._after or self.keys)
 
     def _expect(self, rule: Rule, matched: int, searching: bool) -> None:
+        """Notes the step that a rule needs next, or puts it in force if it needs no more."""
         if matched == len(rule.pattern.steps):
-            self._apply(rule)
+            self.ignored |= rule.option == IGNORE
+            self.wanted |= rule.option == ONLY
+            self.unordered |= rule.option == UNORDERED
+            if rule.option == KEY:
+                self.keys.append(rule.key)
             return
         step = rule.pattern.steps[matched]
         if isinstance(step, AnyDepth):
             self._after_any.append((rule, matched))
             self._expect(rule, matched + 1, True)
             return
-        if rule.option == ONLY and not searching:
-            self.on_the_way = True
-        if isinstance(step, AnyElement):
-            self._after_element.append((rule, matched + 1))
-        else:
-            self._after.setdefault(step, []).append((rule, matched + 1))
-            if isinstance(step, (Key, Keyed)):
-                self.selective = True
-            if isinstance(step, Keyed):
-                self.selectors.add(tuple([path for path, _ in step.fields]))
-
-    def _apply(self, rule: Rule) -> None:
-        if rule.option == IGNORE:
-            self.ignored = True
-        elif rule.option == ONLY:
-            self.wanted = True
-        elif rule.option == UNORDERED:
-            self.unordered = True
-        else:
-            self.keys.append(rule.key)
+        self.on_the_way |= rule.option == ONLY and not searching
+        self.selective |= isinstance(step, (Key, Keyed))
+        self._after.setdefault(step, []).append((rule, matched + 1))
+        if isinstance(step, Keyed):
+            self.selectors.add(tuple([path for path, _ in step.fields]))
 
     def field(self, field: Field) -> "Scope":
         if self.settled:
@@ -104,8 +93,8 @@ class Scope:
 
     def _enter(self, field: Field) -> "Scope":
         if not self.wanted and self._seeks_contents() and _is_of_any(field):
-            return self._next([field.step], [], True)  # An Any that cannot be opened counts whole.
-        scope = self._next([field.step], [], self.wanted)
+            return self._next([field.step], True)  # An Any that cannot be opened counts whole.
+        scope = self._next([field.step], self.wanted)
         has_parts = field.is_message or field.repeated or field.kind == kinds.BYTES
         return scope if scope.wanted or has_parts else Scope([], False, True)
 
@@ -118,31 +107,21 @@ class Scope:
         value = any_plan.fields[1]
         if self.field(value).ignored:
             return False
-        return self.wanted or not self._next([value.step], [], False).wanted
+        return self.wanted or not self._next([value.step], False).wanted
 
     def any_element(self) -> "Scope":
         """The scope in which a list's elements are paired, before any is singled out."""
         if self.settled:
             return self
-        scope = self._element
-        if scope is None:
-            scope = self._next([], self._after_element, self.wanted or self.selective)
-            self._element = scope
-        return scope
+        if self._element is None:
+            self._element = self._next([], self.wanted or self.selective, is_element=True)
+        return self._element
 
     def element(self, names: list[Step]) -> "Scope":
         """The scope of the element that goes by each of these steps."""
         if any(name in self._after for name in names):
-            return self._next(names, self._after_element, self.wanted)
-        return self._unnamed_element()
-
-    def _unnamed_element(self) -> "Scope":
-        if self.wanted or not self.selective:
-            return self.any_element()
-        scope = self._unnamed
-        if scope is None:
-            scope = self._unnamed = self._next([], self._after_element, False)
-        return scope
+            return self._next(names, self.wanted, is_element=True)
+        return self.entry(None)
 
     def item(self, index: int, length: int, names: list[Step]) -> "Scope":
         """The scope of a list's element, which goes by its index from either end and by `names`."""
@@ -152,25 +131,25 @@ class Scope:
 
     def entry(self, key: bool | int | str | bytes | None) -> "Scope":
         """The scope of a map's value. None stands for a key that no rule names."""
-        if key not in self._keys_named:
-            return self._unnamed_element()
+        if not self.selective:
+            return self.any_element()
+        key = key if key in self._keys_named else None
         scope = self._entries.get(key)
         if scope is None:
-            scope = self._entries[key] = self.element([Key(key)])
+            names: list[Step] = [] if key is None else [Key(key)]
+            scope = self._entries[key] = self._next(names, self.wanted, is_element=True)
         return scope
 
     def sole_keys(self) -> Lookup | None:
         """The keys that rules name, if those are ASCII and the rest of the map is ignored."""
-        if self._lookup is None and self._unnamed_element().ignored:
-            names = {key: key for key in self._keys_named if isinstance(key, str) and key.isascii()}
-            if len(names) == len(self._keys_named):
-                self._lookup = Lookup(names)
+        if self._lookup is None and self.entry(None).ignored:
+            self._lookup = lookup_of(tuple(self._keys_named))
         return self._lookup
 
     def step(self, step: Step) -> "Scope":
         if isinstance(step, (Key, Keyed)):
             return self.element([step])
-        return self if self.settled else self._next([step], [], self.wanted)
+        return self if self.settled else self._next([step], self.wanted)
 
     def at(self, path: Path) -> "Scope":
         scope = self
@@ -178,8 +157,8 @@ class Scope:
             scope = scope.step(step)
         return scope
 
-    def _next(self, names: list[Step], progress: list[Progress], wanted: bool) -> "Scope":
-        progress = progress + self._after_any
+    def _next(self, names: list[Step], wanted: bool, is_element: bool = False) -> "Scope":
+        progress = (self._after.get(AnyElement(), []) if is_element else []) + self._after_any
         for name in names:
             progress += self._after.get(name, [])
         return Scope(progress, self.unordered, self.ignored, wanted)
@@ -217,12 +196,6 @@ def _check(rule: Rule, bounds: list[Bound]) -> None:
 def _check_key(ends: list[Place], key: tuple[Path, ...]) -> None:
     """The key must fit one of the lists that the rule names."""
     lists = [end.one for end in ends if end.whole and end.field and not end.field.is_map]
-    failures = []
-    for plan in filter(None, [place.plan for place in lists]):
-        try:
-            for path in key:
-                bind_key(plan, path)
-            return
-        except UsageError as error:
-            failures.append(error)
-    raise failures[0] if failures else UsageError("only a list of messages can have a key")
+    plans = filter(None, [place.plan for place in lists])
+    if not try_each(lambda plan: [bind_key(plan, path) for path in key], plans):
+        raise UsageError("only a list of messages can have a key")

@@ -97,7 +97,7 @@ class _Outline(NamedTuple):
         if form is not None:
             return self._wrap(indent, label, form)
         if isinstance(part.value, list) and part.plan is None:
-            shown = [part.element(*each) for each in enumerate(part.value[: self.values])]
+            shown = [part.element(index) for index in range(min(len(part.value), self.values))]
             if not any(element.children() for element in shown):
                 texts = list(map(self._spell, shown))
                 if more := len(part.value) - len(shown):
