@@ -20,7 +20,6 @@ COMPILED = [
     "convert/arrow/buffers",
     "convert/arrow/examples/filler",
     "convert/arrow/filler",
-    "convert/arrow/grouping",
     "convert/collector",
     "convert/compilation",
     "convert/dates",

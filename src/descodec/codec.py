@@ -269,9 +269,9 @@ class Codec(Generic[MessageT]):
 
     def from_arrow(self, table: object) -> list[bytes]:
         """Gives the wire bytes of each row of a table, such as `to_arrow` makes."""
-        from descodec.query.columns import tabulator_for  # It needs pyarrow.
+        from descodec.convert.arrow.rows import records_of  # It needs pyarrow.
 
-        return tabulator_for(Root(self.plan)).records(table)
+        return records_of(self.plan, table)
 
     def diff(
         self,

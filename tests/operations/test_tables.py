@@ -16,7 +16,7 @@ from support import run
 
 import descodec
 from descodec import batch
-from descodec.convert.arrow import spool
+from descodec.convert.arrow import widening
 from descodec.operations.tables import write_table
 
 SHOP = ["-s", "shop.binpb", "-t", "Order"]
@@ -152,7 +152,7 @@ def test_damage_names_its_shard_and_leaves_no_file(data):
 
 @pytest.mark.parametrize("in_memory", [0, 1 << 30])
 def test_duckdb_and_polars_read_batches_directly(shared, monkeypatch, in_memory):
-    monkeypatch.setattr(spool, "_IN_MEMORY", in_memory)
+    monkeypatch.setattr(widening, "_IN_MEMORY", in_memory)
     reader = descodec.read_batches(shared / "cases/datasets/week1")
     assert duckdb.from_arrow(reader).sum("age[1]").fetchall() == [(192_547,)]
     frame = polars.DataFrame(descodec.read_batches(shared / "cases/datasets/week3_faulty"))

@@ -5,13 +5,12 @@ from io import BytesIO
 from typing import TypeVar
 
 from descodec.codec import Codec
+from descodec.convert.arrow.rows import row_encoders
 from descodec.convert.arrow.table_files import TableReader
 from descodec.errors import UnclearTypeError
 from descodec.files.opening import OpenFile
 from descodec.files.records import OnDamage, RecordStream
 from descodec.inputs.which_type import find_type, only_type
-from descodec.query.binding import Root
-from descodec.query.columns import tabulator_for
 from descodec.schema import Schema
 
 T = TypeVar("T")
@@ -34,5 +33,5 @@ class TableFile:
     def map(
         self, function: Callable[[bytes], T], codec: Codec, on_damage: OnDamage | None
     ) -> Iterator[T]:
-        rows = tabulator_for(Root(codec.plan)).rows(self._table.batches())
+        rows = row_encoders(codec.plan, self._table.batches())
         return self._stream.map(lambda encode: function(encode()), lambda _: rows, on_damage)

@@ -7,15 +7,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from descodec.convert.arrow import pyarrow as pa
 from descodec.convert.arrow.csv import write_csv
-from descodec.convert.arrow.spool import with_one_schema
 from descodec.convert.arrow.table_files import (
     type_name_in,
     with_type_name,
     write_arrow,
     write_parquet,
 )
-from descodec.convert.arrow.tabulator import Tabulator, table_of
-from descodec.convert.arrow.widening import common_schema
+from descodec.convert.arrow.tabulator import Tabulator
+from descodec.convert.arrow.widening import common_schema, table_of, with_one_schema
 from descodec.convert.options import UnknownPolicy
 from descodec.display.remarks import remark
 from descodec.display.text import printable

@@ -1,8 +1,7 @@
 """Which columns a table has: those of its type, or those that `--select` asks for."""
 
 from descodec.convert.arrow.examples.columns import ExampleTabulator, is_feature
-from descodec.convert.arrow.picking import Pick, Step
-from descodec.convert.arrow.tabulator import Tabulator
+from descodec.convert.arrow.tabulator import Pick, Step, Tabulator
 from descodec.path import AnyElement, Key, Keyed
 from descodec.query.binding import Bound, Root, paths_of
 from descodec.query.records import Query, Selection, column_name

@@ -8,10 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from descodec.convert.arrow import times
+from descodec.convert.arrow.arrays import (
+    as_numpy,
+    elements_of,
+    is_list,
+    is_mixed,
+    is_time,
+    lengths_of,
+)
 from descodec.convert.arrow.buffers import UNKNOWN, check_width
-from descodec.convert.arrow.nesting import as_numpy, elements_of, is_list, lengths_of
-from descodec.convert.arrow.widening import in_order, is_mixed
+from descodec.convert.arrow.widening import in_order
 from descodec.path import AnyElement, Name, Path
 from descodec.query.records import column_name
 from descodec.reflect import kinds
@@ -228,7 +234,7 @@ def _kind(field: Field | None, type: pa.DataType) -> str:
 
 
 def _seconds(values: pa.Array) -> NDArray[np.float64]:
-    if times.is_time(values.type):
+    if is_time(values.type):
         return as_numpy(values.view(pa.int64())).astype(np.float64) / 1e9
     seconds, nanos = (as_numpy(values.field(index)).astype(np.float64) for index in (0, 1))
     return seconds + nanos / 1e9

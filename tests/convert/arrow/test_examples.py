@@ -10,7 +10,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import descodec
-from descodec.convert.arrow.tabulator import table_of
+from descodec.convert.arrow.widening import table_of
 from descodec.schema import bundled
 from descodec.testing import messages
 

@@ -11,7 +11,7 @@ from schemas import cases
 
 import descodec
 from descodec.convert.arrow.csv import write_csv
-from descodec.convert.arrow.tabulator import table_of
+from descodec.convert.arrow.widening import table_of
 
 
 def through_parquet(table):

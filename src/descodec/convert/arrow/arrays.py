@@ -1,117 +1,105 @@
-"""Filled columns as Arrow arrays, in the types that their fields call for."""
+"""Taking Arrow's arrays apart and putting them together: lists, structs and times."""
 
-from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from descodec.convert.arrow import times
-from descodec.convert.arrow.buffers import BYTES, LIST, STRUCT, UNKNOWN, Column
+from descodec.errors import Problem, ValidationError
+from descodec.path import Name, Path
 from descodec.reflect import kinds
-from descodec.reflect.plan import Enum, Field
 
-_NUMBERS = {
-    kinds.DOUBLE: pa.float64(),
-    kinds.FLOAT: pa.float32(),
-    **dict.fromkeys([kinds.INT64, kinds.SINT64, kinds.SFIXED64], pa.int64()),
-    **dict.fromkeys([kinds.INT32, kinds.SINT32, kinds.SFIXED32, kinds.BOOL], pa.int32()),
-    **dict.fromkeys([kinds.UINT64, kinds.FIXED64], pa.uint64()),
-    **dict.fromkeys([kinds.UINT32, kinds.FIXED32], pa.uint32()),
-}
+# The fields of a struct whose rows hold lists of different kinds.
+LIST_NAMES = {pa.large_binary(): "bytes_list", pa.float32(): "float_list", pa.int64(): "int64_list"}
+TIME_TYPES = {kinds.TIMESTAMP: pa.timestamp("ns", "UTC"), kinds.DURATION: pa.duration("ns")}
+
+_MAX_SECONDS = 2**63 // 10**9 - 1  # About 292 years.
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-def flat_array(column: Column, type: pa.DataType) -> pa.Array:
-    """A column of numbers or of bytes."""
-    buffers = [column.offsets, column.values] if column.form == BYTES else [column.values]
-    wrapped = [pa.py_buffer(buffer.getvalue()) for buffer in buffers]
-    return pa.Array.from_buffers(type, column.count, [_validity(column), *wrapped])
+def is_list(type: pa.DataType) -> bool:
+    """A map is a list too, of its entries."""
+    return isinstance(type, pa.ListType | pa.LargeListType | pa.MapType)
 
 
-def list_array(column: Column, type: pa.DataType, elements: pa.Array) -> pa.Array:
-    buffers = [_validity(column), pa.py_buffer(column.offsets.getvalue())]
-    return pa.Array.from_buffers(type, column.count, buffers, children=[elements])
+def elements_of(lists: pa.Array) -> pa.Array:
+    """The elements of all the lists, end to end."""
+    start, stop = lists.offsets[0].as_py(), lists.offsets[-1].as_py()
+    return lists.values[start:stop]
 
 
-def struct_array(column: Column, members: dict[str, pa.Array]) -> pa.Array:
-    type = pa.struct([(name, array.type) for name, array in members.items()])
-    children = list(members.values())
-    return pa.Array.from_buffers(type, column.count, [_validity(column)], children=children)
+def with_elements(lists: pa.Array, elements: pa.Array, type: pa.DataType = None) -> pa.Array:
+    """Lists of the same lengths and nulls, which hold these in place of `elements_of(lists)`."""
+    if type is None:
+        type = (pa.large_list if pa.types.is_large_list(lists.type) else pa.list_)(elements.type)
+    offsets = pc.subtract(lists.offsets, lists.offsets[0])
+    buffers = [lists.is_valid().buffers()[1], offsets.buffers()[1]]
+    return pa.Array.from_buffers(type, len(lists), buffers, children=[elements])
 
 
-def _validity(column: Column) -> pa.Buffer | None:
-    if not len(column.valid):
-        return None
-    flags = pa.py_buffer(column.valid.getvalue().ljust(column.count, b"\1"))
-    return pa.Array.from_buffers(pa.uint8(), column.count, [None, flags]).cast("bool").buffers()[1]
+def lengths_of(lists: pa.Array) -> pa.Array:
+    """How many of `elements_of(lists)` each one has."""
+    return pc.subtract(lists.offsets[1:], lists.offsets[:-1])
 
 
-def _named(numbers: pa.Array, field: Field, enum: Enum) -> pa.Array:
-    """A value that has no name goes by its number."""
-    coded = numbers.dictionary_encode()
-    names = Column(BYTES, False, field)
-    for number in coded.dictionary.to_pylist():
-        names.add_bytes(enum.names.get(number, str(number)).encode())
-    return flat_array(names, pa.string()).take(coded.indices)
+def as_numpy(numbers: pa.Array) -> NDArray[Any]:
+    """A view of numbers that have no nulls. `to_numpy` would spend a while importing pandas."""
+    return np.from_dlpack(numbers)
 
 
-class ArrayMaker:
-    """Makes the arrays of a message's columns. Strings are checked here, a column at a time."""
+def is_time(type: pa.DataType) -> bool:
+    return isinstance(type, pa.TimestampType | pa.DurationType)
 
-    def __init__(self) -> None:
-        self.has_bad_utf8 = False
 
-    def members(self, struct: Column) -> dict[str, pa.Array]:
-        """The arrays of a struct's fields, and of its unknown ones if it has any."""
-        arrays = {}
-        for column in filter(None, struct.members):
-            column.pad(struct.count)
-            arrays[column.field.name] = self.array(column)
-        if struct.unknown is not None and (struct.unknown.count or not arrays):
-            struct.unknown.pad(struct.count)
-            arrays[UNKNOWN] = flat_array(struct.unknown, pa.binary())
-        return arrays
+def joined_times(parts: pa.Array, type: pa.DataType) -> pa.Array:
+    """New structs of seconds and nanos as times, or as they are if any would not come back."""
+    seconds, nanos = (as_numpy(parts.field(index)) for index in (0, 1))
+    if len(parts) and (seconds.min() < -_MAX_SECONDS or seconds.max() > _MAX_SECONDS):
+        return parts
+    wrong_sign = nanos < 0 if pa.types.is_timestamp(type) else np.sign(seconds) * nanos < 0
+    if (wrong_sign | (nanos <= -(10**9)) | (nanos >= 10**9)).any():
+        return parts
+    counts = pa.py_buffer(seconds * 10**9 + nanos)
+    return pa.Array.from_buffers(type, len(parts), [parts.buffers()[0], counts])
 
-    def array(self, column: Column) -> pa.Array:
-        field = column.field
-        if column.form == STRUCT:
-            return self.message(column, field)
-        if column.form == LIST:
-            return self.map(column) if field.is_map else self.list(column)
-        if field.kind == kinds.STRING:
-            return self.string(column)
-        if column.form == BYTES:
-            return flat_array(column, pa.binary())
-        if field.enum is not None:
-            return _named(flat_array(column, pa.int32()), field, field.enum)
-        numbers = flat_array(column, _NUMBERS[field.kind])
-        return numbers.cast("bool") if field.kind == kinds.BOOL else numbers
 
-    def list(self, column: Column) -> pa.Array:
-        elements = self.array(column.elements)
-        return list_array(column, pa.list_(elements.type), elements)
+def split_times(times: pa.Array) -> pa.Array:
+    """Timestamps or durations of any unit, as structs of seconds and nanos."""
+    scale = _PER_SECOND[times.type.unit]
+    counts = times.view(pa.int64())
+    seconds = pc.divide(counts, scale)  # Towards zero, as in a Duration.
+    if pa.types.is_timestamp(times.type):  # Its nanos are never negative.
+        is_late = pc.greater(pc.multiply(seconds, scale), counts)
+        seconds = pc.subtract(seconds, is_late.cast(pa.int64()))
+    rest = pc.subtract(counts, pc.multiply(seconds, scale))
+    nanos = pc.multiply(rest, 10**9 // scale).cast(pa.int32())
+    return pa.StructArray.from_arrays([seconds, nanos], ["seconds", "nanos"], mask=times.is_null())
 
-    def map(self, column: Column) -> pa.Array:
-        keys, values = (self.array(column.elements.member(index)) for index in (0, 1))
-        type = pa.map_(keys.type, values.type)
-        entries = pa.StructArray.from_arrays([keys, values], fields=list(type.field(0).type))
-        return list_array(column, type, entries)
 
-    def string(self, column: Column) -> pa.Array:
-        data = flat_array(column, pa.binary())
-        if np.frombuffer(data.buffers()[2], np.uint8).max(initial=0) < 0x80:
-            return data.view(pa.string())  # Much quicker than checking each string.
-        with suppress(pa.ArrowInvalid):
-            return data.cast(pa.string())
-        self.has_bad_utf8 = True
-        return data
+def as_structs(messages: pa.Array) -> pa.Array:
+    """Messages as structs of their fields, even those that a column holds as one value each."""
+    if pa.types.is_struct(messages.type):
+        return messages
+    if is_time(messages.type):
+        return split_times(messages)
+    name = LIST_NAMES[messages.type.value_type] if is_list(messages.type) else "value"
+    return pa.StructArray.from_arrays([messages], [name], mask=messages.is_null())
 
-    def message(self, column: Column, field: Field) -> pa.Array:
-        """A wrapper or a time is one value, provided that nothing is lost that way."""
-        struct = struct_array(column, self.members(column))
-        shape = field.message.shape
-        if column.unknown is None or column.unknown.count:
-            return struct
-        if shape == kinds.WRAPPER:
-            return pc.struct_field(struct, 0)
-        return times.joined(struct, times.TYPES[shape]) if shape in times.TYPES else struct
+
+def members_of(structs: pa.Array) -> dict[str, pa.Array]:
+    """Each is null where its struct is."""
+    return dict(zip(structs.type.names, structs.flatten(), strict=True))
+
+
+def is_mixed(type: pa.DataType) -> bool:
+    """Whether this is a struct whose rows hold lists of different kinds, one each."""
+    return pa.types.is_struct(type) and all(
+        pa.types.is_large_list(field.type) and field.name == LIST_NAMES.get(field.type.value_type)
+        for field in type
+    )
+
+
+def bad_value(column: str, cause: str) -> ValidationError:
+    return ValidationError([Problem(Path((Name(column),)), cause)])

@@ -1,76 +1,92 @@
-"""A column while it grows: the buffers of one Arrow array, and the columns inside it."""
+"""A batch while it is made: its records end to end, and the buffers of each of its columns."""
 
+from collections.abc import Iterator
 from typing import Final, final
 
 from librt.strings import BytesWriter, read_i64_le, write_i32_le, write_i64_le
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i32, i64
 
 from descodec import wire
 from descodec.errors import LimitError
-from descodec.reflect import kinds
-from descodec.reflect.plan import Field
+from descodec.reflect import kinds, runtime
+from descodec.reflect.plan import Field, Plan
 from descodec.wire.words import write_bytes
 
-# Forms: which buffers a column has.
-FOUR_BYTES: Final = 0  # Bools and enums too, until they become bits and names.
-EIGHT_BYTES: Final = 1
+# Forms: how a column's values are read, and so which buffers it has.
+VARINT: Final = 0  # A number whose bits go in as they are.
+NUMBER: Final = 1  # Any other. Bools and enums are numbers until they become bits and names.
 BYTES: Final = 2
-LIST: Final = 3
-STRUCT: Final = 4
-
-# Shortcuts: how a field is read, where that needs no more than its tag.
-GENERAL: Final = 0
-SKIP: Final = 1
-VARINT_32: Final = 2
-VARINT_64: Final = 3
-FIXED_32: Final = 4
-SPAN: Final = 5
-MESSAGE: Final = 6
-MESSAGES: Final = 7
+OPAQUE: Final = 3  # A message that stays as its bytes.
+LIST: Final = 4
+STRUCT: Final = 5
+SKIPPED: Final = 6
 
 UNKNOWN: Final = kinds.UNKNOWN_KEY  # The column of what the others have no place for.
 PADDING: Final = bytes(8)  # After the records, so that a word can be read at any of their bytes.
 
 _MAX_WIDTH: Final = 20_000
+_MAX_TAG: Final = 4_096
 _SHORT: Final = 32  # Copying this many bytes by words is quicker than making a slice.
+
+
+@final
+class Group:
+    """Records end to end, and then PADDING. It takes as many as the limits allow."""
+
+    def __init__(
+        self, plan: Plan, records: Iterator[object], rows: i64 = 2**62, size: i64 = 2**62
+    ) -> None:
+        out = BytesWriter()
+        ends = vec[i64]()
+        for record in records:
+            out.write(record if isinstance(record, bytes) else runtime.wire_bytes(plan, record))
+            ends = append(ends, len(out))
+            if len(out) >= size or len(ends) >= rows:
+                break
+        out.write(PADDING)
+        self.data: Final = out.getvalue()
+        self.ends: Final = ends
+        self.count: Final[int] = len(ends)
+
+    def records(self) -> Iterator[bytes]:
+        start: i64 = 0
+        for end in self.ends:
+            yield self.data[start:end]
+            start = end
 
 
 @final
 class Column:
     """Has `count` slots. A row that gives it no value costs nothing until `pad` fills the gap."""
 
-    def __init__(self, form: i64, nullable: bool, field: Field) -> None:
+    def __init__(self, form: i64, field: Field, nullable: bool = False) -> None:
         self.form: Final = form
-        self.nullable: Final = nullable  # If not, a gap is filled with a zero or an empty value.
         self.field: Final = field
+        self.nullable: Final = nullable  # If not, a gap is filled with a zero or an empty value.
+        self.is_64_bit: Final[bool] = field.is_64_bit or field.kind == kinds.DOUBLE
         self.count: i64 = 0
         self.values: Final = BytesWriter()
         self.offsets: Final = BytesWriter()
         self.end: i64 = 0  # The last offset.
         self.valid: Final = BytesWriter()  # A byte for each slot, as far as the last null.
-        self._elements: Column | None = None
-        self.members: Final[list[Column | None]] = []  # A struct's, by position. None if unwanted.
-        self.by_tag = vec[Column | None]()  # Those of them that have a shortcut.
-        self.shortcut: i64 = GENERAL
-        self.unknown: Column | None = None  # A struct's unknown fields, if they are wanted.
+        self.elements: Column  # A list's, or a map's entries.
+        self.keys: Column  # Those of a map's entries.
+        self.may_repeat = False  # Whether two of these keys, in one map, may be equal.
+        self.members: dict[Field, Column] = {}  # Those of a struct that are not skipped.
+        self.by_tag = vec[Column | None]()  # Those that can be read knowing only their tag.
+        self.unknown: Column | None = None  # A struct's unknown fields, if all others are wanted.
         write_i32_le(self.offsets, 0)
 
-    @property
-    def elements(self) -> "Column":
-        """A list's, or a map's entries."""
-        assert self._elements is not None
-        return self._elements
-
-    def member(self, position: i64) -> "Column":
-        column = self.members[position]
-        assert column is not None
-        return column
-
-    def set_shortcuts(self, columns: dict[int, "Column"]) -> None:
-        self.by_tag = vec[Column | None](
-            [columns.get(tag) for tag in range(max(columns, default=0) + 1)]
-        )
+    def set_members(self, columns: list["Column"]) -> None:
+        self.members = {column.field: column for column in columns if column.form != SKIPPED}
+        by_tag: dict[int, Column] = {}
+        for column in columns:
+            field = column.field
+            if field.excludes == field.bit and field.kind != kinds.ITEM and field.tag < _MAX_TAG:
+                by_tag[field.tag] = by_tag[field.packed_tag or field.tag] = column
+        tags = range(max(by_tag, default=0) + 1)
+        self.by_tag = vec[Column | None]([by_tag.get(tag) for tag in tags])
 
     def pad(self, count: i64) -> None:
         """Adds slots with no value until there are `count`."""
@@ -80,21 +96,18 @@ class Column:
             while len(self.valid) < count:
                 self.valid.append(0)
         while self.count < count:
-            if self.form == FOUR_BYTES:
-                self.add_four(0)
-            elif self.form == EIGHT_BYTES:
-                self.add_eight(0)
+            if self.form in (VARINT, NUMBER):
+                self.add_number(0)
             elif self.form == STRUCT:
                 self.count = count
             else:
                 self.close(self.end)
 
-    def add_four(self, bits: i64) -> None:
-        write_i32_le(self.values, i32(wire.int32(bits)))
-        self.count += 1
-
-    def add_eight(self, bits: i64) -> None:
-        write_i64_le(self.values, bits)
+    def add_number(self, bits: i64) -> None:
+        if self.is_64_bit:
+            write_i64_le(self.values, bits)
+        else:
+            write_i32_le(self.values, i32(wire.int32(bits)))
         self.count += 1
 
     def add_bytes(self, value: bytes) -> None:
@@ -102,20 +115,20 @@ class Column:
         self.close(len(self.values))
 
     def add_span(self, data: bytes, start: i64, stop: i64) -> None:
-        """Adds `data[start:stop]`, which at least PADDING follows."""
         self.copy(data, start, stop)
         self.close(len(self.values))
 
     def add_packed(self, data: bytes, start: i64, stop: i64) -> bool:
         """Adds a run of values that the wire lays out as Arrow does, unless the last is cut off."""
         shift: i64 = 2
-        if self.form == EIGHT_BYTES:
+        if self.is_64_bit:
             shift = 3
         self.copy(data, start, stop)
         self.count += (stop - start) >> shift
         return self.count << shift == len(self.values)
 
     def copy(self, data: bytes, start: i64, stop: i64) -> None:
+        """Appends `data[start:stop]`, which at least PADDING follows, and leaves the slot open."""
         if stop - start > _SHORT:
             self.values.write(data[start:stop])
             return
@@ -132,9 +145,20 @@ class Column:
         self.count += 1
 
 
+def flat_column(field: Field, nullable: bool = False) -> Column:
+    """A column with one of a field's values in each slot, and no columns inside it."""
+    if field.is_message:
+        return Column(OPAQUE, field, nullable)
+    if field.kind in (kinds.STRING, kinds.BYTES):
+        return Column(BYTES, field, nullable)
+    is_plain = field.kind in (kinds.INT32, kinds.INT64, kinds.UINT32, kinds.UINT64)
+    is_open_enum = field.enum is not None and not field.enum.closed
+    return Column(VARINT if is_plain or is_open_enum else NUMBER, field, nullable)
+
+
 def list_of(elements: Column, nullable: bool) -> Column:
-    column = Column(LIST, nullable, elements.field)
-    column._elements = elements
+    column = Column(LIST, elements.field, nullable)
+    column.elements = elements
     return column
 
 

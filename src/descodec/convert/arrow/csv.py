@@ -11,9 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from descodec.convert.arrow import times
-from descodec.convert.arrow.nesting import elements_of, is_list, lengths_of, with_elements
-from descodec.convert.arrow.widening import is_mixed
+from descodec.convert.arrow.arrays import (
+    elements_of,
+    is_list,
+    is_mixed,
+    is_time,
+    lengths_of,
+    members_of,
+    split_times,
+    with_elements,
+)
 from descodec.display.text import printable_lines
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # What a spreadsheet may run, rather than show.
@@ -61,7 +68,7 @@ class _Cells:
             return _json(array)
         if _is_text(array.type):
             return self.disarmed(_text(array))
-        return _time(array) if times.is_time(array.type) else array
+        return _time(array) if is_time(array.type) else array
 
     def disarmed(self, texts: pa.Array) -> pa.Array:
         is_formula = pc.match_substring_regex(texts, _FORMULA)
@@ -99,7 +106,7 @@ def _time(array: pa.Array) -> pa.Array:
         text = _joined(array.view(pa.timestamp(array.type.unit)).cast(pa.string()), "Z")
         text = pc.replace_substring(text, " ", "T")
         return pc.replace_substring_regex(text, r"(?:(\.\d*[1-9])0*|\.0+)Z", r"\1Z")
-    seconds, nanos = (pc.abs(part).cast(pa.string()) for part in times.split(array).flatten())
+    seconds, nanos = (pc.abs(part).cast(pa.string()) for part in split_times(array).flatten())
     sign = pc.if_else(pc.less(array.view(pa.int64()), 0), "-", "")
     text = _joined(sign, seconds, ".", pc.utf8_lpad(nanos, 9, "0"))
     return pc.utf8_rtrim(pc.utf8_rtrim(text, "0"), ".")
@@ -119,7 +126,7 @@ def _json(array: pa.Array) -> pa.Array:
     if pa.types.is_struct(type):
         members = [
             _joined(f",{orjson.dumps(name).decode()}:", _json(member)).fill_null("")
-            for name, member in zip(type.names, array.flatten(), strict=True)
+            for name, member in members_of(array).items()
         ]
         text = _joined("{", pc.utf8_ltrim(_joined(*members), ","), "}")
         return pc.if_else(array.is_valid(), text, None)
@@ -128,7 +135,7 @@ def _json(array: pa.Array) -> pa.Array:
         if pc.match_substring_regex(texts, r'["\\\x00-\x1f]').true_count:
             return _each(texts, lambda text: orjson.dumps(text).decode())
         return _joined('"', texts, '"')
-    if times.is_time(type):
+    if is_time(type):
         return _joined('"', _time(array), '"') if pa.types.is_timestamp(type) else _time(array)
     texts = array.cast(pa.string())
     if pa.types.is_floating(type) and pc.is_finite(array).false_count:

@@ -1,226 +1,158 @@
 """Wire bytes straight into columns, with no Python object for a value."""
 
-from typing import Any, final
+from typing import final
 
-from librt.strings import read_i32_le
 from mypy_extensions import i64
 
 from descodec import wire
 from descodec.convert.arrow.buffers import (
     BYTES,
-    EIGHT_BYTES,
-    FIXED_32,
-    MESSAGE,
-    MESSAGES,
-    SKIP,
-    SPAN,
-    VARINT_32,
-    VARINT_64,
+    LIST,
+    NUMBER,
+    SKIPPED,
+    STRUCT,
+    VARINT,
     Column,
+    Group,
 )
-from descodec.convert.arrow.grouping import Group
 from descodec.convert.options import PYTHON
 from descodec.convert.scalar_reader import Irregular
 from descodec.convert.walker import Walker
 from descodec.reflect import kinds, runtime
-from descodec.reflect.plan import Field, Plan
+from descodec.reflect.plan import Field
 
 
-def fill(root: Column, plan: Plan, group: Group, normalized: bool) -> None:
+def fill(root: Column, group: Group, normalized: bool) -> None:
     """Adds a row for each record. After Irregular or a DecodeError, the columns are of no use."""
-    filler = _Filler(group.data, root, normalized)
+    filler = _Filler(group.data, PYTHON, normalized)
     for end in group.ends:
-        filler.struct(root, plan, end, 0)
+        filler.struct(root, end, 0)
 
 
 @final
 class _Filler(Walker):
     """Nothing is rejected: a value that does not fit its column's type widens that type later."""
 
-    def __init__(self, data: bytes, root: Column, normalized: bool) -> None:
-        super().__init__(data, PYTHON, normalized)
-        self.target = root  # Where `message` puts the next one.
-
-    def message(self, plan: Plan, end: i64, depth: i64) -> object:
-        column = self.target
-        if column.form == BYTES:
-            data = self.data[self.pos : end]
-            runtime.parse(plan, data)  # Damage is an error here too.
-            column.add_bytes(data)
-        else:
-            self.struct(column, plan, end, depth)
-        return None
-
-    def struct(self, struct: Column, plan: Plan, end: i64, depth: i64) -> None:
-        """Takes the commonest fields by a shortcut, and leaves the rest to the walk."""
+    def struct(self, struct: Column, end: i64, depth: i64) -> None:
         row = struct.count
-        while self.pos < end and not self.normalized:
+        has_others = False
+        seen = 0  # The fields that were not found by their tag, which those of a oneof never are.
+        while self.pos < end:
             start = self.pos
             tag: i64 = self.data[start]
-            if tag < 0x80:
+            if 8 <= tag < 0x80:
                 self.pos = start + 1
             else:
                 tag = self.tag(end)
             column = struct.by_tag[tag] if tag < len(struct.by_tag) else None
-            if column is None:
-                self.pos = start
-                break
-            shortcut = column.shortcut
-            if shortcut == SKIP:
+            if column is None or self.normalized:
+                field = self.field_at(struct.field.message, tag, end)
+                if field is not None:
+                    if seen & field.excludes & ~field.bit:
+                        raise Irregular
+                    seen |= field.bit
+                if field is None or field not in struct.members:
+                    self.pass_over(struct, start, end, depth)
+                    has_others = True
+                    continue
+                column = struct.members[field]
+            if column.form == SKIPPED:
                 self.skip(tag, end, depth)
                 continue
             if column.count != row:
-                self.catch_up(column, row)
-            if shortcut == VARINT_64:
-                column.add_eight(self.varint(end))
-            elif shortcut == VARINT_32:
-                column.add_four(self.varint(end))
-            elif shortcut == SPAN:
+                if column.count > row:
+                    raise Irregular  # The field came twice.
+                column.pad(row)
+            if column.form == VARINT:  # The commonest two are as in `value`, to save a call.
+                column.add_number(self.varint(end))
+            elif column.form == BYTES:
                 stop = self.extent(end)
                 column.add_span(self.data, self.pos, stop)
                 self.pos = stop
-            elif shortcut == FIXED_32:
-                column.add_four(i64(read_i32_le(self.data, self.advance(4, end))))
-            elif shortcut == MESSAGE:
-                self.struct(column, column.field.message, self.extent(end), depth + 1)
-            elif shortcut == MESSAGES:
-                elements, inner = column.elements, column.field.message
-                self.struct(elements, inner, self.extent(end), depth + 1)
-                while self.take(tag, end):
-                    self.struct(elements, inner, self.extent(end), depth + 1)
-                column.close(elements.count)
+            elif column.form == LIST:
+                column.close(self.elements(column.elements, tag, end, depth))
             else:
-                self.whole_field(column, column.field, tag, end, depth)
-        if self.pos < end:
-            self.walk(struct, plan, end, depth)
+                self.value(column, end, depth)
+        if has_others and struct.unknown is not None:
+            struct.unknown.pad(row)
+            struct.unknown.close(len(struct.unknown.values))
         struct.count = row + 1
 
-    def catch_up(self, column: Column, row: i64) -> None:
-        if column.count > row:
-            raise Irregular  # The field came twice.
-        column.pad(row)
-
-    def walk(self, struct: Column, plan: Plan, end: i64, depth: i64) -> None:
-        kept = self.fields(struct, plan, end, depth)
-        if kept is not None and struct.unknown is not None:
-            struct.unknown.pad(struct.count)
-            struct.unknown.add_bytes(kept)
-
-    def keep(self, plan: Plan, kept: list[bytes] | None, tag: i64, start: i64) -> list[bytes]:
-        """Here even a well-known type has a place for unknown fields."""
-        kept = kept or []
-        kept.append(self.data[start : self.pos])
-        return kept
-
-    def member(self, into: Any, field: Field, tag: i64, end: i64, depth: i64) -> None:
-        struct: Column = into
-        column = struct.members[field.position]
-        if column is None:
-            self.pass_over(field, tag, end, depth)
-            return
-        self.catch_up(column, struct.count)
-        self.whole_field(column, field, tag, end, depth)
-
-    def whole_field(self, column: Column, field: Field, tag: i64, end: i64, depth: i64) -> None:
-        if not field.repeated:
-            self.value(column, field, end, depth)
-            return
-        elements = column.elements
-        if field.is_map:
-            self.entries(elements, field, end, depth)
-        elif tag == field.packed_tag:
-            self.packed(elements, field, self.packed_run(end))
-        else:
-            self.value(elements, field, end, depth)
-            while self.repeats(field, end):
-                self.value(elements, field, end, depth)
-        column.close(elements.count)
-
-    def pass_over(self, field: Field, tag: i64, end: i64, depth: i64) -> None:
-        if field.kind == kinds.ITEM:
-            self.pos = self.extent(end) + 1
-            return
-        self.skip(tag, end, depth)
-        while field.repeated and self.repeats(field, end):
-            self.skip(field.tag, end, depth)
-
-    def packed(self, column: Column, field: Field, stop: i64) -> None:
-        if field.tag & 7 == wire.VARINT:
-            while self.pos < stop:
-                self.value(column, field, stop, 0)
-        elif column.add_packed(self.data, self.pos, stop):
-            self.pos = stop
-        else:
-            raise Irregular
-
-    def entries(self, entries: Column, field: Field, end: i64, depth: i64) -> None:
-        keys, values = entries.member(0), entries.member(1)
-        key_field, value_field = keys.field, values.field
-        first = self.pos
-        digests: i64 = 0  # A bit for each key. Only if two fall on one need keys be compared.
-        is_suspect = False
-        while True:
-            stop = self.entry(key_field, end, depth)
-            bit: i64 = 1 << self.key_digest(key_field, stop)
-            is_suspect = is_suspect or digests & bit != 0
-            digests |= bit
-            self.value(keys, key_field, stop, depth)
-            self.expect(value_field, stop)
-            self.value(values, value_field, stop, depth + 1)
-            if not self.next_entry(field, stop, end):
-                break
-        if is_suspect and self.count_keys(field, first, depth) < keys.count - entries.count:
-            raise Irregular
-        entries.count = keys.count
-
-    def key_digest(self, field: Field, end: i64) -> i64:
-        """A number from 0 to 61 that is the same for equal keys."""
-        start = self.pos
-        if field.kind == kinds.STRING:
-            stop = self.extent(end)
-            digest = stop - self.pos
-            if digest:
-                digest += i64(self.data[self.pos]) + 7 * i64(self.data[stop - 1])
-        elif field.kind == kinds.BOOL:
-            digest = 0
-        else:
-            digest = self.bits(field, end) & 0xFFFF_FFFF
+    def pass_over(self, struct: Column, start: i64, end: i64, depth: i64) -> None:
+        """Steps over the field at `start`, which has no column of its own."""
+        if struct.field.is_map:
+            raise Irregular  # upb holds the whole entry as unknown.
         self.pos = start
-        return digest % 61
+        self.skip(self.tag(end), end, depth)
+        if struct.unknown is not None:
+            struct.unknown.copy(self.data, start, self.pos)
 
-    def count_keys(self, field: Field, first: i64, depth: i64) -> i64:
-        """How many different keys the entries have, from `first` to here."""
-        key_field, end = field.message.fields[0], self.pos
-        keys: set[object] = set()
-        self.pos = first
-        while True:
-            stop = self.entry(key_field, end, depth)
-            is_string = key_field.kind == kinds.STRING
-            keys.add(self.contents(stop) if is_string else self.scalar(key_field, stop))
-            self.pos = stop
-            if not self.take(field.tag, end):
-                return len(keys)
-
-    def value(self, column: Column, field: Field, end: i64, depth: i64) -> None:
-        kind, enum = field.kind, field.enum
-        if field.is_message:
-            self.target = column
-            self.submessage(field, end, depth)
-        elif column.form != BYTES:
-            bits = self.bits(field, end)
-            if kind == kinds.BOOL:
-                bits = i64(bits != 0)
-            elif kind == kinds.SINT32:
-                bits = wire.unzigzag(bits & 0xFFFF_FFFF)
-            elif kind == kinds.SINT64:
-                bits = wire.unzigzag(bits)
-            elif enum is not None and enum.closed and wire.int32(bits) not in enum.names:
-                raise Irregular
-            if column.form == EIGHT_BYTES:
-                column.add_eight(bits)
-            else:
-                column.add_four(bits)
+    def elements(self, column: Column, tag: i64, end: i64, depth: i64) -> i64:
+        """Adds all of a list or a map, and returns how many elements its column then has."""
+        if column.field.is_map:
+            self.entries(column, column.keys, end, depth)
+        elif tag == column.field.packed_tag:
+            self.packed(column, self.extent(end))
         else:
+            self.value(column, end, depth)
+            while self.repeats(column.field, end):
+                self.value(column, end, depth)
+        return column.count
+
+    def entries(self, entries: Column, keys: Column, end: i64, depth: i64) -> None:
+        digests: i64 = 0  # A bit for each key. Only if two fall on one need keys be compared.
+        while True:
+            start: i64 = len(keys.values)
+            self.struct(entries, self.extent(end), depth + 1)
+            if keys.count < entries.count:
+                raise Irregular  # upb writes a key even if it is zero.
+            digest = i64(len(keys.values)) - start
+            if digest:
+                digest += i64(keys.values[start]) + 7 * i64(keys.values[start + digest - 1])
+            bit: i64 = 1 << digest % 61
+            if digests & bit:
+                keys.may_repeat = True
+            digests |= bit
+            if not self.repeats(entries.field, end):
+                return
+
+    def packed(self, column: Column, stop: i64) -> None:
+        if column.field.tag & 7 == wire.VARINT:
+            while self.pos < stop:
+                self.value(column, stop, 0)
+        elif not column.add_packed(self.data, self.pos, stop):
+            raise Irregular
+        self.pos = stop
+
+    def value(self, column: Column, end: i64, depth: i64) -> None:
+        if column.form == STRUCT and column.field.kind == kinds.MESSAGE:
+            self.struct(column, self.extent(end), depth + 1)
+        elif column.form == VARINT:
+            column.add_number(self.varint(end))
+        elif column.form == BYTES:
             stop = self.extent(end)
             column.add_span(self.data, self.pos, stop)
             self.pos = stop
+        elif column.form == NUMBER:
+            column.add_number(self.number(column.field, end))
+        else:
+            stop, after = self.enter(column.field, end, depth)
+            if column.form == STRUCT:
+                self.struct(column, stop, depth + 1)
+            else:
+                data = self.data[self.pos : stop]
+                runtime.parse(column.field.message, data)  # Damage is an error here too.
+                column.add_bytes(data)
+            self.pos = after
+
+    def number(self, field: Field, end: i64) -> i64:
+        bits = self.bits(field, end)
+        if field.kind == kinds.BOOL:
+            return i64(bits != 0)
+        if field.kind == kinds.SINT32:
+            return wire.unzigzag(bits & 0xFFFF_FFFF)
+        if field.kind == kinds.SINT64:
+            return wire.unzigzag(bits)
+        if field.enum is not None and wire.int32(bits) not in field.enum.names:
+            raise Irregular  # This enum is closed, so upb holds the value as unknown.
+        return bits

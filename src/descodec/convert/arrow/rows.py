@@ -1,7 +1,8 @@
-"""Arrow's columns back to wire bytes, by way of the encoder that checks dicts."""
+"""Arrow's rows back to wire bytes, by way of the encoder that checks dicts."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -10,42 +11,89 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from descodec.convert import shallow
-from descodec.convert.arrow import times
-from descodec.convert.arrow.nesting import as_numpy, elements_of, is_list
+from descodec.convert.arrow.arrays import (
+    TIME_TYPES,
+    as_numpy,
+    as_structs,
+    bad_value,
+    elements_of,
+    is_list,
+    is_time,
+)
+from descodec.convert.arrow.examples.rows import example_encoders
 from descodec.convert.numbers import widened_nan
-from descodec.errors import Problem, UsageError, ValidationError
-from descodec.path import Name, Path
+from descodec.display.text import spell
+from descodec.errors import Error, UsageError, ValidationError
 from descodec.reflect import kinds, runtime
+from descodec.reflect.features import has_features
 from descodec.reflect.plan import Field, Plan
 
-Encode = Callable[[], bytes]  # Makes one row's wire bytes, or says what is wrong with the row.
+# How much goes back to messages at once. It is copied several times, or becomes Python objects.
+_ROWS_AT_ONCE = 1_024
+_BYTES_AT_ONCE = 4 << 20
 
 _ENUM_NUMBER = re.compile(r"-?[0-9]{1,10}")
 
 
-def encoders(plan: Plan, batch: pa.RecordBatch) -> list[Encode]:
-    return [partial(_encode, plan, level) for level in _levels(plan, batch.to_struct_array())]
+def records_of(plan: Plan, table: object) -> list[bytes]:
+    """The wire bytes of each row of anything that exports an Arrow stream."""
+    try:
+        batches = pa.RecordBatchReader.from_stream(table)
+    except (TypeError, pa.ArrowInvalid) as error:
+        raise UsageError(f"expected an Arrow table, got {type(table).__name__}") from error
+    records: list[bytes] = []
+    for encode in row_encoders(plan, batches):
+        try:
+            records.append(encode())
+        except Error as error:
+            error.record = len(records)
+            raise
+    return records
 
 
-def _encode(plan: Plan, level: dict[str, Any]) -> bytes:
-    return runtime.normalize(plan, shallow.join(plan, level))  # upb checks what was kept as bytes.
+def row_encoders(plan: Plan, batches: Iterable[pa.RecordBatch]) -> Iterator[Callable[[], bytes]]:
+    """For each row, a function that makes its wire bytes or says what is wrong with it."""
+    encoders = example_encoders if has_features(plan) else _message_encoders
+
+    def isolating(rows: pa.RecordBatch) -> list[Callable[[], bytes]]:
+        """Where a value spoils its whole column, only its own row fails."""
+        try:
+            return encoders(plan, rows)
+        except ValidationError:
+            if len(rows) == 1:
+                return [lambda: encoders(plan, rows)[0]()]
+        return isolating(rows[: len(rows) // 2]) + isolating(rows[len(rows) // 2 :])
+
+    for batch in batches:
+        names = batch.schema.names
+        for name, count in Counter(names).items():
+            if count > 1:
+                raise UsageError(f"{count} columns are called {spell(name)}")
+        if b"pandas" in (batch.schema.metadata or {}):  # It keeps an index with no name in these.
+            batch = batch.drop_columns([n for n in names if n.startswith("__index_level_")])
+        fitting = len(batch) * _BYTES_AT_ONCE // max(batch.get_total_buffer_size(), 1)
+        step = min(max(fitting, 1), _ROWS_AT_ONCE)
+        for start in range(0, len(batch), step):
+            yield from isolating(batch.slice(start, step))
 
 
-def bad_value(column: str, cause: str) -> ValidationError:
-    return ValidationError([Problem(Path((Name(column),)), cause)])
+def _message_encoders(plan: Plan, batch: pa.RecordBatch) -> list[Callable[[], bytes]]:
+    def encode(level: dict[str, Any]) -> bytes:
+        return runtime.normalize(plan, shallow.join(plan, level))  # upb checks what stayed bytes.
+
+    return [partial(encode, level) for level in _levels(plan, batch.to_struct_array())]
 
 
 def _levels(plan: Plan, structs: pa.Array) -> list[Any]:
     """A dict for each struct. The encoder is left to refuse a name or a value that is wrong."""
     levels: list[dict[str, Any]] = [{} for _ in range(len(structs))]
-    for member, array in zip(structs.type, structs.flatten(), strict=True):
-        name = member.name
+    for name, array in zip(structs.type.names, structs.flatten(), strict=True):
         field = plan.named(name)
         values = _python_values(array) if field is None else _field(field, array)
         for level, value in zip(levels, values, strict=True):
             if value is not None:
                 level[name] = value
-    return levels
+    return _with_nulls(structs, levels)
 
 
 def _field(field: Field, array: pa.Array) -> list[Any]:
@@ -88,16 +136,17 @@ def _with_nulls(array: pa.Array, values: list[Any]) -> list[Any]:
 
 
 def _values(field: Field, array: pa.Array) -> list[Any]:
-    shape = field.message.shape if field.is_message else kinds.PLAIN
-    if times.is_time(array.type) and shape in times.TYPES:
-        if pa.types.is_timestamp(array.type) == (shape == kinds.TIMESTAMP):
-            array = times.split(array)
-    elif shape == kinds.WRAPPER and not pa.types.is_struct(array.type):
-        array = pa.StructArray.from_arrays([array], ["value"], mask=array.is_null())
-    if field.is_message and pa.types.is_struct(array.type):
-        return _with_nulls(array, _levels(field.message, array))
+    if field.is_message and _holds_messages(array.type, field.message.shape):
+        return _levels(field.message, as_structs(array))
     values = _python_values(array)
     return values if field.enum is None else [_enum(value) for value in values]
+
+
+def _holds_messages(type: pa.DataType, shape: int) -> bool:
+    if shape == kinds.WRAPPER:
+        return not (is_list(type) or is_time(type))
+    is_its_time = shape in TIME_TYPES and type.id == TIME_TYPES[shape].id  # In any unit.
+    return is_its_time or isinstance(type, pa.StructType)
 
 
 def _enum(value: object) -> object:

@@ -4,78 +4,72 @@ A batch has the plainest types that hold its own values. Where two batches disag
 is the one that is nearer to the message: bytes for a string, or a struct of the message's fields.
 """
 
-from collections.abc import Iterable
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import chain
 
 import pyarrow as pa
 
-from descodec.convert.arrow import times
+from descodec.convert.arrow.arrays import (
+    LIST_NAMES,
+    as_structs,
+    elements_of,
+    is_list,
+    with_elements,
+)
 from descodec.convert.arrow.buffers import UNKNOWN, check_width
-from descodec.convert.arrow.nesting import elements_of, is_list, with_elements
+from descodec.files.locations import blame
 
-# The fields of a struct whose rows hold lists of different kinds.
-LIST_NAMES = {pa.large_binary(): "bytes_list", pa.float32(): "float_list", pa.int64(): "int64_list"}
+_IN_MEMORY = 32 << 20
+
+
+def table_of(batches: Sequence[pa.RecordBatch]) -> pa.Table:
+    schema = common_schema(batch.schema for batch in batches)
+    return pa.Table.from_batches([_conform(batch, schema) for batch in batches], schema)
+
+
+def with_one_schema(
+    batches: Iterable[pa.RecordBatch], at_least: pa.Schema | None = None
+) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    """The last batch can add a column, so this reads them all. If they are many, to a file."""
+    held: list[pa.RecordBatch] = []
+    spool, schema, size = None, at_least, 0
+    for batch in batches:
+        schema = batch.schema if schema is None else common_schema([schema, batch.schema])
+        size += batch.get_total_buffer_size()
+        if size <= _IN_MEMORY:
+            held.append(batch)
+        else:
+            with blame(tempfile.gettempdir()):
+                spool = spool or _Spool()
+                spool.write(batch)
+    return schema, (_conform(batch, schema) for batch in chain(held, spool or []))
+
+
+class _Spool:
+    """Batches of any schemas, in a temporary file that goes when this does."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._count = 0
+        weakref.finalize(self, self._file.close)
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+        with pa.ipc.new_stream(self._file, batch.schema, options=options) as writer:
+            writer.write_batch(batch)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        self._file.seek(0)
+        for _ in range(self._count):
+            yield from pa.ipc.open_stream(self._file)
 
 
 def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
-    return pa.schema(reduce(wider, map(pa.struct, schemas)))
-
-
-def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
-    """A batch, in a common schema that took account of its own."""
-    if batch.schema == schema:
-        return batch
-    return pa.RecordBatch.from_struct_array(widened(batch.to_struct_array(), pa.struct(schema)))
-
-
-def wider(a: pa.DataType, b: pa.DataType) -> pa.DataType:
-    """The plainest type that holds the values of both."""
-    if a == b or pa.types.is_null(b):
-        return a
-    if pa.types.is_null(a):
-        return b
-    if pa.types.is_map(a) and pa.types.is_map(b):
-        return pa.map_(wider(a.key_type, b.key_type), wider(a.item_type, b.item_type))
-    if is_list(a) and is_list(b) and not {a.value_type, b.value_type} <= LIST_NAMES.keys():
-        make = pa.large_list if pa.types.is_large_list(a) else pa.list_
-        return make(wider(a.value_type, b.value_type))
-    if {a, b} == {pa.string(), pa.binary()}:
-        return pa.binary()
-    first, second = _fields(a), _fields(b)
-    if not (first and second):  # A table of no records may have no columns.
-        return a if first else b
-    names = list(first | second)
-    check_width(len(names))
-    if (first.keys() ^ second.keys()) - {UNKNOWN}:  # These come from the data, not from a type.
-        names = in_order(names)
-    null = pa.null()
-    return pa.struct([(n, wider(first.get(n, null), second.get(n, null))) for n in names])
-
-
-def widened(array: pa.Array, type: pa.DataType) -> pa.Array:
-    if array.type == type:
-        return array
-    if pa.types.is_null(array.type):
-        return pa.nulls(len(array), type)
-    if pa.types.is_struct(type):
-        members = _members(array)
-        absent = pa.nulls(len(array))
-        children = [widened(members.get(field.name, absent), field.type) for field in type]
-        nulls = array.is_null() if array.null_count else None  # A map's entries must have no mask.
-        return pa.StructArray.from_arrays(children, fields=list(type), mask=nulls)
-    if is_list(type):
-        return with_elements(array, widened(elements_of(array), type.field(0).type), type)
-    return array.cast(type)
-
-
-def is_mixed(type: pa.DataType) -> bool:
-    """Whether this is a struct whose rows hold lists of different kinds, one each."""
-    if not pa.types.is_struct(type):
-        return False
-    return all(
-        pa.types.is_large_list(field.type) and field.name == LIST_NAMES.get(field.type.value_type)
-        for field in type
-    )
+    return pa.schema(reduce(_wider, map(pa.struct, schemas)))
 
 
 def in_order(names: Iterable[str]) -> list[str]:
@@ -83,14 +77,48 @@ def in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (name.startswith(("#", "@")), name))
 
 
-def _fields(type: pa.DataType) -> dict[str, pa.DataType]:
-    return {name: array.type for name, array in _members(pa.nulls(0, type)).items()}
+def _wider(a: pa.DataType, b: pa.DataType) -> pa.DataType:
+    """The plainest type that holds the values of both."""
+    if a == b or pa.types.is_null(b):
+        return a
+    if pa.types.is_null(a):
+        return b
+    if pa.types.is_map(a) and pa.types.is_map(b):
+        return pa.map_(_wider(a.key_type, b.key_type), _wider(a.item_type, b.item_type))
+    if is_list(a) and is_list(b) and not {a.value_type, b.value_type} <= LIST_NAMES.keys():
+        make = pa.large_list if pa.types.is_large_list(a) else pa.list_
+        return make(_wider(a.value_type, b.value_type))
+    if {a, b} == {pa.string(), pa.binary()}:
+        return pa.binary()
+    first, second = ({f.name: f.type for f in as_structs(pa.nulls(0, t)).type} for t in (a, b))
+    if not (first and second):  # A table of no records may have no columns.
+        return a if first else b
+    names = list(first | second)
+    check_width(len(names))
+    if (first.keys() ^ second.keys()) - {UNKNOWN}:  # These come from the data, not from a type.
+        names = in_order(names)
+    null = pa.null()
+    return pa.struct([(n, _wider(first.get(n, null), second.get(n, null))) for n in names])
 
 
-def _members(array: pa.Array) -> dict[str, pa.Array]:
-    """The fields of the message that each value stands for."""
-    if times.is_time(array.type):
-        array = times.split(array)
-    if pa.types.is_struct(array.type):
-        return {field.name: array.field(index) for index, field in enumerate(array.type)}
-    return {LIST_NAMES[array.type.value_type] if is_list(array.type) else "value": array}
+def _conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """A batch, in a common schema that took account of its own."""
+    if batch.schema == schema:
+        return batch
+    return pa.RecordBatch.from_struct_array(_widened(batch.to_struct_array(), pa.struct(schema)))
+
+
+def _widened(array: pa.Array, type: pa.DataType) -> pa.Array:
+    if array.type == type:
+        return array
+    if pa.types.is_null(array.type):
+        return pa.nulls(len(array), type)
+    if pa.types.is_struct(type):
+        structs, absent = as_structs(array), pa.nulls(len(array))
+        members = {name: structs.field(index) for index, name in enumerate(structs.type.names)}
+        children = [_widened(members.get(field.name, absent), field.type) for field in type]
+        nulls = array.is_null() if array.null_count else None  # A map's entries must have no mask.
+        return pa.StructArray.from_arrays(children, fields=list(type), mask=nulls)
+    if is_list(type):
+        return with_elements(array, _widened(elements_of(array), type.field(0).type), type)
+    return array.cast(type)

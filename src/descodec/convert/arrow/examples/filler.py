@@ -9,24 +9,23 @@ from mypy_extensions import i64
 from descodec import wire
 from descodec.convert.arrow.buffers import (
     BYTES,
-    EIGHT_BYTES,
-    FOUR_BYTES,
     LIST,
     PADDING,
+    VARINT,
     Column,
+    Group,
     check_width,
+    flat_column,
     list_of,
 )
-from descodec.convert.arrow.grouping import Group
 from descodec.convert.scalar_reader import Irregular
-from descodec.reflect.plan import Field
+from descodec.reflect.plan import Field, Plan
 
 # The tags of the first three fields, which is all that these types have. Each is delimited.
 _FIRST: Final = 0x0A
 _SECOND: Final = 0x12
 _THIRD: Final = 0x1A
-_FORMS: Final = (BYTES, FOUR_BYTES, EIGHT_BYTES)  # Those of bytes_list, float_list and int64_list.
-_CACHE_SIZE: Final = 1024
+_CACHE_SIZE: Final = 1021  # A prime.
 
 
 @final
@@ -34,11 +33,9 @@ class Feature:
     """The values under one name. There is a slot for each record or, in a list, for each step."""
 
     def __init__(self, field: Field, key: bytes, wanted: bool) -> None:
-        self.name: Final = key.decode()
         self.wanted: Final = wanted
         self.lists: Final[list[Column | None]] = [None, None, None]  # One for each kind.
-        self.steps: Final = Column(LIST, True, field)  # Only a feature list uses these two.
-        self.step_count: i64 = 0
+        self.steps: Final = Column(LIST, field, nullable=True)  # Only a feature list has any.
         self.last_row: i64 = -1
         self.size: Final[i64] = len(key)
         padded = key + PADDING
@@ -63,34 +60,34 @@ def _word(data: bytes, pos: i64, stop: i64) -> i64:
 class Features:
     """Features by name. With `wanted`, the others are only stepped over."""
 
-    def __init__(self, field: Field, wanted: set[bytes] | None) -> None:
+    def __init__(self, field: Field, wanted: set[str] | None) -> None:
         self.field: Final = field
         self.wanted: Final = wanted
-        self.by_key: Final[dict[bytes, Feature]] = {}
+        self.by_name: Final[dict[str, Feature]] = {}
         self._cache: Final[list[Feature | None]] = [None] * _CACHE_SIZE
 
     def at(self, data: bytes, start: i64, stop: i64) -> Feature:
-        """The one named `data[start:stop]`. The cache saves making and hashing those bytes."""
+        """The one named `data[start:stop]`. The cache saves making and hashing that name."""
         digest: i64 = 0
         for pos in range(start, stop, 8):
             digest ^= _word(data, pos, stop)
-        slot = (digest & 0x7FFF_FFFF_FFFF_FFFF) % (_CACHE_SIZE - 3)  # A prime.
+        slot = (digest & 0x7FFF_FFFF_FFFF_FFFF) % _CACHE_SIZE
         feature = self._cache[slot]
         if feature is None or not feature.is_at(data, start, stop):
             feature = self._cache[slot] = self.named(data[start:stop])
         return feature
 
     def named(self, key: bytes) -> Feature:
-        feature = self.by_key.get(key)
-        if feature is None:
+        try:
+            name = key.decode()
+        except UnicodeDecodeError:
+            raise Irregular from None
+        if name not in self.by_name:
             if self.wanted is None:
-                check_width(len(self.by_key) + 1)
-            try:
-                feature = Feature(self.field, key, self.wanted is None or key in self.wanted)
-            except UnicodeDecodeError:
-                raise Irregular from None
-            self.by_key[key] = feature
-        return feature
+                check_width(len(self.by_name) + 1)
+            wanted = self.wanted is None or name in self.wanted
+            self.by_name[name] = Feature(self.field, key, wanted)
+        return self.by_name[name]
 
 
 @final
@@ -100,28 +97,24 @@ class ExampleFiller(wire.Reader):
     `rest` holds what the columns cannot say of a record, as a message of the same type.
     """
 
-    def __init__(
-        self, group: Group, context: Features, sequences: Features | None, normalized: bool
-    ) -> None:
+    def __init__(self, plan: Plan, group: Group, holders: list[Features], normalized: bool) -> None:
         super().__init__(group.data)
         self.normalized: Final = normalized
-        self.rest: Final = Column(BYTES, True, context.field)
+        self.rest: Final = Column(BYTES, plan.fields[0], nullable=True)
         self.row: i64 = 0
         self.is_unusual = False  # Whether this record is to be kept whole.
         self.kindless: Final[list[bytes]] = []  # Its entries that have no kind.
+        feature = plan.fields[0].message.fields[0].message.fields[1].message
+        self.value_fields: Final = [kind.message.fields[0] for kind in feature.fields]
         for end in group.ends:
-            self.record(context, sequences, end)
+            start = self.pos
+            for features in holders:
+                if self.take(features.field.tag, end):
+                    self.entries(features, self.extent(end))
+            self.finish(end)
+            if self.is_unusual or self.kindless:
+                self.keep_rest(start, end)
             self.row += 1
-
-    def record(self, context: Features, sequences: Features | None, end: i64) -> None:
-        start = self.pos
-        if self.take(_FIRST, end):
-            self.entries(context, False, self.extent(end))
-        if sequences is not None and self.take(_SECOND, end):
-            self.entries(sequences, True, self.extent(end))
-        self.finish(end)
-        if self.is_unusual or self.kindless:
-            self.keep_rest(start, end)
 
     def keep_rest(self, start: i64, end: i64) -> None:
         self.rest.pad(self.row)
@@ -134,7 +127,7 @@ class ExampleFiller(wire.Reader):
         self.is_unusual = False
         self.kindless.clear()
 
-    def entries(self, features: Features, are_lists: bool, end: i64) -> None:
+    def entries(self, features: Features, end: i64) -> None:
         if self.pos == end:
             self.is_unusual = True  # No column tells an empty map's holder from none.
         start = self.pos
@@ -142,7 +135,7 @@ class ExampleFiller(wire.Reader):
             stop = self.extent(end)
             if self.normalized and not self.is_plain_entry(stop):
                 self.is_unusual = True
-            elif not self.entry(features, are_lists, stop):
+            elif not self.entry(features, stop):
                 self.kindless.append(self.data[start:stop])
             start = self.pos = stop
         self.finish(end)
@@ -151,7 +144,7 @@ class ExampleFiller(wire.Reader):
         """upb holds an entry that has other fields as unknown, and writes it among the rest."""
         return [each.number for each in wire.records(self.data[self.pos : end])] == [1, 2]
 
-    def entry(self, features: Features, are_lists: bool, end: i64) -> bool:
+    def entry(self, features: Features, end: i64) -> bool:
         """Returns False for a feature that has no kind, which a column shows as null."""
         if not self.take(_FIRST, end):
             raise Irregular
@@ -163,13 +156,14 @@ class ExampleFiller(wire.Reader):
         feature.last_row = self.row
         if not feature.wanted:
             return True
-        if not are_lists:
+        if features.field.tag == _FIRST:  # The context, and not the feature lists.
             return self.feature(feature, self.row, end)
         feature.steps.pad(self.row)
+        step = feature.steps.end
         while self.take(_FIRST, end):
-            self.feature(feature, feature.step_count, self.extent(end))
-            feature.step_count += 1
-        feature.steps.close(feature.step_count)
+            self.feature(feature, step, self.extent(end))
+            step += 1
+        feature.steps.close(step)
         self.finish(end)
         return True
 
@@ -182,9 +176,7 @@ class ExampleFiller(wire.Reader):
         kind = (tag >> 3) - 1
         lists = feature.lists[kind]
         if lists is None:
-            lists = feature.lists[kind] = list_of(
-                Column(_FORMS[kind], False, feature.steps.field), True
-            )
+            lists = feature.lists[kind] = list_of(flat_column(self.value_fields[kind]), True)
         if lists.count != slot:
             lists.pad(slot)
         values = lists.elements
@@ -196,9 +188,9 @@ class ExampleFiller(wire.Reader):
     def values(self, column: Column, end: i64) -> None:
         while self.take(_FIRST, end):
             stop = self.extent(end)
-            if column.form == EIGHT_BYTES:
+            if column.form == VARINT:
                 while self.pos < stop:
-                    column.add_eight(self.varint(stop))
+                    column.add_number(self.varint(stop))
             elif column.form == BYTES:
                 column.add_span(self.data, self.pos, stop)
             elif not column.add_packed(self.data, self.pos, stop):
