@@ -134,6 +134,11 @@ def test_a_string_that_is_not_utf8_is_bytes_or_an_error_as_its_schema_says():
         proto3().to_arrow([b"\x32\x01\xc3", b"\x32\x01\xa9"])
 
 
+def test_a_zero_replaces_an_earlier_value():
+    unknown = b"\xf8\x7f\x01"
+    assert proto3().to_arrow([b"\x08\x05" + unknown + b"\x08\x00"])["a"].to_pylist() == [0]
+
+
 def test_the_last_of_two_equal_keys_wins():
     first, second = (proto3().encode({"numbered": {1: name}}) for name in ["ZERO", "ONE"])
     assert proto3().to_arrow([first + second])["numbered"].to_pylist() == [[(1, "ONE")]]
