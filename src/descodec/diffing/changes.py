@@ -81,10 +81,9 @@ class Change:
     def new(self) -> Any:
         return _python_style(self.held_new)
 
-    @property
-    def masked_path(self) -> Path:
-        """The path for people to read."""
-        return masked(self.path, self.secret_steps)
+    def shown_path(self, reveal: bool = False) -> Path:
+        """The path for people to read, in which secrets are masked."""
+        return self.path if reveal else masked(self.path, self.secret_steps)
 
     def replace(self, **attributes: Any) -> "Change":
         """A copy with other attributes, as in `change.replace(derived=True)`."""
@@ -134,7 +133,7 @@ class Change:
     def __repr__(self) -> str:
         values = f"tensor={self.tensor!r}" if self.tensor else f"{self.old!r}, {self.new!r}"
         values = REDACTED if self._has_secret() else values
-        return f"Change({self.op!r}, {str(self.masked_path)!r}, {values})"
+        return f"Change({self.op!r}, {str(self.shown_path())!r}, {values})"
 
     def _has_secret(self) -> bool:
         return self.redacted or any(

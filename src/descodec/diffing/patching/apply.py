@@ -73,9 +73,9 @@ def _as_patch(changes: object) -> Patch:
         raise UsageError("expected a Diff, some changes, or the text of a patch file")
     for change in listed:
         if change.op not in OPS:
-            raise UsageError(f"{change.op!r} is not an op", path=change.masked_path)
+            raise UsageError(f"{change.op!r} is not an op", path=change.shown_path())
         if change.op == "move" and not isinstance(change.new, int):
-            raise UsageError("a move needs its new index", path=change.masked_path)
+            raise UsageError("a move needs its new index", path=change.shown_path())
     return anchored(None, listed)
 
 

@@ -12,7 +12,7 @@ from descodec.diffing.reporting.change_text import SIGNS, WIDTH, change_lines, h
 from descodec.diffing.reporting.headings import under_headings
 from descodec.display.text import printable
 from descodec.display.words import and_more, counted
-from descodec.path import Name, Path
+from descodec.path import Name
 
 _FEW = 3  # More changes than this to tensors make a table, and more that are alike make one line.
 _TENSORS = (Name("tensors"),)
@@ -49,7 +49,7 @@ class Report(NamedTuple):
     def _in_full(self, entries: Sequence[Entry]) -> list[str]:
         lines = []
         for change in every_change(entries):
-            lines += change_lines(change, str(self._path(change)), "", self.reveal)
+            lines += change_lines(change, str(change.shown_path(self.reveal)), "", self.reveal)
         return lines
 
     def _arranged(self, edits: Sequence[Entry], limit: int) -> Iterator[str]:
@@ -71,11 +71,13 @@ class Report(NamedTuple):
         groups, entries = split_alike(entries)
         for words, group in groups[:limit]:
             head = f"{SIGNS[group[0].op]} {len(group):,} {printable(words)}, such as"
-            example = str(self._path(group[0]))
+            example = str(group[0].shown_path(self.reveal))
             fits = len(head) + len(example) < WIDTH
             yield from [f"{head} {example}"] if fits else [head, f"    {example}"]
         shown, left = first_changes(entries, limit)
-        for indent, label, change in under_headings([(self._path(c), c) for c in shown]):
+        for indent, label, change in under_headings(
+            [(c.shown_path(self.reveal), c) for c in shown]
+        ):
             if change is None:
                 yield f"{indent}{label}"
             else:
@@ -83,7 +85,10 @@ class Report(NamedTuple):
         yield from self._more(left + sum(len(group) for _, group in groups[limit:]))
 
     def _table(self, changes: Sequence[Change]) -> Iterator[str]:
-        rows = [(str(self._path(change)), *_amounts(change.tensor or {})) for change in changes]
+        rows = [
+            (str(change.shown_path(self.reveal)), *_amounts(change.tensor or {}))
+            for change in changes
+        ]
         room = min(max((len(path) for path, _, _ in rows), default=0), WIDTH * 2 // 3)
         width = max((len(count) for _, count, _ in rows), default=0)
         for path, count, size in rows:
@@ -91,9 +96,6 @@ class Report(NamedTuple):
 
     def _more(self, count: int) -> list[str]:
         return [f"... {and_more(count)}{self.hint}"] if count > 0 else []
-
-    def _path(self, change: Change) -> Path:
-        return change.path if self.reveal else change.masked_path
 
 
 def first_changes(entries: Sequence[Entry], limit: int) -> tuple[list[Change], int]:

@@ -38,7 +38,7 @@ def change_tree(changes: dict[str, Change], reveal: bool) -> list[Branch | Leaf]
     """`changes` maps each one's anchor in the page to it."""
     items = []
     for anchor, change in changes.items():
-        path = change.path if reveal else change.masked_path
+        path = change.shown_path(reveal)
         items.append((path.steps, _leaf(anchor, change, path, reveal)))
     return _children(items)
 
