@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, expected
+from support import ROOT, expected, run
 
 import descodec
 import descodec.tf
+from descodec.families.tensorflow.checkpoints.bundle import Extent
 from descodec.families.tensorflow.recognition import TABLE_MAGIC
 from descodec.files.checksums import masked_crc32c
 from descodec.tf import read_checkpoint, validate, write_npz
@@ -290,3 +291,10 @@ def test_a_damaged_checkpoint_leaves_no_npz(tmp_path):
     with pytest.raises(descodec.DecodeError, match="words"):
         write_npz(folder, tmp_path / "out.npz")
     assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_validate_finite_reads_each_tensor_once(model, monkeypatch):
+    offsets, start = [], Extent.start
+    monkeypatch.setattr(Extent, "start", lambda self: offsets.append(self.offset) or start(self))
+    assert run("validate", "--finite", model).exit_code == 0
+    assert len(offsets) == len(set(offsets)) == len(descodec.read_tensors(model))

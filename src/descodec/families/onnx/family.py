@@ -73,10 +73,13 @@ class Onnx(Family):
         return Found(models[0], folder=path) if models else None
 
     def contents(self, source: Opened) -> Contents:
-        from descodec.families.onnx.contents import ModelContents
+        if _is_model(source):
+            from descodec.families.onnx.contents import ModelContents
+
+            return ModelContents(source)
         from descodec.families.onnx.loose_tensors import OtherContents
 
-        return ModelContents(source) if _is_model(source) else OtherContents(source)
+        return OtherContents(source)
 
     def short_form(self, plan: Plan, data: bytes) -> "Tensor | None":
         if plan.name != TENSOR:

@@ -16,14 +16,10 @@ from descodec.reflect.plan import Plan
 
 class OtherContents(Contents):
     def problems(self) -> list[Problem]:
-        storage, message = (
-            Storage(self.source.local_path),
-            self.source.codec.decode(self.source.data()),
-        )
-        tensors = _tensors(message, Path())
-        return [
-            each for path, proto in tensors for each in problems_in(Dense(proto, storage), path)
-        ]
+        storage, problems = Storage(self.source.local_path), []
+        for path, proto in _tensors(self.source.codec.decode(self.source.data()), Path()):
+            problems += problems_in(Dense(proto, storage), path)
+        return problems
 
 
 def self_contained(plan: Plan, data: bytes) -> bytes:

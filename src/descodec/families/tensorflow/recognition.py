@@ -34,18 +34,17 @@ def locate(path: str) -> Found | None:
     """Tells a SavedModel's folder and any name for a checkpoint from a file that stands alone.
 
     A folder that is neither stands for the one such folder that is all it holds, or is left to be
-    read as runs. A state file stands for its checkpoint: to read it as the CheckpointState that it
-    is, ask `is_state_file` first.
+    read as runs. A state file stands for its checkpoint.
     """
     if os.path.isdir(path):
         return _in_folder(path)
-    if is_state_file(path):
+    if _is_state_file(path):
         return Found(_latest_checkpoint(path), CHECKPOINT, has_messages=False)
     prefix = _checkpoint_prefix(path)
     return Found(prefix, CHECKPOINT, has_messages=False) if prefix else None
 
 
-def is_state_file(path: str) -> bool:
+def _is_state_file(path: str) -> bool:
     """Tells whether this is the text file that names a folder's checkpoints."""
     return os.path.basename(path) == "checkpoint" and os.path.isfile(path) and not _is_table(path)
 
@@ -67,7 +66,7 @@ def _in_folder(folder: str) -> Found | None:
 
     if models := matches(*_MODEL_FILES):
         return Found(models[0], SAVED_MODEL)
-    if is_state_file(state := os.path.join(folder, "checkpoint")):
+    if _is_state_file(state := os.path.join(folder, "checkpoint")):
         return Found(_latest_checkpoint(state), CHECKPOINT, has_messages=False, folder=folder)
     legacy = [path for path in matches("*.ckpt*", "*-00000-of-?????") if _is_table(path)]
     choices = matches("*.index") or legacy

@@ -67,9 +67,8 @@ def _open(prefix: str, model_file: str | None) -> Tensors:
 
         return Tensors(prefix, read_tables(prefix))
     by_key = read_index(prefix)
-    paths = {
-        key: path for key in by_key if (path := key.removesuffix(VARIABLE_SUFFIX)) not in by_key
-    }
+    paths = {key: key.removesuffix(VARIABLE_SUFFIX) for key in by_key}
+    paths = {key: path for key, path in paths.items() if path not in by_key}  # Others keep keys.
     names: dict[str, str] = {}
     if any(map(is_positional, paths.values())) and (found := _object_graph(by_key)):
         full_names = _names_in_graph(found[1]) or _names_in_model(model_file)
@@ -97,18 +96,18 @@ def _names_in_model(model_file: str | None) -> dict[str, str]:
         from descodec.families.tensorflow.saved_model import model_objects  # It needs pathlib.
 
         with suppress(DecodeError):  # The variables can be read without it.
-            return {
-                each.path: each.name for each in model_objects(model_file) if each.weight is each
-            }
+            objects = model_objects(model_file)
+            return {each.path: each.name for each in objects if each.weight is each}
     return {}
 
 
 def _object_graph(tensors: Mapping[str, Tensor]) -> tuple[bytes, Any] | None:
     """Its bytes and its message. If it is damaged, whoever reads it as a tensor is told why."""
-    tensor = tensors[OBJECT_GRAPH] if OBJECT_GRAPH in tensors else None  # noqa: SIM401
+    if OBJECT_GRAPH not in tensors or not tensors[OBJECT_GRAPH].holds:
+        return None
     with suppress(Error):
-        if tensor and tensor.holds and isinstance(tensor.reader, Extent):
-            (data,) = tensor.reader.objects()
+        if isinstance(reader := tensors[OBJECT_GRAPH].reader, Extent):
+            (data,) = reader.objects()
             return data, parse("TrackableObjectGraph", data)
     return None
 

@@ -138,6 +138,6 @@ def _rows(source: Opened, on_damage: OnDamage | None, others: Counter[str]) -> I
             kind = kinds.get((run, tag)) or kinds.setdefault((run, tag), kind_of(value))
             if (number := number_in(value, kind)) is None:
                 others[kind_of(value) if kind == SCALARS else kind] += 1
-            else:
-                when = {"step": event.step, "wall_time": event.wall_time}
-                yield encode({"run": run, "tag": tag, **when, "value": number})
+                continue
+            step, time = event.step, event.wall_time
+            yield encode({"run": run, "tag": tag, "step": step, "wall_time": time, "value": number})

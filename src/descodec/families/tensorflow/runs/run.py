@@ -36,7 +36,7 @@ class Series:
     kind: str
     steps: "array[int]" = field(default_factory=lambda: array("q"))
     entries: list[Entry] = field(default_factory=list)
-    metadata: dict[bytes, None] = field(default_factory=dict)  # Each that is different.
+    metadata: set[bytes] = field(default_factory=set)
 
     def by_step(self) -> dict[int, list[Entry]]:
         written: dict[int, list[Entry]] = {}
@@ -70,7 +70,7 @@ class Run:
                 return None
             series = self.tags[tag] = Series(kind)
         if value.HasField("metadata"):
-            series.metadata[value.metadata.SerializeToString()] = None
+            series.metadata.add(value.metadata.SerializeToString())
         entry: Entry | None = number_in(value, series.kind)
         if entry is None:
             value.ClearField("tag")
