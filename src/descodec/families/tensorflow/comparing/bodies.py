@@ -23,9 +23,13 @@ class Body:
     def __init__(self, nodes: Iterable[Any], function: Any = None) -> None:
         self.nodes = list(nodes)
         self.function = function
+        self.name: str = function.signature.name if function else ""
         self.arguments = list(function.signature.input_arg) if function else []
         self.results = list(function.signature.output_arg) if function else []
-        self.names: list[str] = [each.name for each in self.arguments + self.nodes]  # As saved.
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [each.name for each in self.arguments + self.nodes]
 
     @cached_property
     def callers(self) -> list[Any]:
@@ -82,6 +86,10 @@ class Body:
             rename_at(function, renaming, "signature.control_output", "control_ret")
             for results in (function.ret, function.control_ret):
                 results.update({key: renaming.in_reference(to) for key, to in results.items()})
+
+
+def functions_of(graph: Any) -> dict[str, Body]:
+    return {each.signature.name: Body(each.node_def, each) for each in graph.library.function}
 
 
 def _label(node: Any) -> Hashable:

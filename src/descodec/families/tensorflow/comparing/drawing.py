@@ -1,23 +1,16 @@
 """The graphs and functions of two models, for drawing, with their nodes paired as in a diff."""
 
-from typing import Any
-
 from descodec.families.family import Opened, message_of
 from descodec.families.graph import GraphPair, Node
+from descodec.families.tensorflow import graphs
 from descodec.families.tensorflow.bundled import schema
 from descodec.families.tensorflow.checkpoints.checkpoint import variables_of
 from descodec.families.tensorflow.comparing.alignment import align
+from descodec.families.tensorflow.comparing.bodies import Body, functions_of
 from descodec.families.tensorflow.comparing.comparison import weights_of
 from descodec.families.tensorflow.comparing.objects import NO_WEIGHTS
-from descodec.families.tensorflow.graphs import (
-    FUNCTIONS,
-    function_path,
-    graphs_in,
-    node_step,
-    source_of,
-)
 from descodec.families.tensorflow.recognition import SAVED_MODEL
-from descodec.path import Key, Name, Step
+from descodec.path import Key, Name
 
 
 def graph_pairs(a: Opened, b: Opened, exact: bool) -> list[GraphPair]:
@@ -29,30 +22,25 @@ def graph_pairs(a: Opened, b: Opened, exact: bool) -> list[GraphPair]:
         if a.found.kind == b.found.kind == SAVED_MODEL:
             weights = weights_of(variables_of(a.found.path), variables_of(b.found.path))
         align(messages[0], messages[1], weights)
-    olds, news = ({path: graph for path, graph, _ in graphs_in(name, each)} for each in messages)
+    olds, news = ({path: graph for path, graph, _ in graphs.graphs_in(name, m)} for m in messages)
     empty = schema()["tensorflow.GraphDef"].build()
     pairs = []
     for path in olds | news:
         old, new = olds.get(path, empty), news.get(path, empty)
-        sides = [_nodes(graph.node, (), exact) for graph in (old, new)]
+        sides = [_nodes(Body(graph.node), exact) for graph in (old, new)]
         pairs.append(GraphPair(str(path) or "Graph", path / Name("node"), *sides))
-        ours, theirs = ({f.signature.name: f for f in g.library.function} for g in (old, new))
+        ours, theirs = functions_of(old), functions_of(new)
         for index, title in enumerate(ours | theirs):
-            sides = [
-                _nodes(side[title].node_def, side[title].signature.input_arg, exact)
-                if title in side
-                else []
-                for side in (ours, theirs)
-            ]
-            place = FUNCTIONS / Key(index) if exact else function_path(title)
+            sides = [_nodes(side[title], exact) if title in side else [] for side in (ours, theirs)]
+            place = graphs.FUNCTIONS / Key(index) if exact else graphs.function_path(title)
             pairs.append(GraphPair(title, path / place / Name("node_def"), *sides))
     return pairs
 
 
-def _nodes(nodes: Any, arguments: Any, exact: bool) -> list[Node]:
-    found = {each.name: Node(each.name, each.name, "argument", (), None) for each in arguments}
-    for index, node in enumerate(nodes):
-        name = node.name
-        step: Step = Key(index) if exact else node_step(name)
-        found[name] = Node(name, name, node.op, tuple(map(source_of, node.input)), step)
+def _nodes(body: Body, exact: bool) -> list[Node]:
+    found = {arg.name: Node(arg.name, arg.name, "argument", (), None) for arg in body.arguments}
+    for index, node in enumerate(body.nodes):
+        step = Key(index) if exact else graphs.node_step(node.name)
+        inputs = tuple(map(graphs.source_of, node.input))
+        found[node.name] = Node(node.name, node.name, node.op, inputs, step)
     return list(found.values())

@@ -1,13 +1,13 @@
 """Pairing the functions of two graphs, whose names hold numbers that differ at each saving."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 from descodec.diffing.pairing.traits import pair_by
 from descodec.families.pairing import pair_unique
 from descodec.families.renaming import rename_at
-from descodec.families.tensorflow.comparing.bodies import Body, pair_nodes
+from descodec.families.tensorflow.comparing.bodies import Body, functions_of, pair_nodes
 from descodec.families.tensorflow.comparing.generated import Renaming, by_age, stem, text_of
 from descodec.families.tensorflow.comparing.objects import ObjectPairing
 from descodec.families.tensorflow.graphs import calls_in
@@ -26,8 +26,6 @@ _IN_META_GRAPH = (
     "meta_info_def.function_aliases",
 )
 
-_Named = tuple[str, Body]
-
 
 class FunctionPairing:
     """Pairs by content where that is unique, then by who calls them, and last by their age.
@@ -38,64 +36,56 @@ class FunctionPairing:
     def __init__(
         self, a: Any, b: Any, calls: Iterable[tuple[str, str]], objects: ObjectPairing | None
     ) -> None:
-        self.old, self.new = (
-            {each.signature.name: Body(each.node_def, each) for each in graph.library.function}
-            for graph in (a, b)
-        )
+        self.old, self.new = functions_of(a), functions_of(b)
         self.names = Renaming()
         self.nodes: dict[str, Renaming] = {}  # Of each paired function, by its name in B.
         self._objects = objects
         self._shared_stems = set(map(stem, self.old)) & set(map(stem, self.new))
         self._calls = deque([*(objects.traces() if objects else ()), *calls])
-        for (old, _), (new, _) in pair_unique(self.old.items(), self.new.items(), _content):
+        for old, new in pair_unique(self.old.values(), self.new.values(), _content):
             self._pair(old, new)
         self._follow_calls()
-        self._pair_youngest_first(pair_by(*self._left_over(), _content))
-        self._pair_youngest_first(pair_by(*self._left_over(), lambda f: stem(f[0]), uneven=True))
+        self._pair_by_age(_content, uneven=False)
+        self._pair_by_age(lambda each: stem(each.name), uneven=True)
 
-    def _left_over(self) -> tuple[list[_Named], list[_Named]]:
-        olds = sorted((name for name in self.old if name not in self.names.taken), key=by_age)
-        news = sorted((name for name in self.new if name not in self.names), key=by_age)
-        return [(name, self.old[name]) for name in olds], [(name, self.new[name]) for name in news]
-
-    def _pair_youngest_first(self, pairs: list[tuple[_Named, _Named]]) -> None:
-        """A function is younger than those that it calls."""
-        pairs.sort(key=lambda pair: by_age(pair[0][0])[-1:], reverse=True)
-        for (old, _), (new, _) in pairs:
+    def _pair_by_age(self, trait: Callable[[Body], Hashable], uneven: bool) -> None:
+        """The youngest come first, since a function is younger than those that it calls."""
+        olds = [self.old[x] for x in sorted(self.old, key=by_age) if x not in self.names.taken]
+        news = [self.new[y] for y in sorted(self.new, key=by_age) if y not in self.names]
+        pairs = pair_by(olds, news, trait, uneven=uneven)
+        for old, new in sorted(pairs, key=lambda pair: by_age(pair[0].name)[-1:], reverse=True):
             self._pair(old, new)
             self._follow_calls()
 
     def _follow_calls(self) -> None:
         while self._calls:
             old, new = self._calls.popleft()
-            is_defined = old in self.old and new in self.new
-            if is_defined and (stem(old) == stem(new) or self._is_renamed(old, new)):
-                self._pair(old, new)
+            a, b = self.old.get(old), self.new.get(new)
+            if a and b and (stem(old) == stem(new) or self._is_renamed(a, b)):
+                self._pair(a, b)
 
-    def _is_renamed(self, old: str, new: str) -> bool:
-        if {stem(old), stem(new)} & self._shared_stems:
+    def _is_renamed(self, a: Body, b: Body) -> bool:
+        if {stem(a.name), stem(b.name)} & self._shared_stems:
             return False
-        return [v.op for v in self.old[old].vertices] == [v.op for v in self.new[new].vertices]
+        return [each.op for each in a.vertices] == [each.op for each in b.vertices]
 
-    def _pair(self, old: str, new: str) -> None:
-        if not self.names.pair(old, new):
+    def _pair(self, a: Body, b: Body) -> None:
+        if not self.names.pair(a.name, b.name):
             return
-        a, b = self.old[old], self.new[new]
         known = []
         if self._objects and len(a.arguments) != len(b.arguments):
             # Where arguments came or went, those for the same variable show which layer is which.
             known = self._objects.captured_alike(a.function.signature, b.function.signature)
-        self.nodes[new] = pair_nodes(a, b, known)
-        self._calls += paired_calls(a, b, self.nodes[new])
+        self.nodes[b.name] = pair_nodes(a, b, known)
+        self._calls += paired_calls(a, b, self.nodes[b.name])
         ours, theirs = a.function.attr, b.function.attr
         for key in _NAMING_ATTRS:
             if key in ours and key in theirs:
                 self._calls.append((text_of(ours[key].s), text_of(theirs[key].s)))
 
 
-def _content(function: _Named) -> Hashable:
-    name, body = function
-    return stem(name), body.content
+def _content(function: Body) -> Hashable:
+    return stem(function.name), function.content
 
 
 def paired_calls(a: Body, b: Body, rename: Renaming) -> Iterator[tuple[str, str]]:
