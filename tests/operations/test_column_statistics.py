@@ -137,8 +137,7 @@ def test_each_path_in_a_report_can_be_ignored(users):
 @given(cases(count=3, unknown=True))
 def test_any_type_has_statistics_that_do_not_depend_on_its_batches(case):
     codec, *messages = case
-    fields = {field.name: field for field in codec.plan.all_fields()}
-    together, apart = Statistics(fields), Statistics(fields)
+    together, apart = Statistics(codec.plan), Statistics(codec.plan)
     together.add(codec.to_arrow(messages).to_batches()[0])
     for message in messages:
         apart.add(codec.to_arrow([message]).to_batches()[0])

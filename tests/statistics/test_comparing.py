@@ -9,7 +9,7 @@ from descodec.statistics.comparing import compare
 
 
 def statistics(columns):
-    result = Statistics({})
+    result = Statistics()
     result.add(pa.record_batch(columns))
     return result
 

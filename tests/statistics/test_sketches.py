@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from descodec.statistics import categories, numbers
+from descodec.statistics import sketches
 
 SHARES = [0.05, 0.25, 0.5, 0.75, 0.95]
 
 
 def numbers_of(values, batches):
-    sketch = numbers.Numbers()
+    sketch = sketches.Numbers()
     for part in np.array_split(values, batches):
         sketch.add(part)
     return sketch
@@ -24,7 +24,7 @@ def test_quantiles_are_within_the_stated_error(order):
     assert np.abs(np.subtract(ranks, SHARES)).max() <= sketch.error < 0.002
     assert (sketch.low, sketch.high) == (values.min(), values.max())
     assert sketch.mean == pytest.approx(values.mean())
-    assert len(sketch.weighted()[0]) < 10 * numbers.LEVEL_SIZE
+    assert len(sketch.weighted()[0]) < 10 * sketches.LEVEL_SIZE
 
 
 def test_few_different_numbers_are_counted_exactly():
@@ -40,17 +40,17 @@ def test_extreme_numbers_stay_exact():
 
 
 def test_a_common_string_is_found_among_many_others():
-    counted = categories.Categories()
+    counted = sketches.Categories()
     for batch in range(20):
         rare = [b"%d %d" % (batch, n) for n in range(1_000)]
         counted.add(pa.array([*rare, *[b"common"] * 10]))
     assert counted.commonest(1) == [(b"common", 200)]
-    assert len(counted.counts) <= categories.MAX_DISTINCT
+    assert len(counted.counts) <= sketches.MAX_STRINGS
     assert counted.buckets().sum() == counted.count == 20_200
 
 
 def test_long_strings_that_start_alike_stay_apart():
-    counted = categories.Categories()
+    counted = sketches.Categories()
     counted.add(pa.array([b"x" * 10_000 + end for end in [b"a", b"b", b"b"]]))
     assert [count for _, count in counted.commonest(5)] == [2, 1]
     assert max(map(len, counted.counts)) < 200

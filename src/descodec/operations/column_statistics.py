@@ -13,7 +13,6 @@ from descodec.operations.tables import batches_of
 from descodec.path import AnyElement, Path, Step
 from descodec.query.binding import Root, bind
 from descodec.query.records import paths_in
-from descodec.reflect.features import has_features
 from descodec.statistics.columns import Statistics
 from descodec.statistics.comparing import compare
 
@@ -23,8 +22,7 @@ _LEAST_RECORDS = 20  # With fewer, chance could explain even values that have no
 def statistics_of(source: Input) -> Statistics:
     if not source.is_stream:
         raise UsageError("only a stream of records has columns to sum up", file=source.name)
-    plan = source.codec.plan
-    statistics = Statistics({} if has_features(plan) else {f.name: f for f in plan.all_fields()})
+    statistics = Statistics(source.codec.plan)
     for batch in batches_of(source, partial=True):
         shard = os.path.basename(source.current) if source.shards else ""
         statistics.add(batch, printable(shard))

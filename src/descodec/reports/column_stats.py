@@ -7,9 +7,8 @@ from descodec.display.layout import Layout
 from descodec.display.summary import Row, Shown, Summary, fact, summary_lines, table
 from descodec.display.text import REDACTED
 from descodec.display.words import counted
-from descodec.statistics import spelling
-from descodec.statistics.columns import Column, Statistics
-from descodec.statistics.numbers import Numbers
+from descodec.statistics.columns import Column, Statistics, percent
+from descodec.statistics.sketches import Numbers
 
 _QUANTILES = {"5%": 0.05, "25%": 0.25, "50%": 0.5, "75%": 0.75, "95%": 0.95}
 _COMMONEST = 10
@@ -81,8 +80,8 @@ def _summary(statistics: Statistics, type_name: str, reveal: bool, width: int) -
 
 def _overview(column: Column, is_open: bool) -> Row:
     row: dict[str, str | Shown] = {"column": column.name, "kind": column.kind}
-    row["missing"] = _amount(spelling.percent(column.missing, column.slots.count))
-    row["empty"] = _amount(spelling.percent(column.empty, column.present.count))
+    row["missing"] = _amount(percent(column.missing, column.slots.count))
+    row["empty"] = _amount(percent(column.empty, column.present.count))
     units = [(column.lengths, "value"), (column.sizes, "byte")]
     row["lengths"] = ", ".join(_range(numbers, unit) for numbers, unit in units if numbers.count)
     if not is_open:
@@ -91,7 +90,7 @@ def _overview(column: Column, is_open: bool) -> Row:
 
 
 def _range(numbers: Numbers, unit: str) -> str:
-    most = counted(int(numbers.high or 0), unit)
+    most = counted(int(numbers.high), unit)
     return most if numbers.low == numbers.high else f"{numbers.low:,} to {most}"
 
 
@@ -110,14 +109,14 @@ def _landmarks(column: Column, names: list[str]) -> dict[str, str]:
         return dict.fromkeys(names, "")
     data = _numbers_data(column.numbers)
     data |= data.pop("quantiles")
-    return {name: spelling.value_of(column, data[name]) for name in names}
+    return {name: column.spell(data[name]) for name in names}
 
 
 def _favourites(column: Column, room: int) -> Row | None:
     """As many as fit of the values that come more than once, and once in a thousand."""
     texts: list[str] = []
     for value, count in _commonest(column):
-        text = f"{spelling.value_of(column, value)} {spelling.percent(count, column.values.count)}"
+        text = f"{column.spell(value)} {percent(count, column.values.count)}"
         is_rare = count == 1 or count < column.values.count / 1_000
         if is_rare or (texts and len(", ".join([*texts, text])) > room):
             break

@@ -1,24 +1,17 @@
 """Two datasets' statistics as a diff, in which two samples of one distribution are equal."""
 
 from collections.abc import Callable, Container, Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from descodec.diffing.changes import Change
 from descodec.diffing.diff import Diff
 from descodec.display.text import REDACTED
 from descodec.display.words import counted
 from descodec.path import Path
-from descodec.statistics import spelling
-from descodec.statistics.categories import shown
-from descodec.statistics.columns import Column, Size, Statistics
+from descodec.statistics.columns import Column, Size, Statistics, percent, spell_number
 from descodec.statistics.distances import Distance, between_numbers, total_variation
 from descodec.statistics.histograms import histograms
-from descodec.statistics.numbers import Floats, Numbers
-from descodec.statistics.spelling import percent
-
-K = TypeVar("K")
+from descodec.statistics.sketches import Numbers, shown
 
 THRESHOLD = 0.01
 FALSE_ALARMS = 0.001  # The chance of any finding at all, between two samples of one distribution.
@@ -38,51 +31,47 @@ class _Test(NamedTuple):
     summary: str
     is_on_one_side: bool = False  # It is of something, such as NaN, that the other never has.
 
+    def is_large(self, threshold: float | None) -> bool:
+        if threshold is None:
+            return self.is_on_one_side or self.distance.size > THRESHOLD
+        return self.distance.size > threshold
+
 
 def compare(
     a: Statistics, b: Statistics, paths: Container[Path], threshold: float | None = None
 ) -> Diff:
     """The columns at `paths` that came or went, or that moved by more than `threshold`."""
-    in_order = dict.fromkeys(column.path for side in (a, b) for column in side.in_order())
-    pairs = {path: (a.column(path), b.column(path)) for path in in_order if path in paths}
-    tests = {path: list(_tests(old, new)) for path, (old, new) in pairs.items() if old and new}
-    level = FALSE_ALARMS / max(sum(map(len, tests.values())), 1)
+    columns = {c.path: c for side in (a, b) for c in side.in_order() if c.path in paths}.values()
+    pairs = [(a.counterpart(column), b.counterpart(column)) for column in columns]
+    tests = [list(_tests(old, new)) if old and new else [] for old, new in pairs]
+    level = FALSE_ALARMS / max(sum(map(len, tests)), 1)
     changes, figures = [], []
-    for path, (old, new) in pairs.items():
+    for column, (old, new), tried in zip(columns, pairs, tests, strict=True):
         if old and new:
-            found = [_change(old, new, test) for test in _findings(tests[path], threshold, level)]
+            found = [_change(old, new, test) for test in _findings(tried, threshold, level)]
         else:
-            found = [_came_or_went(old, new)]
+            found = [_came_or_went(column, went=new is None)]
         changes += found
         if not any(side and side.redacted for side in (old, new)):
-            told = [
-                REDACTED if each.redacted else (each.details or {})["summary"] for each in found
-            ]
+            told = [REDACTED if c.redacted else (c.details or {})["summary"] for c in found]
             figures.append(histograms(old, new, told))
     sizes = f"{a.records.count:,} and {counted(b.records.count, 'record')}"
     note = f"Only statistics were compared: {counted(len(pairs), 'column')}, over {sizes}."
     return Diff(changes, [note], figures=figures)
 
 
-def _is_large(test: _Test, threshold: float | None) -> bool:
-    if threshold is None:
-        return test.is_on_one_side or test.distance.size > THRESHOLD
-    return test.distance.size > threshold
-
-
 def _findings(tests: list[_Test], threshold: float | None, level: float) -> list[_Test]:
-    found = [test for test in tests if _is_large(test, threshold) and test.distance.chance < level]
+    found = [test for test in tests if test.is_large(threshold) and test.distance.chance < level]
     names = {test.statistic for test in found}
     return [test for test in found if _IMPLIED_BY.get(test.statistic) not in names]
 
 
-def _came_or_went(old: Column | None, new: Column | None) -> Change:
-    column = old or new
-    assert column is not None
+def _came_or_went(column: Column, went: bool) -> Change:
     summary = f"{column.kind}, in {percent(column.present.count, column.slots.count)}"
-    details = {"statistic": "column", "summary": f"{summary} of {'A' if old else 'B'}"}
-    op = "remove" if old else "add"
-    return Change(op, column.path, old and old.kind, new and new.kind, details=details)
+    details = {"statistic": "column", "summary": f"{summary} of {'A' if went else 'B'}"}
+    if went:
+        return Change("remove", column.path, old=column.kind, details=details)
+    return Change("add", column.path, new=column.kind, details=details)
 
 
 def _change(old: Column, new: Column, test: _Test) -> Change:
@@ -101,19 +90,17 @@ def _tests(a: Column, b: Column) -> Iterator[_Test]:
     yield from _share("missing", a.missing, b.missing, a.slots, b.slots)
     yield from _share("empty", a.empty, b.empty, a.present, b.present)
     yield from _share("NaN", a.nans, b.nans, a.values, b.values)
-    yield from _spread("lengths", a.lengths, b.lengths, a.present, b.present, spelling.number)
-    yield from _spread(
-        "values", a.numbers, b.numbers, a.values, b.values, lambda x: spelling.value_of(a, x)
-    )
+    yield from _spread("lengths", a.lengths, b.lengths, a.present, b.present, spell_number)
+    yield from _spread("values", a.numbers, b.numbers, a.values, b.values, a.spell)
     if a.strings.count and b.strings.count:
         yield _strings(a, b)
-    yield from _spread("sizes", a.sizes, b.sizes, a.values, b.values, spelling.number)
+    yield from _spread("sizes", a.sizes, b.sizes, a.values, b.values, spell_number)
 
 
 def _kinds(a: Column, b: Column) -> _Test:
     distance = _CERTAIN
     if a.kinds.keys() == b.kinds.keys() and a.values.count and b.values.count:
-        distance = total_variation(*_aligned(a.kinds, b.kinds), *_worth(a.values, b.values))
+        distance = total_variation(_aligned(a.kinds, b.kinds), a.values.worth, b.values.worth)
     summary = f"kind {_mixture(a)} -> {_mixture(b)}"
     for kind, place in b.first_places.items():
         if kind not in a.kinds and len(b.kinds) > 1:
@@ -131,8 +118,7 @@ def _mixture(column: Column) -> str:
 def _share(what: str, old: int, new: int, a: Size, b: Size) -> Iterator[_Test]:
     """Compares how many of some things are `what`."""
     if a.count and b.count and (old or new):
-        counts = np.array([[old, a.count - old], [new, b.count - new]], np.float64)
-        distance = total_variation(counts[0], counts[1], *_worth(a, b))
+        distance = total_variation([[old, a.count - old], [new, b.count - new]], a.worth, b.worth)
         summary = f"{what} in {percent(old, a.count)} -> {percent(new, b.count)}"
         shares = old / a.count, new / b.count
         yield _Test(what.lower(), distance, *shares, summary, is_on_one_side=not (old and new))
@@ -167,29 +153,22 @@ def _strings(a: Column, b: Column) -> _Test:
     old, new = a.strings, b.strings
     is_exact = old.is_exact and new.is_exact
     counts = _aligned(old.counts, new.counts) if is_exact else (old.buckets(), new.buckets())
-    distance = total_variation(*counts, _part(a.values, old.count), _part(b.values, new.count))
+    distance = total_variation(counts, _part(a.values, old.count), _part(b.values, new.count))
     key = max(
         sorted(old.counts.keys() | new.counts.keys()),
         key=lambda key: abs(old.counts[key] / old.count - new.counts[key] / new.count),
     )
-    value, before, after = spelling.value_of(a, shown(key)), old.counts[key], new.counts[key]
+    value, before, after = a.spell(shown(key)), old.counts[key], new.counts[key]
     moved = f"{value} {percent(before, old.count)} -> {percent(after, new.count)}"
     summary = f"values moved: {moved} (distance {distance.size:.2g})"
-    return _Test(
-        "values", distance, {value: before / old.count}, {value: after / new.count}, summary
-    )
+    shares = {value: before / old.count}, {value: after / new.count}
+    return _Test("values", distance, *shares, summary)
 
 
-def _aligned(a: Mapping[K, int], b: Mapping[K, int]) -> tuple[Floats, Floats]:
-    keys = list({**a, **b})
-    old, new = (np.array([side.get(key, 0) for key in keys], np.float64) for side in (a, b))
-    return old, new
-
-
-def _worth(a: Size, b: Size) -> tuple[float, float]:
-    return a.effective, b.effective
+def _aligned(a: Mapping[Any, int], b: Mapping[Any, int]) -> list[list[int]]:
+    return [[side.get(key, 0) for key in {**a, **b}] for side in (a, b)]
 
 
 def _part(size: Size, count: int) -> float:
     """What `count` of some things are worth."""
-    return size.effective * count / size.count
+    return size.worth * count / size.count

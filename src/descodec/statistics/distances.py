@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from descodec.statistics.numbers import Floats, Numbers
+from descodec.statistics.sketches import Floats, Numbers
 
 _LEAST_EXPECTED = 5  # In a cell of a table, for the chi-squared approximation to hold.
 
@@ -30,18 +31,18 @@ def between_numbers(a: Numbers, b: Numbers, size_a: float, size_b: float) -> Dis
     sure = max(gap - a.error - b.error, 0)
     chance = 2 * math.exp(-2 * sure**2 * size_a * size_b / (size_a + size_b))
     if a.exact is not None and b.exact is not None:
-        old, new = (np.diff(side, prepend=0) for side in shares)
-        chance = 2 * min(chance, total_variation(old, new, size_a, size_b).chance)
+        chance = 2 * min(chance, total_variation(np.diff(shares, prepend=0), size_a, size_b).chance)
     return Distance("Kolmogorov-Smirnov", gap, min(chance, 1))
 
 
-def total_variation(a: Floats, b: Floats, size_a: float, size_b: float) -> Distance:
+def total_variation(samples: ArrayLike, size_a: float, size_b: float) -> Distance:
     """The share of one sample that would have to change category to give the other.
 
-    Two G-tests give the chance: one of all categories together, which sees many small changes, and
-    one of each against the rest, which sees a change in a rare one.
+    Each sample is a row of counts. Two G-tests give the chance: one of all categories together,
+    for many small changes, and one of each against the rest, for a change in a rare one.
     """
-    shares = np.array([a / a.sum(), b / b.sum()])[:, a + b > 0]
+    seen = np.array(samples, np.float64)
+    shares = (seen / seen.sum(axis=1, keepdims=True))[:, seen.any(axis=0)]
     sizes = np.array([[size_a], [size_b]])
     counts = shares * sizes
     expected = sizes * counts.sum(axis=0) / sizes.sum()

@@ -2,16 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from descodec.diffing.reporting.figures import Histograms
-from descodec.statistics import spelling
-from descodec.statistics.categories import Categories, shown
-from descodec.statistics.columns import Column, Size
-from descodec.statistics.numbers import Numbers
+from descodec.statistics.columns import Column
+from descodec.statistics.sketches import Categories, Numbers, shown
 
 BINS = 20
 
@@ -22,21 +19,19 @@ def histograms(a: Column | None, b: Column | None, findings: Sequence[str]) -> H
     """Of the values or, where they are messages, of what can be said of those."""
     known = b or a
     assert known is not None
-    sides = [side or Column(known.path, Size(), False) for side in (a, b)]
-    spell = partial(spelling.value_of, known)
+    sides = [side or Column(known.path) for side in (a, b)]
     if any(side.numbers.count for side in sides):
-        labels, shares = _numbers([side.numbers for side in sides], spell)
+        labels, shares = _numbers([side.numbers for side in sides], known.spell)
     elif any(side.is_opaque for side in sides):
         labels, shares = _numbers([side.sizes for side in sides], lambda n: f"{n:.0f} B")
     elif any(side.strings.count for side in sides):
-        labels, shares = _strings([side.strings for side in sides], spell)
+        labels, shares = _strings([side.strings for side in sides], known.spell)
     elif any(side.lengths.count for side in sides):
         labels, shares = _numbers([side.lengths for side in sides], lambda n: f"{n:.0f} long")
     else:
         labels, shares = ["set", "missing"], [_presence(side) for side in sides]
-    return Histograms(
-        str(known.path), labels, shares[0] if a else [], shares[1] if b else [], findings
-    )
+    old, new = shares[0] if a else [], shares[1] if b else []
+    return Histograms(str(known.path), labels, old, new, findings)
 
 
 def _presence(column: Column) -> list[float]:

@@ -1,17 +1,25 @@
-"""The distribution of any number of numbers, in bounded memory."""
+"""How any number of numbers or of strings is distributed, in bounded memory."""
 
+import math
 import random
+import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-MAX_DISTINCT = 1_024  # Up to this many different values are counted exactly.
+# Up to this many different values are counted exactly.
+MAX_NUMBERS = 1_024
+MAX_STRINGS = 2_048
+
 LEVEL_SIZE = 4_096
+_BUCKETS = 1_024
+_LONG = 100  # A longer string is known by this many of its bytes, and a checksum of it all.
 
 
 class Numbers:
@@ -23,8 +31,7 @@ class Numbers:
 
     def __init__(self) -> None:
         self.count = 0
-        self.low: float | None = None
-        self.high: float | None = None
+        self.low, self.high = math.inf, -math.inf
         self.mean = 0.0
         self.exact: Counter[float] | None = Counter()
         self._finite = 0
@@ -37,10 +44,8 @@ class Numbers:
         if not len(values):
             return
         values = np.sort(values)
-        low, high = values[0].item(), values[-1].item()
         self.count += len(values)
-        self.low = low if self.low is None else min(self.low, low)
-        self.high = high if self.high is None else max(self.high, high)
+        self.low, self.high = min(self.low, values[0].item()), max(self.high, values[-1].item())
         self._count_exactly(values)
         floats = values.astype(np.float64)
         self._average(floats if np.isfinite(floats[[0, -1]]).all() else floats[np.isfinite(floats)])
@@ -49,10 +54,10 @@ class Numbers:
     def _count_exactly(self, values: NDArray[Any]) -> None:
         if self.exact is None:
             return
-        starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))[: MAX_DISTINCT + 1]
+        starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))[: MAX_NUMBERS + 1]
         counts = np.diff(starts, append=len(values))
         self.exact.update(dict(zip(values[starts].tolist(), counts.tolist(), strict=True)))
-        if len(self.exact) > MAX_DISTINCT:
+        if len(self.exact) > MAX_NUMBERS:
             self.exact = None
 
     def _average(self, values: Floats) -> None:
@@ -100,17 +105,60 @@ class Numbers:
     def quantiles(self, shares: Sequence[float]) -> list[float]:
         """For each share, the least value that so many are at or below."""
         values, weights = self.weighted()
-        found: list[float] = values[
-            np.searchsorted(np.cumsum(weights), np.multiply(shares, self.count))
-        ].tolist()
-        return found
+        ranks = np.cumsum(weights)
+        return [float(values[np.searchsorted(ranks, share * self.count)]) for share in shares]
 
     def commonest(self, limit: int) -> list[tuple[float, int]]:
         """Values and their counts. A sketch knows only those that are one in a hundred or more."""
         if self.exact is not None:
-            return sorted(self.exact.items(), key=lambda item: (-item[1], item[0]))[:limit]
+            return _ranked(self.exact)[:limit]
         values, weights = self.weighted()
-        order = np.argsort(-weights, kind="stable")[:limit]
-        return [
-            (float(values[i]), int(weights[i])) for i in order if weights[i] >= self.count / 100
-        ]
+        common = np.flatnonzero(weights >= self.count / 100)
+        return _ranked({float(values[index]): int(weights[index]) for index in common})[:limit]
+
+
+class Categories:
+    """When there are too many values, the rarer ones are counted only in buckets, by their hash."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.counts: Counter[bytes] = Counter()
+        self.is_exact = True  # If not, each of `counts` may be too low.
+        self._spilled = np.zeros(_BUCKETS)
+
+    def add(self, values: pa.Array) -> None:
+        """Takes binary values that are not null."""
+        self.count += len(values)
+        distinct, counts = values.value_counts().flatten()
+        keys = [key if len(key) <= _LONG else _abridged(key) for key in distinct.to_pylist()]
+        self.counts.update(dict(zip(keys, counts.to_pylist(), strict=True)))
+        if len(self.counts) > MAX_STRINGS:
+            kept = Counter(dict(self.counts.most_common(MAX_STRINGS // 2)))
+            self._spilled += _in_buckets(self.counts) - _in_buckets(kept)
+            self.counts, self.is_exact = kept, False
+
+    def buckets(self) -> Floats:
+        """The exact count of the values with each hash."""
+        return self._spilled + _in_buckets(self.counts)
+
+    def commonest(self, limit: int) -> list[tuple[bytes, int]]:
+        """Values and their counts. A long one ends in "..."."""
+        return [(shown(key), count) for key, count in _ranked(self.counts)[:limit]]
+
+
+def shown(key: bytes) -> bytes:
+    return key if len(key) <= _LONG else key[:_LONG] + b"..."
+
+
+def _ranked(counts: Mapping[Any, int]) -> list[tuple[Any, int]]:
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+def _abridged(value: bytes) -> bytes:
+    return b"%b%x %x" % (value[:_LONG], len(value), zlib.crc32(value))
+
+
+def _in_buckets(counts: Counter[bytes]) -> Floats:
+    hashes = np.fromiter(map(zlib.crc32, counts), np.int64, len(counts))
+    weights = np.fromiter(counts.values(), np.float64, len(counts))
+    return np.bincount(hashes % _BUCKETS, weights, _BUCKETS).astype(np.float64)
