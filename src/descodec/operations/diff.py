@@ -15,12 +15,9 @@ from descodec.files.locations import FileLike, Location, location_of
 from descodec.files.opening import open_file
 from descodec.files.writing import atomic_write
 from descodec.inputs.reading import Input, open_input
-from descodec.operations.finding import has_anything
-from descodec.path import AnyDepth, AnyElement, Name, Path
 from descodec.query.scope import ONLY
 from descodec.reflect import runtime
 from descodec.schema import CodecLike, Schema, codec_for
-from descodec.tensors.compatibility import breaking_changes
 
 
 def diff_files(
@@ -77,7 +74,10 @@ def diff_files(
         elif signatures:
             changes = _diff_signatures(old, new, options)
         elif stats:
-            changes = _diff_statistics(old, new, threshold, options)
+            from descodec.operations.column_statistics import diff_statistics  # It needs pyarrow.
+
+            common_family(old, new)
+            changes = diff_statistics(old, new, threshold, **options)
         else:
             for side in (old, new) if patch is not None else ():
                 require_message(side)
@@ -123,53 +123,17 @@ def _diff_contents(old: Input, new: Input, exact: bool, options: dict[str, Any])
     family = common_family(old, new)
     parsed = _with_rules(family, exact, options)
     changes = family.diff(old, new, parsed, exact)
-    if not changes:
-        for path in (rule.pattern for rule in parsed.given if rule.option == ONLY):
-            # The sides are equal there, so one that can be asked answers for both.
-            answers = {_has(old, path), _has(new, path)}
-            if True in answers:
-                continue
-            if False not in answers:
-                changes.notes.append(f"It was not checked that either side has anything at {path}.")
-            elif _may_be_misspelt(path, old):
-                raise UsageError(f"only `{path}`: neither side has this, so it may be misspelt")
-            else:
-                changes.notes.append(f"Neither side has anything at {path}.")
+    paths = [rule.pattern for rule in parsed.given if rule.option == ONLY]
+    if paths and not changes:
+        from descodec.operations.finding import absences
+
+        changes.notes.extend(absences(paths, old, new))
     return changes
 
 
-def _may_be_misspelt(path: Path, source: Input) -> bool:
-    """The schema vouches for the names of fields, but not for keys or the names of features."""
-    steps = [step for step in path.steps if not isinstance(step, AnyElement)]
-    if not all(isinstance(step, Name | AnyDepth) for step in steps):
-        return True
-    first = next(iter(steps), None)
-    if not (isinstance(first, Name) and source.found.has_messages):
-        return False
-    return source.codec.plan.named(first.name) is None
-
-
-def _diff_statistics(
-    old: Input, new: Input, threshold: float | None, options: dict[str, Any]
-) -> Diff:
-    from descodec.operations.column_statistics import diff_statistics  # It needs pyarrow.
-
-    common_family(old, new)
-    return diff_statistics(old, new, threshold, **options)
-
-
-def _has(source: Input, path: Path) -> bool | None:
-    """A stream has been read by now, so it is opened again. None if it is not a local file."""
-    if not source.is_stream:
-        return has_anything(source, path)
-    files = list(source.shards) or [source.location]
-    if not all(map(os.path.isfile, files)):
-        return None
-    with open_input(files, source.schema, source.codec, source.format) as again:
-        return has_anything(again, path)
-
-
 def _diff_signatures(old: Input, new: Input, options: dict[str, Any]) -> Diff:
+    from descodec.tensors.compatibility import breaking_changes
+
     if given := [name for name, value in options.items() if value]:
         raise UsageError(f"a comparison of signatures does not take the option {given[0]}")
     common_family(old, new)

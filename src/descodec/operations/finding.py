@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from itertools import count
 
 from descodec.display.words import counted
 from descodec.errors import UsageError
 from descodec.families.family import Family
-from descodec.inputs.reading import Input
-from descodec.path import AnyDepth, Key, Name, Path
+from descodec.inputs.reading import Input, open_input
+from descodec.path import AnyDepth, AnyElement, Key, Name, Path
 from descodec.query.binding import Root
 from descodec.query.fields import field_at
 from descodec.query.parts import Part, Stored
@@ -75,14 +76,6 @@ def _is_in_messages(source: Input, plan: Plan | None, path: Path) -> bool:
     return source.is_stream and not isinstance(first, Name)
 
 
-def has_anything(source: Input, path: Path) -> bool:
-    plan = source.codec.plan if source.found.has_messages else None
-    try:
-        return any(Finder(source, plan, path).find(reveal=False))
-    except UsageError:
-        return False
-
-
 def sound_data(source: Input, plan: Plan | None) -> bytes:
     """An input's one message. Parts are read one level at a time, and would miss damage."""
     data = source.data()
@@ -105,3 +98,44 @@ def loaded(part: Part) -> Part:
     if isinstance(item, Plan) or (isinstance(item, Tensor) and item.holds):
         return part.children()[-1]
     return Part(item, None, part.embedded, None, part.parent, part.mark)
+
+
+def absences(paths: list[Path], old: Input, new: Input) -> Iterator[str]:
+    """Yields a note on each path that neither side has, and refuses one that may be misspelt.
+
+    The sides are equal at these paths, so one that can be asked answers for both.
+    """
+    for path in paths:
+        answers = {_has(old, path), _has(new, path)} - {None}
+        if not answers:
+            yield f"It was not checked that either side has anything at {path}."
+        elif not any(answers):
+            if _may_be_misspelt(path, old):
+                raise UsageError(f"only `{path}`: neither side has this, so it may be misspelt")
+            yield f"Neither side has anything at {path}."
+
+
+def _has(source: Input, path: Path) -> bool | None:
+    """A stream has been read by now, so it is opened again. None if it is not a local file."""
+    files = list(source.shards) or [source.location]
+    if source.is_stream and not all(map(os.path.isfile, files)):
+        return None
+    with ExitStack() as stack:
+        if source.is_stream:
+            again = open_input(files, source.schema, source.codec, source.format)
+            source = stack.enter_context(again)
+        plan = source.codec.plan if source.found.has_messages else None
+        with suppress(UsageError):
+            return any(Finder(source, plan, path).find(reveal=False))
+    return False
+
+
+def _may_be_misspelt(path: Path, source: Input) -> bool:
+    """The schema vouches for the names of fields, but not for keys or the names of features."""
+    steps = [step for step in path.steps if not isinstance(step, AnyElement)]
+    if not all(isinstance(step, Name | AnyDepth) for step in steps):
+        return True
+    first = next(iter(steps), None)
+    if not (isinstance(first, Name) and source.found.has_messages):
+        return False
+    return source.codec.plan.named(first.name) is None
