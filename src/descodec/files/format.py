@@ -82,7 +82,7 @@ class Format(NamedTuple):
     framing: Framing | None = None
     unwrap: Callable[[bytes], bytes] | None = None
     frame: Callable[[bytes], bytes] | None = None  # What is written for each payload.
-    is_text: bool = False
+    is_text: bool = False  # If so, it is not tried on bytes that are no text.
     has_checksums: bool = False
     one_is_a_message: bool = False  # Whether a file of one record is a message, and no stream.
 

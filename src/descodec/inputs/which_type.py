@@ -5,7 +5,7 @@ types. A schema of None stands for those that are bundled.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from descodec import families
 from descodec.codec import Codec
@@ -50,11 +50,10 @@ def settle(reading: Reading, schema: Schema | None, declared: Codec | None) -> C
         plain = _look_up(schema, families.type_of_file(file.location))
         if plain is not None and declared in (None, plain):
             return plain
-    if not reading.is_stream:
-        payloads = [reading.message]
+    if reading.is_stream:
+        finder = TypeFinder(schema, syntax, reading.payloads if declared else reading.all_in_head())
     else:
-        payloads = reading.payloads if declared else reading.all_in_head()
-    finder = TypeFinder(schema, syntax, payloads)
+        finder = TypeFinder(schema, syntax, [reading.message])
     try:
         codec = finder.confirm(declared) if declared else finder.identify(file.location)
     except (DecodeError, UnclearTypeError):  # Damage is the likelier cause, if there is any.
@@ -111,11 +110,9 @@ def check_syntax(syntax: str, payload: bytes) -> None:
 
     with watch_drops():  # What this trial drops is no loss.
         error = fault(codec_for(Empty), syntax, payload, unknown="drop")
-    if isinstance(error, DecodeError):
-        if syntax == "binary":
-            error.message = f"this is not protobuf, or it is damaged: {error.message}"
-        raise error from None
-    if error is not None and syntax == "json":
+    if isinstance(error, DecodeError) and syntax == "binary":
+        error.message = f"this is not protobuf, or it is damaged: {error.message}"
+    if isinstance(error, DecodeError) or (error and syntax == "json"):
         raise error from None
 
 
@@ -236,11 +233,8 @@ class TypeFinder:
         ranked, is_sure = self._candidates(excerpts)
         if codec.name in ranked[:_LISTED]:
             return
-        names = [
-            name
-            for name in ranked
-            if all(fits_fully(self._ranked[name], each) for each in excerpts)
-        ]
+        schema = self._ranked
+        names = [name for name in ranked if all(map(partial(fits_fully, schema[name]), excerpts))]
         if is_sure and ranked[0] in names:
             raise self._wrong_type(codec, ranked[0])
         unreadable = names and all(fault(codec, "binary", each) for each in excerpts)

@@ -76,25 +76,22 @@ def _write_table(
 
 def _payloads(records: Iterable[object], codec: Codec | None, format: Format) -> Iterator[bytes]:
     """The type is the first message's, unless it is given. All others must have it too."""
+    is_written = format.syntax in ("json", "text")
     render: Callable[[bytes], bytes] | None = None
     for number, record in enumerate(records):
         try:
             if codec is None and runtime.as_message(record) is not None:
                 codec = codec_for(record)
-            if codec is None:
-                yield _untyped(record, format)
-                continue
-            render = render or renderer(codec, format.name, ConvertOptions())
-            data = codec.encode(record)
-            yield render(data) if format.syntax in ("json", "text") else data
+            if codec is not None:
+                render = render or renderer(codec, format.name, ConvertOptions())
+                yield render(codec.encode(record)) if is_written else codec.encode(record)
+            elif not isinstance(record, bytes | bytearray | memoryview):
+                raise UsageError(f"expected a message or its bytes, got {type(record).__name__}")
+            elif is_written:
+                remedy = f"to write {format.name}, give messages or a codec"
+                raise UsageError(f"bytes have no type; {remedy}")
+            else:
+                yield bytes(record)
         except Error as error:
             error.record = number if format.holds_many else None
             raise
-
-
-def _untyped(record: object, format: Format) -> bytes:
-    if not isinstance(record, bytes | bytearray | memoryview):
-        raise UsageError(f"expected a message or its bytes, got {type(record).__name__}")
-    if format.syntax in ("json", "text"):
-        raise UsageError(f"bytes have no type; to write {format.name}, give messages or a codec")
-    return bytes(record)
