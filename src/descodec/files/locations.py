@@ -44,20 +44,6 @@ def display_name(location: str) -> str:
     return "standard input" if location == STANDARD else location
 
 
-def filesystem(url: str) -> tuple[Any, str]:
-    """Returns an fsspec file system that nobody else holds, and the path of `url` in it."""
-    try:
-        from fsspec.core import url_to_fs
-    except ImportError:
-        message = "URLs need fsspec: pip install fsspec"
-        raise UsageError(message, file=display_name(url)) from None
-    try:
-        system, path = url_to_fs(url, skip_instance_cache=True)
-    except (ImportError, ValueError) as error:
-        raise UsageError(str(error), file=display_name(url)) from None
-    return system, path
-
-
 @contextmanager
 def blame(name: str) -> Iterator[None]:
     """Puts a file's name on each failure that lacks one, and makes an OSError an Error."""
@@ -77,18 +63,28 @@ def blame(name: str) -> Iterator[None]:
 def make_parent(location: str) -> None:
     """Makes the folder that `location` is in, if it is missing."""
     if is_url(location):
-        system, path = filesystem(location)
-        with remote_failures(location):
+        with remote(location) as (system, path):
             system.makedirs(os.path.dirname(path), exist_ok=True)
     else:
         os.makedirs(os.path.dirname(location) or os.curdir, exist_ok=True)
 
 
 @contextmanager
-def remote_failures(url: str) -> Iterator[None]:
-    """Words whatever fsspec raises: each of its back ends has exceptions of its own."""
+def remote(url: str) -> Iterator[tuple[Any, str]]:
+    """Gives an fsspec file system that nobody else holds, and the path of `url` in it.
+
+    Whatever fails in the block becomes an Error: each back end has exceptions of its own.
+    """
     try:
-        yield
+        from fsspec.core import url_to_fs
+    except ImportError:
+        raise UsageError("URLs need fsspec: pip install fsspec", file=display_name(url)) from None
+    try:
+        system, path = url_to_fs(url, skip_instance_cache=True)
+    except (ImportError, ValueError) as error:
+        raise UsageError(str(error), file=display_name(url)) from None
+    try:
+        yield system, path
     except Error:
         raise
     except Exception as error:

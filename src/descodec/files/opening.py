@@ -18,10 +18,9 @@ from descodec.files.locations import (
     FileLike,
     blame,
     display_name,
-    filesystem,
     is_url,
     location_of,
-    remote_failures,
+    remote,
 )
 from descodec.files.records import RecordStream, read_message
 from descodec.wire.limits import check_size
@@ -118,10 +117,9 @@ def _open(source: FileLike, stack: ExitStack) -> tuple[io.BufferedReader, int | 
 
 
 def _download(url: str) -> Generator[bytes, None, None]:
-    system, path = filesystem(url)  # An archive's file system closes it when it is collected.
     # Without a block size, HTTP is one request, which needs no support for ranges.
     options = {"block_size": 0} if url.startswith(("http:", "https:")) else {}
-    with remote_failures(url), system.open(path, "rb", **options) as file:
+    with remote(url) as (system, path), system.open(path, "rb", **options) as file:
         yield from iter(partial(file.read, HEAD_SIZE), b"")
 
 

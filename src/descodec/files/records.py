@@ -16,7 +16,6 @@ from descodec.wire.limits import MAX_SIZE, check_size
 
 CHUNK: Final = 1 << 20
 
-P = TypeVar("P")
 T = TypeVar("T")
 OnDamage = Callable[[Error], object]
 
@@ -75,10 +74,7 @@ class RecordStream:
         self._text: TextIOWrapper | None = None
 
     def map(
-        self,
-        function: Callable[[P], T],
-        framing: "Callable[[RecordStream], Iterable[P | Error]]",
-        on_damage: OnDamage | None = None,
+        self, function: Callable[[bytes], T], framing: "Framing", on_damage: OnDamage | None = None
     ) -> Iterator[T]:
         """Applies `function` to each payload. Its failures count as damage to that record.
 
@@ -91,7 +87,7 @@ class RecordStream:
                 payload = next(payloads, None)
                 if payload is None:
                     return
-                if isinstance(payload, Error):
+                if not isinstance(payload, bytes):
                     raise payload
                 result = function(payload)
             except Error as error:
@@ -166,6 +162,14 @@ class RecordStream:
 
 
 Framing = Callable[[RecordStream], Iterable[bytes | Error]]
+
+
+def attempt(make_payload: Callable[[], bytes]) -> bytes | Error:
+    """What a framing yields for a record whose damage does not hide the next."""
+    try:
+        return make_payload()
+    except Error as error:
+        return error
 
 
 def lines(stream: RecordStream) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from descodec.display.text import printable
 from descodec.display.words import first_few
 from descodec.errors import DecodeError, UsageError
 from descodec.files.formats import named_format
-from descodec.files.locations import display_name, filesystem, is_url, remote_failures
+from descodec.files.locations import display_name, is_url, remote
 
 _NUMBERED = r"(.*-)(\d{1,9})(-of-(\d{1,9})(?!\d)[^/\\]*)"  # As in "train-00002-of-00008.gz".
 _COUNTED = r"(.+)@(\d{1,9})((?:\.[^/\\]*)?)"  # As in "train@8" and "train@8.gz".
@@ -77,8 +77,7 @@ def is_glob(pattern: str) -> bool:
 def _matches(pattern: str) -> list[str]:
     if not is_url(pattern):
         return glob.glob(pattern, recursive=True)
-    system, path = filesystem(pattern)
-    with remote_failures(pattern):
+    with remote(pattern) as (system, path):
         matches = system.glob(path)
     # A match lacks the part of the URL that says where the file system is, and who may use it.
     before, found, after = pattern.partition(path)

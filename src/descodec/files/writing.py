@@ -11,15 +11,7 @@ from typing import BinaryIO, cast
 
 from descodec.errors import UsageError
 from descodec.files.compression import SUFFIXES, Deflater
-from descodec.files.locations import (
-    STANDARD,
-    FileLike,
-    display_name,
-    filesystem,
-    is_url,
-    location_of,
-    remote_failures,
-)
+from descodec.files.locations import STANDARD, FileLike, display_name, is_url, location_of, remote
 
 _BUFFER = 1 << 18
 
@@ -89,9 +81,8 @@ def _destination(location: str) -> Iterator[BinaryIO]:
         with _naming(location), open(location, "ab") as stream:  # The shell may have used >>.
             yield stream
     elif is_url(location):
-        system, path = filesystem(location)
-        with remote_failures(location), system.transaction, system.open(path, "wb") as upload:
-            yield upload
+        with remote(location) as (system, path), system.transaction, system.open(path, "wb") as out:
+            yield out
     else:
         yield from _replacement(location)
 

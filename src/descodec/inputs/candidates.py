@@ -165,8 +165,9 @@ class Reading:
         stream = RecordStream(contents, file.name)
         framed, *inner = self.formats[len(wrappers) :]
         assert framed.framing is not None
-        in_record = [framed._replace(framing=None), *inner]
-        if not any(format.framing or format.unwrap for format in in_record):
+        layers = [framed._replace(framing=None), *inner]
+        in_record = [format for format in layers if format.framing or format.unwrap]
+        if not in_record:
             return stream.map(function, framed.framing, on_damage)
 
         def results(record: bytes) -> list[T]:

@@ -9,7 +9,7 @@ from descodec.convert.arrow.rows import row_encoders
 from descodec.convert.arrow.table_files import TableReader
 from descodec.errors import UnclearTypeError
 from descodec.files.opening import OpenFile
-from descodec.files.records import OnDamage, RecordStream
+from descodec.files.records import OnDamage, RecordStream, attempt
 from descodec.inputs.which_type import find_type, only_type
 from descodec.schema import Schema
 
@@ -34,4 +34,4 @@ class TableFile:
         self, function: Callable[[bytes], T], codec: Codec, on_damage: OnDamage | None
     ) -> Iterator[T]:
         rows = row_encoders(codec.plan, self._table.batches())
-        return self._stream.map(lambda encode: function(encode()), lambda _: rows, on_damage)
+        return self._stream.map(function, lambda _: map(attempt, rows), on_damage)

@@ -1,13 +1,14 @@
 """Binary formats that put a few bytes before each payload: its length, or its schema's id."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Final
 
 from descodec import wire
 from descodec.errors import DecodeError, Error
 from descodec.files.compression import GZIP_START, inflate
 from descodec.files.format import Fit, Format, Head, unmarked
-from descodec.files.records import RecordStream
+from descodec.files.records import RecordStream, attempt
 
 # Delimited: each record is a varint length, then the payload.
 
@@ -67,16 +68,10 @@ def _grpc_records(stream: RecordStream) -> Iterator[bytes | Error]:
         payload = stream.read_payload(int.from_bytes(header[1:], "big"))
         if flags == _COMPRESSED:
             stream.payload_offset = None
-            yield _inflated(payload)
+            is_gzip = payload.startswith(GZIP_START)
+            yield attempt(partial(inflate, payload, "gzip" if is_gzip else "zlib"))
         elif not flags & _TRAILERS:
             yield payload
-
-
-def _inflated(payload: bytes) -> bytes | Error:
-    try:
-        return inflate(payload, "gzip" if payload.startswith(GZIP_START) else "zlib")
-    except Error as error:
-        return error
 
 
 def _grpc_fit(head: Head) -> Fit:
