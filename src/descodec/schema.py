@@ -146,8 +146,8 @@ class Schema(Mapping[str, Codec[DynamicMessage]]):
     @property
     def skipped(self) -> list[str]:
         """What is wrong with each file that was left out of a folder, an archive or a binary."""
-        usable = {file.proto.name for file in self._linked.files}
-        lost = [file for file in self._linked.failures if file.proto.name not in usable]
+        usable = {file.name for file in self._linked.files}
+        lost = [file for file in self._linked.failures if file.name not in usable]
         return [*map(str, self._unreadable), *self._linked.reasons(lost)]
 
     def descriptor_set(self) -> bytes:

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import Any
 
 from google.protobuf import message_factory, text_encoding, text_format
@@ -19,7 +19,7 @@ from google.protobuf.message import Message
 from descodec.display.text import printable
 from descodec.errors import PARSE_FAILURES
 from descodec.schema import Schema
-from descodec.sources.found import camel_case, declarations, qualify
+from descodec.sources.found import camel_case, declarations, outwards, qualify
 from descodec.wire import MAX_NUMBER
 
 _MAX_ENUM_NUMBER = 2**31 - 1
@@ -31,7 +31,7 @@ def proto_text(schema: Schema, name: str) -> str:
     types = {full: (file, each) for file in files for full, each in declarations(file)}
     name = schema.resolve(name, types)
     file, declared = types[name]
-    packages = {part for each in files for part in accumulate(each.package.split("."), qualify)}
+    packages = {part for each in files for part in outwards(each.package)}
     printer = _Printer(schema, file, {*types, *packages})
     scope = name.rpartition(".")[0]
     inside = f", inside {scope}" if scope != file.package else ""
@@ -152,9 +152,10 @@ class _Printer:
         if not absolute.startswith("."):
             return absolute  # Some tools write the name as it was in the source.
         parts = absolute[1:].split(".")
-        scopes = ["", *accumulate(scope.split("."), qualify)][::-1]
         for start in reversed(range(len(parts))):
-            home = next((s for s in scopes if qualify(s, parts[start]) in self.names), None)
+            home = next(
+                (s for s in outwards(scope) if qualify(s, parts[start]) in self.names), None
+            )
             if home == ".".join(parts[:start]):
                 return ".".join(parts[start:])
         return absolute

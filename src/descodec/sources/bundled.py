@@ -3,31 +3,18 @@
 import os
 from functools import cache
 from importlib import import_module
-from typing import NamedTuple
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
 from descodec.sources.found import Origin, ProtoFile, Rank
 
-
-class Bundle(NamedTuple):
-    """A descriptor set that ships with descodec. It may import the files of another."""
-
-    title: str
-    file: str
-    folders: tuple[str, ...]  # What the names of its files start with.
-
-
+# The descriptor sets that ship with descodec: a title, a release, and how their files' names start.
 BUNDLES = {
-    "tensorflow": Bundle("TensorFlow", "tensorflow-2.21.binpb", ("tensorflow/", "tsl/", "xla/")),
-    "tensorflow-serving": Bundle(
-        "TensorFlow Serving", "tensorflow-serving-2.21.binpb", ("tensorflow_serving/",)
-    ),
-    "tensorflow-metadata": Bundle(
-        "TensorFlow Metadata", "tensorflow-metadata-1.21.binpb", ("tensorflow_metadata/",)
-    ),
-    "tensorboard": Bundle("TensorBoard", "tensorboard-2.22.binpb", ("tensorboard/plugins/",)),
-    "onnx": Bundle("ONNX", "onnx-1.24.binpb", ("onnx/",)),
+    "tensorflow": ("TensorFlow", "2.21", ("tensorflow/", "tsl/", "xla/")),
+    "tensorflow-serving": ("TensorFlow Serving", "2.21", ("tensorflow_serving/",)),
+    "tensorflow-metadata": ("TensorFlow Metadata", "1.21", ("tensorflow_metadata/",)),
+    "tensorboard": ("TensorBoard", "2.22", ("tensorboard/plugins/",)),
+    "onnx": ("ONNX", "1.24", ("onnx/",)),
 }
 
 # The files of the types that ProtoJSON gives a shape of their own, and of Empty.
@@ -43,13 +30,13 @@ RUNTIME = WELL_KNOWN + [
 
 @cache
 def bundled_files(name: str, rank: Rank = Rank.BUNDLED) -> dict[str, ProtoFile]:
-    """The files of one of BUNDLES, by their names."""
-    bundle = BUNDLES[name]
+    """The files of one of BUNDLES, by their names. They may import those of another."""
+    title, release, _ = BUNDLES[name]
     (folder,) = import_module("descodec.descriptors").__path__
-    with open(os.path.join(folder, bundle.file), "rb") as stream:
+    with open(os.path.join(folder, f"{name}-{release}.binpb"), "rb") as stream:
         protos = FileDescriptorSet.FromString(stream.read()).file
-    origin = Origin(f"the bundled {bundle.title} schema", rank)
-    return {proto.name: ProtoFile.of(proto, origin) for proto in protos}
+    origin = Origin(f"the bundled {title} schema", rank)
+    return {proto.name: ProtoFile(proto, origin) for proto in protos}
 
 
 def imported(name: str) -> ProtoFile | None:
@@ -58,9 +45,9 @@ def imported(name: str) -> ProtoFile | None:
         module = import_module(name.removesuffix(".proto").replace("/", ".") + "_pb2")
         blob = module.DESCRIPTOR.serialized_pb
         origin = Origin("protobuf", Rank.IMPORTED)
-        return ProtoFile(blob, FileDescriptorProto.FromString(blob), origin)
-    for key, bundle in BUNDLES.items():
-        if name.startswith(bundle.folders):
+        return ProtoFile(FileDescriptorProto.FromString(blob), origin, blob)
+    for key, (_, _, folders) in BUNDLES.items():
+        if name.startswith(folders):
             return bundled_files(key, Rank.IMPORTED).get(name)
     return None
 

@@ -29,27 +29,21 @@ def collect_files(
     Each reader is imported only when it has work: the bundled schema alone needs none.
     """
     findings = [each for index, source in enumerate(sources) for each in _search(source, index)]
-    files = files_among(findings)
-
-    if any(file.origin.label.endswith(".py") for file in files):
+    if any(file.origin.label.endswith(".py") for file in files_among(findings)):
         from descodec.sources.installed import imported_files
 
-        findings += imported_files(files, any(map(_is_installed, sources)))
-        files = files_among(findings)
-
+        findings += imported_files(files_among(findings), any(map(_is_installed, sources)))
     if texts := [each for each in findings if isinstance(each, ProtoText)]:
         from descodec.sources.protoc import compile_all
 
-        findings += compile_all(texts, include, _known(files))
-        files = files_among(findings)
-
-    real = {file.proto.name for file in files}
+        findings += compile_all(texts, include, _known(findings))
+    real = {file.name for file in files_among(findings)}
     if classes := [c for c in findings if isinstance(c, JavaClass) and c.file_name not in real]:
         from descodec.sources.java_class import rebuild
 
-        findings += rebuild(classes, _known(files))
-        files = files_among(findings)
+        findings += rebuild(classes, _known(findings))
 
+    files = files_among(findings)
     unreadable = [each for each in findings if isinstance(each, Unreadable)]
     fatal = [each for each in unreadable if each.origin.rank == Rank.NAMED or not files]
     if len({each.message for each in fatal}) == 1:
@@ -60,10 +54,13 @@ def collect_files(
 
 
 def _search(source: SchemaSource, index: int) -> Iterable[Finding]:
-    if isinstance(source, str) and _means_bundle(source):
-        return bundled_files(source).values()
-    from descodec.sources.search import search
+    bundle = source if isinstance(source, str) and source in BUNDLES else None
+    if bundle and (bundle == "tensorflow" or not os.path.exists(bundle)):
+        return bundled_files(bundle).values()
+    from descodec.sources.search import read_folder, search
 
+    if bundle and os.path.isdir(bundle) and next(read_folder(bundle), None) is None:
+        return bundled_files(bundle).values()  # A folder keeps its name only if it has descriptors.
     if isinstance(source, bytes):
         return search(source, f"<source {index + 1}>")
     path = os.fsdecode(source)
@@ -80,17 +77,6 @@ def _is_installed(source: SchemaSource) -> bool:
     return isinstance(source, str) and source.startswith(_INSTALLED) and not os.path.exists(source)
 
 
-def _means_bundle(name: str) -> bool:
-    """A folder or a file that holds descriptors keeps its name, unless that is "tensorflow"."""
-    if name not in BUNDLES:
-        return False
-    if name == "tensorflow" or not os.path.exists(name):
-        return True
-    from descodec.sources.search import holds_nothing
-
-    return holds_nothing(name)
-
-
-def _known(files: Sequence[ProtoFile]) -> dict[str, ProtoFile]:
-    by_rank = sorted(files, key=lambda file: file.origin.rank)
-    return importable() | {file.proto.name: file for file in by_rank}
+def _known(findings: Sequence[Finding]) -> dict[str, ProtoFile]:
+    by_rank = sorted(files_among(findings), key=lambda file: file.origin.rank)
+    return importable() | {file.name: file for file in by_rank}

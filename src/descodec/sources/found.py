@@ -1,14 +1,12 @@
 """What a search of the sources turns up."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from itertools import accumulate
 from typing import NamedTuple
 
-from google.protobuf.descriptor_pb2 import (
-    DescriptorProto,
-    EnumDescriptorProto,
-    FileDescriptorProto,
-)
+from google.protobuf.descriptor_pb2 import DescriptorProto, EnumDescriptorProto, FileDescriptorProto
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 
 from descodec.display.text import printable
 from descodec.errors import SchemaError
@@ -25,7 +23,7 @@ class Rank(IntEnum):
 
 class Origin(NamedTuple):
     label: str
-    rank: Rank
+    rank: Rank = Rank.CONTAINED
 
     def __str__(self) -> str:
         return printable(self.label)
@@ -34,17 +32,14 @@ class Origin(NamedTuple):
 class ProtoFile:
     """One FileDescriptorProto, both as it was found and parsed."""
 
-    def __init__(self, blob: bytes, proto: FileDescriptorProto, origin: Origin) -> None:
-        self.blob = blob
+    def __init__(self, proto: FileDescriptorProto, origin: Origin, blob: bytes = b"") -> None:
         self.proto = proto
         self.origin = origin
-
-    @classmethod
-    def of(cls, proto: FileDescriptorProto, origin: Origin) -> "ProtoFile":
-        return cls(proto.SerializePartialToString(), proto, origin)
+        self.blob = blob or proto.SerializePartialToString()
+        self.name = proto.name
 
     def __str__(self) -> str:
-        return f"{printable(self.proto.name)} (from {self.origin})"
+        return f"{printable(self.name)} (from {self.origin})"
 
 
 class ProtoText(NamedTuple):
@@ -88,22 +83,25 @@ def qualify(scope: str, name: str) -> str:
     return f"{scope}.{name}" if scope else name
 
 
+def outwards(scope: str) -> list[str]:
+    """A scope, and each one that encloses it."""
+    return ["", *accumulate(scope.split("."), qualify)][::-1]
+
+
 def declarations(
-    file: FileDescriptorProto,
+    parent: FileDescriptorProto | DescriptorProto, scope: str = ""
 ) -> Iterator[tuple[str, DescriptorProto | EnumDescriptorProto]]:
     """Yields each message and enum of a file with its full name. Map entries are left out."""
-    return _declarations(file.package, file.message_type, file.enum_type)
-
-
-def _declarations(
-    scope: str, messages: Sequence[DescriptorProto], enums: Sequence[EnumDescriptorProto]
-) -> Iterator[tuple[str, DescriptorProto | EnumDescriptorProto]]:
-    for message in messages:
+    if isinstance(parent, FileDescriptorProto):
+        scope, inside = parent.package, parent.message_type
+    else:
+        inside = parent.nested_type
+    for message in inside:
         if not message.options.map_entry:
             name = qualify(scope, message.name)
             yield name, message
-            yield from _declarations(name, message.nested_type, message.enum_type)
-    for enum in enums:
+            yield from declarations(message, name)
+    for enum in parent.enum_type:
         yield qualify(scope, enum.name), enum
 
 
@@ -113,6 +111,13 @@ def messages(file: FileDescriptorProto) -> list[tuple[str, DescriptorProto]]:
     for name, message in found:
         found += [(f"{name}.{nested.name}", nested) for nested in message.nested_type]
     return found
+
+
+def fields(file: FileDescriptorProto) -> Iterator[tuple[str, Field]]:
+    """Yields each field and extension of a file, after the scope that it is declared in."""
+    yield from ((file.package, field) for field in file.extension)
+    for name, message in messages(file):
+        yield from ((name, field) for field in (*message.field, *message.extension))
 
 
 def camel_case(name: str) -> str:

@@ -7,8 +7,7 @@ presence and the syntax. Whatever neither tells is a reason to refuse.
 import html
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from google.protobuf.descriptor_pb2 import DescriptorProto, EnumDescriptorProto, FileDescriptorProto
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
@@ -60,19 +59,13 @@ class _Uncertain(Exception):
     pass
 
 
-@dataclass
-class _Scope:
+class _Scope(NamedTuple):
     """A message or an enum, and its code without that of the types inside it."""
 
     name: str
     is_enum: bool
-    code: list[str] = field(default_factory=list)
-    nested: list["_Scope"] = field(default_factory=list)
-
-    def walk(self) -> Iterator["_Scope"]:
-        yield self
-        for scope in self.nested:
-            yield from scope.walk()
+    code: list[str]
+    nested: list["_Scope"]
 
 
 def rebuild(
@@ -81,9 +74,9 @@ def rebuild(
     """Makes one file of all the classes that came from it. `known` has the types that they use."""
     rebuilt = {java.file_name for java in classes}
     types = {
-        name: (file.proto.name, isinstance(declared, EnumDescriptorProto))
+        name: (file.name, isinstance(declared, EnumDescriptorProto))
         for file in known.values()
-        if file.proto.name not in rebuilt
+        if file.name not in rebuilt
         for name, declared in declarations(file.proto)
     }
     by_file: dict[str, list[tuple[JavaClass, list[_Scope]]]] = {}
@@ -94,14 +87,13 @@ def rebuild(
             yield _refusal(reason, java.origin)
             continue
         by_file.setdefault(java.file_name, []).append((java, scopes))
-        types |= {s.name: (java.file_name, s.is_enum) for top in scopes for s in top.walk()}
+        opened = (each for each in _BOUNDARY.finditer(java.text) if each["opened"])
+        types |= {each["opened"]: (java.file_name, each["kind"] == "enum") for each in opened}
     for name, parts in by_file.items():
         origin = max((java.origin for java, _ in parts), key=lambda origin: origin.rank)
         try:
-            builder = _Builder(name, types)
-            yield ProtoFile.of(
-                builder.build([top for _, scopes in parts for top in scopes]), origin
-            )
+            tops = [top for _, scopes in parts for top in scopes]
+            yield ProtoFile(_Builder(name, types).build(tops), origin)
         except (_Uncertain, ValueError) as reason:
             yield _refusal(reason, origin)
 
@@ -118,7 +110,7 @@ def _scopes(text: str) -> list[_Scope]:
     for pattern, feature in _UNSUPPORTED.items():
         if re.search(pattern, text):
             raise _Uncertain(f"it uses {feature}")
-    stack, position = [_Scope("", False)], 0
+    stack, position = [_Scope("", False, [], [])], 0
     for boundary in _BOUNDARY.finditer(text):
         stack[-1].code.append(text[position : boundary.start()])
         position = boundary.end()
@@ -127,7 +119,7 @@ def _scopes(text: str) -> list[_Scope]:
         elif boundary["closed"] or len(stack) > _MAX_DEPTH:
             raise _Uncertain(f"part of {boundary['closed'] or boundary['opened']} is missing")
         elif boundary["opened"] != stack[-1].name:  # A builder repeats its message's comment.
-            scope = _Scope(boundary["opened"], boundary["kind"] == "enum")
+            scope = _Scope(boundary["opened"], boundary["kind"] == "enum", [], [])
             stack[-1].nested.append(scope)
             stack.append(scope)
     if len(stack) > 1 or not stack[0].nested:
@@ -153,20 +145,17 @@ class _Builder:
             self._add(scope, self.file)
         if len(self.syntaxes) != 1:
             raise _Uncertain("it does not show whether it is proto2, proto3 or an edition")
-        if "proto3" in self.syntaxes:
+        is_proto3 = "proto3" in self.syntaxes
+        if is_proto3:
             self.file.syntax = "proto3"
-            if not self.is_early:
-                self._add_synthetic_oneofs()
+        if is_proto3 and not self.is_early:
+            for message, optional in self.optional:  # Each has a synthetic oneof.
+                optional.proto3_optional, optional.oneof_index = True, len(message.oneof_decl)
+                message.oneof_decl.add(name=f"_{optional.name}")
         for repeated, is_packed in self.packing:
-            if is_packed != ("proto3" in self.syntaxes):
+            if is_packed != is_proto3:
                 repeated.options.packed = is_packed
         return self.file
-
-    def _add_synthetic_oneofs(self) -> None:
-        for message, optional in self.optional:
-            optional.proto3_optional = True
-            optional.oneof_index = len(message.oneof_decl)
-            message.oneof_decl.add(name=f"_{optional.name}")
 
     def _add(self, scope: _Scope, parent: FileDescriptorProto | DescriptorProto) -> None:
         name, code = scope.name.rpartition(".")[2], html.unescape("".join(scope.code))
@@ -248,8 +237,7 @@ class _Builder:
             self.optional.append((message, added))
         elif added.type == Field.TYPE_MESSAGE or not has_presence:
             self.syntaxes.add("proto3")
-            if label:
-                self.is_early = True
+            self.is_early = self.is_early or label is not None
         else:
             raise _Uncertain(f"{added.name} has presence, but is neither optional nor in a oneof")
 

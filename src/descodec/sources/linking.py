@@ -1,7 +1,6 @@
 """Choosing among the files that were found, and adding them to a pool in order of import."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
@@ -9,10 +8,8 @@ from google.protobuf.descriptor_pool import DescriptorPool
 from descodec.display.text import printable
 from descodec.display.words import first_few, listing
 from descodec.errors import SchemaError
-from descodec.sources import bundled
+from descodec.sources import bundled, mending
 from descodec.sources.found import ProtoFile, Rank, messages, qualify
-from descodec.sources.relinking import Relinker, may_be_mislinked
-from descodec.sources.versions import distinct_versions, highest, without_renamed_copies
 
 _INHERITED_REASONS = 10  # From each import, so that a long chain of failures stays linear.
 
@@ -31,7 +28,7 @@ def link(found: Sequence[ProtoFile]) -> "Linked":
     Raises one SchemaError, with every reason, if a file that the user named is still left out.
     """
     linked = Linked(found)
-    if linked.failures or any(map(may_be_mislinked, found)):
+    if linked.failures or any(map(mending.may_be_mislinked, found)):
         linked = Linked(linked.mended())
     fatal = [file for file in linked.failures if file.origin.rank == Rank.NAMED]
     if fatal:
@@ -47,9 +44,10 @@ class Linked:
         self.files: list[ProtoFile] = []  # Each comes after those that it imports.
         self.failures: dict[ProtoFile, list[str]] = {}
         self._other_versions: list[ProtoFile] = []  # Of the files that were chosen.
-        self._clashes: list[Sequence[ProtoFile]] = []  # Files that define one name.
+        self._clashes: dict[tuple[ProtoFile, ...], str] = {}  # Files, and a name that they share.
+        self._chosen: dict[str, ProtoFile] = {}
 
-        self._chosen = self._choose_versions(found)
+        self._choose_versions(found)
         self._fill_imports()
         self._find_clashes()
         for file in self._in_import_order():
@@ -61,61 +59,43 @@ class Linked:
 
     def mended(self) -> list[ProtoFile]:
         """The files for a second try: renamed copies merged, and the rest relinked by name."""
-        files = self._without_copies()
-        outranked = self._outranked(files)
-        importable = {name: file for name, file in files.items() if name not in outranked}
-        relinker = Relinker(importable, outranked.values())
+        disputed = {file.name for file in self._other_versions}
+        rivals = {f.name: f for clash in self._clashes for f in clash if f.name not in disputed}
+        kept = {file.name: file for file in mending.without_renamed_copies(rivals.values())}
+        files = {n: f for n, f in (self._chosen | kept).items() if n in kept or n not in rivals}
+        losers: dict[str, ProtoFile] = {}
+        for clash in self._clashes:
+            left = [files[file.name] for file in clash if file.name in files]
+            losers |= {file.name: file for file in left if file not in mending.highest(left)}
+        importable = {name: file for name, file in files.items() if name not in losers}
+        owners = mending.owners_of([*losers.values(), *importable.values()])
         mended = []
         for name, file in files.items():
-            if name not in outranked:
-                mended.append(relinker.relinked(file))
+            if name in importable:
+                mended.append(mending.relinked(file, importable, owners))
             elif file.origin.rank > Rank.IMPORTED:
                 mended.append(file)  # It fails again, and so explains why its types are missing.
         return mended + self._other_versions
 
-    def _without_copies(self) -> dict[str, ProtoFile]:
-        disputed = {file.proto.name for file in self._other_versions}
-        rivals = {file.proto.name: file for clash in self._clashes for file in clash}
-        rivals = {name: file for name, file in rivals.items() if name not in disputed}
-        kept = {file.proto.name: file for file in without_renamed_copies(rivals.values())}
-        return {
-            name: kept.get(name, file)
-            for name, file in self._chosen.items()
-            if name in kept or name not in rivals
-        }
-
-    def _outranked(self, files: dict[str, ProtoFile]) -> dict[str, ProtoFile]:
-        """Those of `files` that lose a clash with another of them."""
-        losers: dict[str, ProtoFile] = {}
-        for clash in self._clashes:
-            rivals = [files[file.proto.name] for file in clash if file.proto.name in files]
-            losers |= {file.proto.name: file for file in rivals if file not in highest(rivals)}
-        return losers
-
     def _fail(self, file: ProtoFile, *reasons: str) -> None:
-        known = self.failures.get(file, [])
-        self.failures[file] = list(dict.fromkeys([*known, *reasons]))
+        self.failures[file] = list(dict.fromkeys([*self.failures.get(file, []), *reasons]))
 
-    def _settle(self, rivals: Sequence[ProtoFile], reason: str) -> None:
+    def _settle(self, rivals: Sequence[ProtoFile], what: str, places: list[str]) -> None:
         """Fails all of some clashing files, except one that outranks the rest."""
-        best = highest(rivals)
+        listed = (" and " if len(places) <= 3 else ", ").join(first_few(places, 3))
+        best = mending.highest(rivals)
         for file in rivals:
             if [file] != best:
-                self._fail(file, reason)
+                self._fail(file, f"{printable(what)} {listed}")
 
-    def _choose_versions(self, found: Sequence[ProtoFile]) -> dict[str, ProtoFile]:
-        by_name: dict[str, list[ProtoFile]] = {}
-        for file in found:
-            by_name.setdefault(file.proto.name, []).append(file)
-        chosen = {}
-        for name, copies in by_name.items():
-            versions = distinct_versions(copies) if len(copies) > 1 else copies
+    def _choose_versions(self, found: Sequence[ProtoFile]) -> None:
+        for copies in mending.grouped(found, lambda file: file.name):
+            versions = mending.distinct_versions(copies)
+            best = self._chosen[copies[0].name] = mending.highest(versions)[0]
             if len(versions) > 1:
-                origins = _both([str(file.origin) for file in versions])
-                self._settle(versions, f"{printable(name)} differs between {origins}")
-            chosen[name] = highest(versions)[0]
-            self._other_versions += [file for file in versions if file is not chosen[name]]
-        return chosen
+                origins = [str(file.origin) for file in versions]
+                self._settle(versions, f"{best.name} differs between", origins)
+                self._other_versions += [file for file in versions if file is not best]
 
     def _fill_imports(self) -> None:
         pending = list(self._chosen.values())
@@ -136,14 +116,11 @@ class Linked:
         for file in self._chosen.values():
             for symbol in _symbols(file.proto):
                 owners.setdefault(symbol, []).append(file)
-        clashes: dict[tuple[ProtoFile, ...], str] = {}
         for symbol, files in owners.items():
             if len(files) > 1:
-                clashes.setdefault(tuple(files), symbol)
-        self._clashes += clashes
-        for rivals, symbol in clashes.items():
-            places = _both([f"in {file}" for file in rivals])
-            self._settle(rivals, f"{printable(symbol)} is defined {places}")
+                self._clashes.setdefault(tuple(files), symbol)
+        for rivals, symbol in self._clashes.items():
+            self._settle(rivals, f"{symbol} is defined", [f"in {file}" for file in rivals])
 
     def _in_import_order(self) -> Iterator[ProtoFile]:
         """Walks depth first, without recursing: a chain of imports can be of any length."""
@@ -155,7 +132,7 @@ class Linked:
             if name is None:
                 stack.pop()
                 if file:
-                    is_open[file.proto.name] = False
+                    is_open[file.name] = False
                     yield file
             elif file and is_open.get(name):
                 self._fail(file, f"{file} is in a cycle of imports with {printable(name)}")
@@ -169,19 +146,18 @@ class Linked:
                 self._fail(file, *self.failures[needed][:_INHERITED_REASONS])
         if file in self.failures:
             return
-        cause = self._refusal(file.blob)
+        cause = self._try_to_add(file.blob)
         if cause and "json_name" in cause.partition("(")[0]:
-            cause = self._refusal(_allowing_json_clashes(file))
+            cause = self._try_to_add(_allowing_json_clashes(file))
         if cause is None:
             self.files.append(file)
         elif limit := next((text for words, text in _UPB_LIMITS.items() if words in cause), None):
-            self._fail(
-                file, f"{file} is past a limit of upb, protobuf's runtime: {limit} ({cause})"
-            )
+            what = "a limit of upb, protobuf's runtime"
+            self._fail(file, f"{file} is past {what}: {limit} ({cause})")
         else:
             self._fail(file, f"{file} is not valid: {cause}")
 
-    def _refusal(self, blob: bytes) -> str | None:
+    def _try_to_add(self, blob: bytes) -> str | None:
         """Adds a file to the pool, or returns upb's reason not to."""
         try:
             self.pool.AddSerializedFile(blob)
@@ -194,12 +170,9 @@ class Linked:
         """An Any may hold a well-known type that no file imports."""
         for name in bundled.WELL_KNOWN:
             if name not in self._chosen and (file := bundled.imported(name)):
-                with suppress(TypeError):  # The user has these types in a file of another name.
-                    self.pool.AddSerializedFile(file.blob)
-
-
-def _both(sides: list[str]) -> str:
-    return (" and " if len(sides) <= 3 else ", ").join(first_few(sides, 3))
+                self._try_to_add(
+                    file.blob
+                )  # The user may have these types in a file of another name.
 
 
 def _allowing_json_clashes(file: ProtoFile) -> bytes:

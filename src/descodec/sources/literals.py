@@ -118,9 +118,8 @@ def _read_run(text: str, start: int, form: _Form, origin: Origin) -> tuple[Findi
     if file and is_whole:
         return file, end
     line = text.count("\n", 0, start) + 1
-    return Unreadable(
-        f"the descriptor that starts on line {line} is damaged or cut off", origin
-    ), end
+    cause = f"the descriptor that starts on line {line} is damaged or cut off"
+    return Unreadable(cause, origin), end
 
 
 def _after_gap(text: str, position: int) -> int:

@@ -44,13 +44,9 @@ def compile_all(
             root = _root(path, text, folders, imported)
             batches.setdefault(root, {})[path.relative_to(root).as_posix()] = text
     roots = [*folders, *filter(None, batches), *imported.values()]
-    fallback = FileDescriptorSet(file=[file.proto for file in known.values()])
-    with tempfile.TemporaryDirectory() as scratch, closing(_Protoc()) as protoc:
-        Path(scratch, "known").write_bytes(fallback.SerializePartialToString())
-        for index, (first, batch) in enumerate(batches.items()):
-            ordered = list(dict.fromkeys(filter(None, [first, *roots])))
-            folder = Path(scratch, str(index))
-            yield from _Batch(protoc, batch, ordered, known, folder).compile(list(batch))
+    with tempfile.TemporaryDirectory() as scratch, closing(_Protoc(Path(scratch), known)) as protoc:
+        for first, batch in batches.items():
+            yield from protoc.compile(batch, list(dict.fromkeys(filter(None, [first, *roots]))))
 
 
 def _imports(text: ProtoText, folders: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
@@ -66,34 +62,57 @@ def _root(
     path: Path, text: ProtoText, folders: Sequence[Path], imported: Mapping[Path, Path]
 ) -> Path:
     """The folder that a file's name is relative to. Every import of it must use the same name."""
-    by_import = [imported[path]] if path in imported else []
-    by_own_imports = [root for _, root in _imports(text, folders)]
+    candidates = [imported.get(path), *folders, *(root for _, root in _imports(text, folders))]
     package = _PACKAGE.search(text.text)
     parts = tuple(package[1].split(".")) if package else ()
-    by_package = (
-        [path.parents[len(parts)]] if parts and path.parts[1:-1][-len(parts) :] == parts else []
-    )
-    by_folder = [Path(os.path.abspath(text.folder))] if text.folder else []
-    candidates = [*by_import, *folders, *by_own_imports, *by_package, *by_folder, path.parent]
-    return next(root for root in candidates if root in path.parents)
-
-
-def _unsplit(root: Path, link: Path) -> Path:
-    """protoc splits a root at each colon, so one that has any is reached through a link."""
-    if os.pathsep not in str(root):
-        return root
-    link.symlink_to(root)
-    return link
+    if parts and path.parts[1:-1][-len(parts) :] == parts:
+        candidates.append(path.parents[len(parts)])
+    if text.folder:
+        candidates.append(Path(os.path.abspath(text.folder)))
+    return next((root for root in candidates if root and root in path.parents), path.parent)
 
 
 class _Protoc:
     """protoc, in one process for all its runs. A run that crashes that process fails alone."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path, known: Mapping[str, ProtoFile]) -> None:
+        self._scratch = scratch
+        self._known = known
         self._worker: subprocess.Popen[bytes] | None = None
+        fallback = FileDescriptorSet(file=[file.proto for file in known.values()])
+        (scratch / "known").write_bytes(fallback.SerializePartialToString())
 
-    def run(self, folder: Path, arguments: Sequence[str]) -> bool:
-        """Returns whether it succeeded. What it said is in the file `errors` of the folder."""
+    def compile(
+        self, texts: dict[str, ProtoText], roots: Sequence[Path]
+    ) -> Iterator[ProtoFile | Unreadable]:
+        """Compiles files with one root. protoc is given copies, so it need know only UTF-8."""
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        for name, text in texts.items():
+            copy = folder / "copies" / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(_WEB_SPACE.sub(lambda m: m[1] or " ", text.text).encode())
+        flags = ["-Icopies", "--descriptor_set_in=../known", "-oout"]
+        flags += ["--include_imports", "--include_source_info"]
+        flags += [f"-I={_unsplit(root, folder / str(n))}" for n, root in enumerate(roots)]
+        pending = [list(texts)]
+        while pending:
+            names = pending.pop()
+            origin = texts[names[0]].origin
+            errors = self._run(folder, [*flags, *(f"copies/{name}" for name in names)])
+            if errors and len(names) > 1:  # protoc gives nothing if one file is broken.
+                pending += [names[len(names) // 2 :], names[: len(names) // 2]]
+            elif errors:
+                yield Unreadable(listing("protoc refuses it", errors, 10), origin)
+            else:
+                for proto in FileDescriptorSet.FromString((folder / "out").read_bytes()).file:
+                    paths = filter(os.path.isfile, (root / proto.name for root in roots))
+                    if proto.name in texts:
+                        yield ProtoFile(proto, texts[proto.name].origin)
+                    elif (path := next(paths, None)) or proto.name not in self._known:
+                        yield ProtoFile(proto, Origin(str(path or "protoc"), origin.rank))
+
+    def _run(self, folder: Path, arguments: Sequence[str]) -> list[str]:
+        """Returns protoc's errors."""
         if self._worker is None:
             # With -P, neither the script's folder nor the working one is on the module path.
             command = [sys.executable, "-P", str(Path(__file__).with_name("protoc_worker.py"))]
@@ -104,9 +123,15 @@ class _Protoc:
             self._worker.stdin.write(json.dumps([str(folder), *arguments]).encode() + b"\n")
             self._worker.stdin.flush()
         status = self._worker.stdout.readline().strip()
+        if status == b"0":
+            return []
         if not status:
             self.close()
-        return status == b"0"
+        lines = lenient_text((folder / "errors").read_bytes()).splitlines()
+        errors = [printable(s.removeprefix("copies/")) for s in lines if not _WARNING.search(s)]
+        if any("File not found" in line for line in errors):
+            errors.insert(0, "an import is missing; name its root folder with -I or include=")
+        return errors or ["it stopped, and gave no reason"]
 
     def close(self) -> None:
         if self._worker:
@@ -114,62 +139,9 @@ class _Protoc:
             self._worker = None
 
 
-class _Batch:
-    """Files with one root. protoc is given copies of them, so it need know only UTF-8."""
-
-    def __init__(
-        self,
-        protoc: _Protoc,
-        texts: Mapping[str, ProtoText],
-        roots: Sequence[Path],
-        known: Mapping[str, ProtoFile],
-        scratch: Path,
-    ) -> None:
-        scratch.mkdir()
-        self.protoc = protoc
-        self.texts = texts
-        self.roots = roots
-        self.known = known
-        self.scratch = scratch
-        self.search_path = [_unsplit(root, scratch / str(n)) for n, root in enumerate(roots)]
-        for name, text in texts.items():
-            copy = scratch / "copies" / name
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(_WEB_SPACE.sub(lambda m: m[1] or " ", text.text).encode())
-
-    def compile(self, names: Sequence[str]) -> Iterator[ProtoFile | Unreadable]:
-        """protoc gives nothing if one file is broken, so a batch that fails is halved."""
-        errors = self._run(names)
-        origin = self.texts[names[0]].origin
-        if not errors:
-            yield from self._output(origin)
-        elif len(names) == 1:
-            yield Unreadable(listing("protoc refuses it", errors, 10), origin)
-        else:
-            yield from self.compile(names[: len(names) // 2])
-            yield from self.compile(names[len(names) // 2 :])
-
-    def _run(self, names: Sequence[str]) -> list[str]:
-        """Returns protoc's errors."""
-        arguments = ["-Icopies", *(f"-I={root}" for root in self.search_path)]
-        arguments += ["--descriptor_set_in=../known", "--include_imports", "--include_source_info"]
-        arguments += ["-oout", *(f"copies/{name}" for name in names)]
-        if self.protoc.run(self.scratch, arguments):
-            return []
-        lines = lenient_text((self.scratch / "errors").read_bytes()).splitlines()
-        errors = [
-            printable(line.removeprefix("copies/")) for line in lines if not _WARNING.search(line)
-        ]
-        if any("File not found" in line for line in errors):
-            errors.insert(0, "an import is missing; name its root folder with -I or include=")
-        return errors or ["it stopped, and gave no reason"]
-
-    def _output(self, importer: Origin) -> Iterator[ProtoFile]:
-        for proto in FileDescriptorSet.FromString((self.scratch / "out").read_bytes()).file:
-            paths = (root / proto.name for root in self.roots)
-            if proto.name in self.texts:
-                yield ProtoFile.of(proto, self.texts[proto.name].origin)
-            elif path := next(filter(os.path.isfile, paths), None):
-                yield ProtoFile.of(proto, Origin(str(path), importer.rank))
-            elif proto.name not in self.known:
-                yield ProtoFile.of(proto, Origin("protoc", importer.rank))
+def _unsplit(root: Path, link: Path) -> Path:
+    """protoc splits a root at each colon, so one that has any is reached through a link."""
+    if os.pathsep not in str(root):
+        return root
+    link.symlink_to(root)
+    return link

@@ -4,27 +4,27 @@ import io
 import mmap
 import os
 import re
-import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from descodec.display.text import printable
 from descodec.display.words import listing
-from descodec.errors import LimitError
-from descodec.files.compression import Compression, detect_compression, inflating
+from descodec.errors import LimitError, SchemaError
+from descodec.files.compression import detect_compression, inflating
+from descodec.files.locations import blame
 from descodec.files.text import lenient_text
 from descodec.sources import compiled, literals, refusals, serialized
 from descodec.sources.found import (
     Finding,
     JavaClass,
     Origin,
-    ProtoFile,
     ProtoText,
     Rank,
     Unreadable,
+    files_among,
 )
 from descodec.sources.limits import MAX_FILE_SIZE, MAX_NESTING, Budget, check_file_size
 
@@ -41,7 +41,6 @@ _LINK = "a link to another folder is not followed; name it as a source too"
 _PACKED_PROTO = "protoc cannot read a .proto file in an archive; unpack it"
 
 _SIGN = re.compile(r'\.proto\b|"(message|enum)_?[tT]ype"')  # Not every "file" is a descriptor.
-_PROTO_PLUS_SIGN = re.compile(r"\n__protobuf__ = proto\.module\(")
 _JAVA_SOURCE = re.compile(r"^[^\S\n]*// source: (\S+\.proto)\s", re.MULTILINE)
 _JAVA_TYPE = re.compile(r"Protobuf (type|enum) \{@code ")
 _PROTO = re.compile(
@@ -49,61 +48,40 @@ _PROTO = re.compile(
 )
 
 
-class _Place(NamedTuple):
-    """Where some bytes are. `path` is set if they are a file on disk, just as they stand."""
-
-    origin: Origin
-    budget: Budget
-    depth: int = 0
-    path: str | None = None
-    folder: str | None = None
-
-    def inside(self, origin: Origin) -> "_Place":
-        if self.depth == MAX_NESTING:
-            raise LimitError(f"archives may be nested at most {MAX_NESTING} deep")
-        return _Place(origin, self.budget, self.depth + 1)
+# What a damaged archive or stream can raise.
+_DAMAGE = (BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, OverflowError)
 
 
 def search(source: str | bytes, label: str, package: str = "PACKAGE") -> list[Finding]:
     """Finds what one of the user's sources holds, or raises an error that says why it is no use."""
     origin = Origin(label, Rank.NAMED)
-    try:
+    with blame(label):
         if isinstance(source, bytes):
-            findings = list(_read(io.BytesIO(source), _Place(origin, Budget())))
-        elif os.path.isdir(source):
-            findings = list(read_folder(source))
+            found = _File(io.BytesIO(source), origin, Budget()).read()
         else:
-            findings = _read_path(source, origin, None)
-    except LimitError as error:
-        error.file = error.file or label
-        raise
-    return usable(findings, origin, package)
+            found = list(read_folder(source)) if os.path.isdir(source) else _read_path(origin)
+    return usable(found, label, package)
 
 
-def holds_nothing(path: str) -> bool:
-    """Whether this is a folder with no descriptor in it, not even a damaged one."""
-    return os.path.isdir(path) and next(read_folder(path), None) is None
-
-
-def usable(found: Sequence[Finding], source: Origin, package: str) -> list[Finding]:
+def usable(found: list[Finding], label: str, package: str) -> list[Finding]:
     """Raises an error if nothing in a source is of use.
 
     The notes on proto-plus modules become one, with `package` as the name to import.
     """
-    findings = [each for each in found if not _is_unreadable(each, refusals.PROTO_PLUS)]
+    findings = _without(refusals.PROTO_PLUS, found)
     if len(findings) < len(found):
-        advice = refusals.PROTO_PLUS.format(package=package)
-        findings.append(Unreadable(advice, Origin(source.label, Rank.CONTAINED)))
-    if all(isinstance(finding, Unreadable) for finding in findings):
-        if len(findings) == 1 and isinstance(findings[0], Unreadable):
-            raise findings[0].error()
-        reason = listing("no descriptor in it can be read", findings, 5)
-        raise Unreadable(reason if findings else refusals.NOTHING_INSIDE, source).error()
-    return findings
+        findings.append(Unreadable(refusals.PROTO_PLUS.format(package=package), Origin(label)))
+    flaws = [each for each in findings if isinstance(each, Unreadable)]
+    if len(flaws) < len(findings):
+        return findings
+    if len(flaws) == 1:
+        raise flaws[0].error()
+    reason = listing("no descriptor in it can be read", flaws, 5)
+    raise SchemaError(reason if flaws else refusals.NOTHING_INSIDE, file=label)
 
 
-def _is_unreadable(finding: Finding, reason: str) -> bool:
-    return isinstance(finding, Unreadable) and finding.message == reason
+def _without(reason: str, findings: list[Finding]) -> list[Finding]:
+    return [f for f in findings if not (isinstance(f, Unreadable) and f.message == reason)]
 
 
 def read_folder(folder: str, suffix: str = "") -> Iterator[Finding]:
@@ -114,163 +92,140 @@ def read_folder(folder: str, suffix: str = "") -> Iterator[Finding]:
         folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SKIPPED_FOLDERS)
         for path in (os.path.join(parent, name) for name in folders):
             if os.path.islink(path) and not Path(path).resolve().is_relative_to(root):
-                yield Unreadable(_LINK, Origin(path, Rank.CONTAINED))
+                yield Unreadable(_LINK, Origin(path))
         for name in sorted(names):
             if name.endswith(suffix) and not name.endswith(_SKIPPED_SUFFIXES):
                 yield from read_contained(os.path.join(parent, name), folder)
     for failure in failures:
-        yield Unreadable(str(failure.strerror), Origin(failure.filename, Rank.CONTAINED))
+        yield Unreadable(str(failure.strerror), Origin(failure.filename))
 
 
 def read_contained(path: str, folder: str | None = None) -> list[Finding]:
     """Finds what a file holds that the user did not name. Nothing in it can stop a load."""
-    origin = Origin(path, Rank.CONTAINED)
     try:
-        return _read_path(path, origin, folder) if os.path.isfile(path) else []
+        return _read_path(Origin(path), folder) if os.path.isfile(path) else []
     except LimitError as error:
-        return [Unreadable(error.message, origin)]
+        return [Unreadable(error.message, Origin(path))]
 
 
-def _read_path(path: str, origin: Origin, folder: str | None) -> list[Finding]:
+def _read_path(origin: Origin, folder: str | None = None) -> list[Finding]:
     try:
-        with open(path, "rb") as stream:
-            on_disk = path if stream.seekable() else None
-            return list(_read(stream, _Place(origin, Budget(), 0, on_disk, folder)))
+        with open(origin.label, "rb") as stream:
+            path = origin.label if stream.seekable() else None
+            return _File(stream, origin, Budget(), 0, path, folder).read()
     except OSError as error:
         return [Unreadable(error.strerror or str(error), origin)]
 
 
-def _read(stream: IO[bytes], place: _Place) -> Iterator[Finding]:
-    origin, is_named = place.origin, place.origin.rank == Rank.NAMED
-    head = stream.read(_HEAD_SIZE)
-    place.budget.spend(size=len(head))
-    if head.startswith(b"PK\x03\x04"):
-        yield from _read_zip(
-            stream if place.path else io.BytesIO(_whole(head, stream, place)), place
-        )
-    elif compression := _compression(head):
-        yield from _read_compressed(head, stream, compression, place)
-    elif compiled.NATIVE_START.match(head):
+class _File(NamedTuple):
+    """Some bytes to look into. `path` is set if they are a file on disk, just as they stand."""
+
+    stream: IO[bytes]
+    origin: Origin
+    budget: Budget
+    depth: int = 0
+    path: str | None = None
+    folder: str | None = None
+
+    def read(self) -> list[Finding]:
+        origin, is_named = self.origin, self.origin.rank == Rank.NAMED
+        head = self.stream.read(_HEAD_SIZE)
+        self.budget.spend(size=len(head))
+        if head.startswith(b"PK\x03\x04"):
+            findings = _unpacked(self._members(self._rewound(head)), origin)
+            # A package often carries the .proto files that its code came from.
+            return _without(_PACKED_PROTO, findings) if files_among(findings) else findings
+        may_be_compressed = head.startswith((b"\x1f\x8b", b"\x78"))
+        if may_be_compressed and (how := detect_compression(head, len(head) < _HEAD_SIZE)):
+            return _unpacked(self._inner(inflating(self._rewound(head).read, how), origin), origin)
+        if compiled.NATIVE_START.match(head):
+            return self._native(head) if is_named else []
+        if not (is_named or _is_promising(head, origin.label)):
+            return []
+        data = self._whole(head)
         if is_named:
-            yield from _read_native(head, stream, place)
-    elif is_named:
-        data = _whole(head, stream, place)
-        yield from _read_document(data, place) or [Unreadable(refusals.explain(data), origin)]
-    elif _is_promising(head, origin.label):
-        data = _whole(head, stream, place)
-        if not origin.label.endswith(".py") or any(sign in data for sign in _PYTHON_SIGNS):
-            yield from _read_document(data, place)
+            return self._document(data) or [Unreadable(refusals.explain(data), origin)]
+        is_plain_python = origin.label.endswith(".py") and not any(s in data for s in _PYTHON_SIGNS)
+        return [] if is_plain_python else self._document(data)
 
+    def _whole(self, head: bytes) -> bytes:
+        rest = self.stream.read(MAX_FILE_SIZE + 1 - len(head)) if len(head) == _HEAD_SIZE else b""
+        check_file_size(len(head) + len(rest))
+        self.budget.spend(size=len(rest))
+        return head + rest
 
-def _compression(head: bytes) -> Compression | None:
-    may_be = head.startswith((b"\x1f\x8b", b"\x78"))
-    return detect_compression(head, len(head) < _HEAD_SIZE) if may_be else None
+    def _rewound(self, head: bytes) -> IO[bytes]:
+        stream = self.stream if self.path else io.BytesIO(self._whole(head))
+        stream.seek(0)
+        return stream
 
+    def _inner(self, stream: IO[bytes], origin: Origin) -> Iterator[Finding]:
+        if self.depth == MAX_NESTING:
+            raise LimitError(f"archives may be nested at most {MAX_NESTING} deep")
+        yield from _File(stream, origin, self.budget, self.depth + 1).read()
 
-def _whole(head: bytes, stream: IO[bytes], place: _Place) -> bytes:
-    rest = stream.read(MAX_FILE_SIZE + 1 - len(head)) if len(head) == _HEAD_SIZE else b""
-    check_file_size(len(head) + len(rest))
-    place.budget.spend(size=len(rest))
-    return head + rest
+    def _members(self, stream: IO[bytes]) -> Iterator[Finding]:
+        with ZipFile(stream) as archive:
+            members = sorted(archive.infolist(), key=lambda member: member.filename)
+            self.budget.spend(members=len(members))
+            for member in members:
+                if not member.filename.endswith(_SKIPPED_SUFFIXES):
+                    origin = Origin(f"{self.origin.label}!{member.filename}")
+                    yield from _unpacked(self._member(archive, member, origin), origin)
+
+    def _member(self, archive: ZipFile, member: ZipInfo, origin: Origin) -> Iterator[Finding]:
+        # zipfile inflates a bounded amount at a time, but has no such bound for bzip2 or LZMA.
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise BadZipFile("only stored and deflated files are read")
+        with archive.open(member) as contents:
+            yield from self._inner(contents, origin)
+
+    def _native(self, head: bytes) -> list[Finding]:
+        origin = Origin(self.origin.label)
+        if not self.path:
+            return list(compiled.read_native(self._whole(head), origin))
+        with mmap.mmap(self.stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            return list(compiled.read_native(data, origin))
+
+    def _document(self, data: bytes) -> list[Finding]:
+        origin = self.origin
+        if data.startswith(compiled.CLASS_START):
+            return list(compiled.read_class(data, origin))
+        if findings := serialized.read_binary(data, origin):
+            return findings
+        text = lenient_text(data).replace("\r\n", "\n").replace("\r", "\n")
+        if serialized.starts_as_descriptor(text):
+            return serialized.read_text(text, origin)
+        proto = ProtoText(text, origin, self.path, self.folder)
+        may_be_proto = text.lstrip()[:1] not in ("", "<")  # It is not blank, nor a web page.
+        if may_be_proto and origin.label.endswith(".proto"):
+            is_packed = origin.rank == Rank.CONTAINED and not self.path
+            return [Unreadable(_PACKED_PROTO, origin) if is_packed else proto]
+        if findings := list(literals.read(text, origin)):
+            return findings
+        if "\n__protobuf__ = proto.module(" in text:
+            return [Unreadable(refusals.PROTO_PLUS, origin)]
+        if _JAVA_TYPE.search(text) and (source := _JAVA_SOURCE.search(text)):
+            return [JavaClass(text, origin, source[1])]
+        return [proto] if may_be_proto and origin.rank == Rank.NAMED and _PROTO.search(text) else []
 
 
 def _is_promising(head: bytes, name: str) -> bool:
     if name.endswith(_SOURCE_SUFFIXES) or head.startswith(compiled.CLASS_START):
         return True
     text = lenient_text(head)
-    starts = serialized.JSON_START.match(text) or serialized.TEXT_START.match(text)
-    return bool((starts and _SIGN.search(text)) or serialized.BINARY_START.match(head[:512]))
+    is_text = serialized.starts_as_descriptor(text) and _SIGN.search(text)
+    return bool(is_text or serialized.BINARY_START.match(head[:512]))
 
 
-def _read_document(data: bytes, place: _Place) -> list[Finding]:
-    origin = place.origin
-    if data.startswith(compiled.CLASS_START):
-        return list(compiled.read_class(data, origin))
-    if findings := serialized.read_binary(data, origin):
-        return findings
-    text = lenient_text(data).replace("\r\n", "\n").replace("\r", "\n")
-    if serialized.JSON_START.match(text):
-        return serialized.read_json(text, origin)
-    if serialized.TEXT_START.match(text):
-        return serialized.read_text(text, origin)
-    is_markup = text.lstrip().startswith("<")
-    if origin.label.endswith(".proto") and text.strip() and not is_markup:
-        return [_proto(text, place)]
-    if findings := list(literals.read(text, origin)):
-        return findings
-    if _PROTO_PLUS_SIGN.search(text):
-        return [Unreadable(refusals.PROTO_PLUS, origin)]
-    if _JAVA_TYPE.search(text) and (source := _JAVA_SOURCE.search(text)):
-        return [JavaClass(text, origin, source[1])]
-    is_proto = origin.rank == Rank.NAMED and not is_markup and _PROTO.search(text)
-    return [_proto(text, place)] if is_proto else []
-
-
-def _proto(text: str, place: _Place) -> Finding:
-    if place.origin.rank == Rank.CONTAINED and not place.path:
-        return Unreadable(_PACKED_PROTO, place.origin)
-    return ProtoText(text, place.origin, place.path, place.folder)
-
-
-def _read_native(head: bytes, stream: IO[bytes], place: _Place) -> list[Finding]:
-    origin = Origin(place.origin.label, Rank.CONTAINED)
-    if not place.path:
-        return list(compiled.read_native(_whole(head, stream, place), origin))
-    with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return list(compiled.read_native(data, origin))
-
-
-def _read_compressed(
-    head: bytes, stream: IO[bytes], compression: Compression, place: _Place
-) -> list[Finding]:
-    inner = place.inside(place.origin)
-    packed = stream if place.path else io.BytesIO(_whole(head, stream, place))
-    packed.seek(0)
-    with _unpacking(place.origin) as findings:
-        findings += _read(inflating(packed.read, compression), inner)
-    return findings
-
-
-def _read_zip(stream: IO[bytes], place: _Place) -> list[Finding]:
-    with _unpacking(place.origin) as findings, zipfile.ZipFile(stream) as archive:
-        members = sorted(archive.infolist(), key=lambda member: member.filename)
-        place.budget.spend(members=len(members))
-        for member in members:
-            if member.filename.endswith(_SKIPPED_SUFFIXES):
-                continue
-            origin = Origin(f"{place.origin.label}!{member.filename}", Rank.CONTAINED)
-            with _unpacking(origin) as inner, _open_member(archive, member) as contents:
-                inner += _read(contents, place.inside(origin))
-            findings += inner
-    if any(isinstance(finding, ProtoFile) for finding in findings):
-        # A package often carries the .proto files that its code came from.
-        return [each for each in findings if not _is_unreadable(each, _PACKED_PROTO)]
-    return findings
-
-
-def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
-    # zipfile inflates a bounded amount at a time, but has no such bound for bzip2 or LZMA.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise zipfile.BadZipFile("only stored and deflated files are read")
-    return archive.open(member)
-
-
-@contextmanager
-def _unpacking(origin: Origin) -> Iterator[list[Finding]]:
-    """Gives a list to fill. Damage that ends the block early is added to it as Unreadable."""
+def _unpacked(reading: Iterator[Finding], origin: Origin) -> list[Finding]:
+    """What is found in an archive or a stream. Damage that ends the reading is a finding too."""
     findings: list[Finding] = []
     try:
-        yield findings
+        findings.extend(reading)
     except LimitError as error:
         error.file = error.file or origin.label
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        OSError,
-        EOFError,
-        RuntimeError,
-        ValueError,
-        OverflowError,
-    ) as error:
+    except _DAMAGE as error:
         findings.append(Unreadable(f"it cannot be unpacked: {printable(str(error))}", origin))
+    return findings

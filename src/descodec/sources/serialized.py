@@ -13,11 +13,11 @@ from descodec.sources.found import Finding, Origin, ProtoFile, Unreadable
 
 # A descriptor starts with its name, and a set with its first descriptor.
 BINARY_START = re.compile(rb"(\n[\x80-\xff]{0,4}.)?\n[\x80-\xff]?.[^\0-\x1f]+\.proto", re.DOTALL)
-JSON_START = re.compile(
+_JSON_START = re.compile(
     r'\s*\{\s*("file"\s*:\s*\[\s*\{|"name"\s*:\s*"[^"]*\.proto"'
     r'|"(dependency|enumType|messageType)"\s*:\s*\[)'
 )
-TEXT_START = re.compile(r"""(?:\s|#.*)*+(file[\s:\[]*[{<]|name\s*:\s*["'][^"']*\.proto["'])""")
+_TEXT_START = re.compile(r"""(?:\s|#.*)*+(file[\s:\[]*[{<]|name\s*:\s*["'][^"']*\.proto["'])""")
 
 _BUF_NOTES = re.compile(r"\bbuf_extension[\s:]*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}")
 
@@ -28,11 +28,7 @@ def parse_file(blob: bytes, origin: Origin) -> ProtoFile | None:
         proto = FileDescriptorProto.FromString(blob)
     except PARSE_FAILURES:
         return None
-    return (
-        ProtoFile(blob, proto, origin)
-        if _has_sound_names(proto) and _is_descriptor(proto)
-        else None
-    )
+    return ProtoFile(proto, origin, blob) if _are_descriptors([proto]) else None
 
 
 def read_binary(data: bytes, origin: Origin) -> list[Finding]:
@@ -41,8 +37,8 @@ def read_binary(data: bytes, origin: Origin) -> list[Finding]:
         protos = list(FileDescriptorSet.FromString(data).file)
     except PARSE_FAILURES:
         protos = []
-    if all(map(_has_sound_names, protos)) and any(map(_is_descriptor, protos)):
-        return [ProtoFile.of(proto, origin) for proto in protos]
+    if _are_descriptors(protos):
+        return [ProtoFile(proto, origin) for proto in protos]
     if file := parse_file(data, origin):
         return [file]
     if (start := BINARY_START.match(data[:512])) and not data[start.end() :][:1].isspace():
@@ -50,63 +46,46 @@ def read_binary(data: bytes, origin: Origin) -> list[Finding]:
     return []
 
 
-def read_json(text: str, origin: Origin) -> list[Finding]:
-    from google.protobuf import json_format
-
-    try:
-        tree = json.loads(text, object_hook=_without_extensions)
-        message = json_format.ParseDict(tree, _container("file" in tree))
-    except (ValueError, TypeError, RecursionError, json_format.Error) as error:
-        return [_invalid("JSON", error, origin)]
-    return _files_of(message, origin)
+def starts_as_descriptor(text: str) -> bool:
+    return bool(_JSON_START.match(text) or _TEXT_START.match(text))
 
 
 def read_text(text: str, origin: Origin) -> list[Finding]:
-    from google.protobuf import text_format
+    """Reads JSON or the text format. Custom options are dropped: they change no message."""
+    from google.protobuf import json_format, text_format  # These are slow to import.
 
-    start = TEXT_START.match(text)
-    message = _container(start is not None and start[1].startswith("file"))
-    text = _BUF_NOTES.sub(lambda notes: "\n" * notes[0].count("\n"), text)
+    start = _TEXT_START.match(text)
+    message: Message
     try:
-        text_format.Parse(text, message, allow_unknown_extension=True)
-    except (ValueError, RecursionError, text_format.Error) as error:
-        return [_invalid("text-format", error, origin)]
-    return _files_of(message, origin)
-
-
-def _container(is_set: bool) -> Message:
-    return FileDescriptorSet() if is_set else FileDescriptorProto()
-
-
-def _without_extensions(fields: dict[str, Any]) -> dict[str, Any]:
-    """Custom options cannot be read before their own files are, and change no message."""
-    return {
-        key: value
-        for key, value in fields.items()
-        if not key.startswith("[") and key not in ("bufExtension", "buf_extension")
-    }
-
-
-def _invalid(form: str, error: Exception, origin: Origin) -> Unreadable:
-    cause = printable(
-        re.sub(r"Failed to parse \w+ field: ", "", str(error)).partition("\n")[0][:300]
-    )
-    return Unreadable(f"this is not a valid {form} descriptor: {cause}", origin)
-
-
-def _files_of(message: Message, origin: Origin) -> list[Finding]:
+        if start:
+            message = FileDescriptorSet() if start[1].startswith("file") else FileDescriptorProto()
+            text = _BUF_NOTES.sub(lambda notes: "\n" * notes[0].count("\n"), text)
+            text_format.Parse(text, message, allow_unknown_extension=True)
+        else:
+            tree = json.loads(text, object_hook=_without_extensions)
+            message = FileDescriptorSet() if "file" in tree else FileDescriptorProto()
+            json_format.ParseDict(tree, message)
+    except (ValueError, TypeError, RecursionError, json_format.Error, text_format.Error) as error:
+        cause = re.sub(r"Failed to parse \w+ field: ", "", str(error)).partition("\n")[0][:300]
+        form = "text-format" if start else "JSON"
+        return [Unreadable(f"this is not a valid {form} descriptor: {printable(cause)}", origin)]
     return read_binary(message.SerializePartialToString(), origin)
 
 
-def _is_descriptor(proto: FileDescriptorProto) -> bool:
+def _without_extensions(fields: dict[str, Any]) -> dict[str, Any]:
+    notes = ("bufExtension", "buf_extension")
+    return {key: value for key, value in fields.items() if key[:1] != "[" and key not in notes}
+
+
+def _are_descriptors(protos: list[FileDescriptorProto]) -> bool:
+    return all(map(_has_sound_names, protos)) and any(map(_is_convincing, protos))
+
+
+def _is_convincing(proto: FileDescriptorProto) -> bool:
     """Other messages parse as descriptors too, a graph's nodes among them."""
-    declared: list[Any] = [
-        *proto.message_type,
-        *(value for enum in proto.enum_type for value in enum.value),
-    ]
-    return proto.name.endswith(".proto") or (
-        bool(declared) and all(each.name.isidentifier() for each in declared)
-    )
+    names = [message.name for message in proto.message_type]
+    names += [value.name for enum in proto.enum_type for value in enum.value]
+    return proto.name.endswith(".proto") or (bool(names) and all(map(str.isidentifier, names)))
 
 
 def _has_sound_names(proto: FileDescriptorProto) -> bool:
