@@ -77,10 +77,10 @@ def convert_file(
         from descodec.operations.tables import table_for, write_table  # It needs pyarrow.
 
         rows = (options.select, options.where, options.limit, on_damage)
-        table = table_for(source, *rows, unknown=options.unknown, partial=options.partial)
-        batches = _then_close(table.batches, source)
+        batches, name = table_for(source, *rows, unknown=options.unknown, partial=options.partial)
+        batches = _then_close(batches, source)
         return write_table(
-            batches, target, format, table.type_name, at_least, options.terminal, source.location
+            batches, target, format, name, at_least, options.terminal, source.location
         )
     with blame(source.name):
         payloads = _payloads(source, format, options, on_damage)

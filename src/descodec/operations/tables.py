@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from descodec.convert.arrow import pyarrow as pa
 from descodec.convert.arrow.csv import write_csv
@@ -47,7 +47,8 @@ def read_table(
     `select` has the paths that are to be its columns.
     """
     with open_input(path, None, codec, format) as source:
-        return table_of(list(table_for(source, select, where).batches))
+        batches, _ = table_for(source, select, where)
+        return table_of(list(batches))
 
 
 def read_batches(
@@ -64,13 +65,8 @@ def read_batches(
     temporary file.
     """
     with open_input(path, None, codec, format) as source:
-        schema, batches = with_one_schema(table_for(source, select, where).batches)
-        return pa.RecordBatchReader.from_batches(schema, batches)
-
-
-class Table(NamedTuple):
-    batches: Iterator[pa.RecordBatch]
-    type_name: str | None  # That of the records, if each row is one.
+        batches, _ = table_for(source, select, where)
+        return pa.RecordBatchReader.from_batches(*with_one_schema(batches))
 
 
 def table_for(
@@ -80,13 +76,13 @@ def table_for(
     limit: int | None = None,
     on_damage: OnDamage | None = None,
     **reading: Any,
-) -> Table:
-    """A row for each record, unless the input's family has better ones."""
+) -> tuple[Iterator[pa.RecordBatch], str | None]:
+    """A row for each record, and their type's name, unless the input's family has better rows."""
     if source.is_stream and source.is_empty and source.declared is None:
-        return Table(iter([pa.record_batch({})]), None)
+        return iter([pa.record_batch({})]), None
     if rows := source.contents.rows(on_damage):
-        return Table(_row_batches(source.name, rows, select, where, limit), None)
-    return Table(batches_of(source, select, where, limit, on_damage, **reading), source.codec.name)
+        return _row_batches(source.name, rows, select, where, limit), None
+    return batches_of(source, select, where, limit, on_damage, **reading), source.codec.name
 
 
 def _row_batches(
@@ -114,13 +110,10 @@ def batches_of(
     codec = source.codec
     tabulator = tabulator_for(source.family.root(codec.plan), select)
     reading = {"unknown": unknown, "partial": partial}
-    batches: Iterator[pa.RecordBatch]
     with blame(source.name):
         acts_on_each_record = where or on_damage or limit is not None or unknown != "keep"
         if not (acts_on_each_record or source.is_empty):
-            batches = (
-                b for file in source.files() for b in _file_batches(tabulator, file, reading)
-            )
+            batches = _shard_batches(tabulator, source, reading)
         else:  # Each record is checked as it is read, while its place is known.
             check = functools.partial(codec.encode, unknown=unknown, partial=True)
             query = query_for(source, None, where)
@@ -133,19 +126,20 @@ def batches_of(
         remark(f"{printable(source.name)}: no record had anything at {printable(name)}")
 
 
-def _file_batches(
-    tabulator: Tabulator, shard: Input, reading: dict[str, Any]
+def _shard_batches(
+    tabulator: Tabulator, source: Input, reading: dict[str, Any]
 ) -> Iterator[pa.RecordBatch]:
-    try:
-        yield from tabulator.batches(shard.map_file(bytes, None, reading))
-    except Error as error:
-        if error.file is None:  # The batch found it, and counts its offset from the record's start.
-            error.file = shard.file.name
-            if shard.reading.is_stream:
-                error.offset = None
-            else:
-                error.record = None
-        raise
+    for shard in source.files():
+        try:
+            yield from tabulator.batches(shard.map_file(bytes, None, reading))
+        except Error as error:
+            if error.file is None:  # The batch found it, so its offset is from the record's start.
+                error.file = shard.file.name
+                if shard.reading.is_stream:
+                    error.offset = None
+                else:
+                    error.record = None
+            raise
 
 
 def write_table(

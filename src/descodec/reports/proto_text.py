@@ -80,11 +80,8 @@ class _Printer:
 
     def _body(self, message: DescriptorProto, scope: str) -> Iterator[str]:
         scope = qualify(scope, message.name)
-        nested = {
-            spelling: each
-            for each in message.nested_type
-            for spelling in (f".{scope}.{each.name}", each.name)
-        }
+        nested = {f".{scope}.{each.name}": each for each in message.nested_type}
+        nested |= {each.name: each for each in message.nested_type}
         inline = {
             field.type_name: nested[field.type_name]
             for field in (*message.field, *message.extension)
@@ -219,9 +216,8 @@ def _comments(file: FileDescriptorProto) -> Iterator[tuple[Message, list[str]]]:
 
 
 def _oneof_index(field: Field) -> int | None:
-    return (
-        field.oneof_index if field.HasField("oneof_index") and not field.proto3_optional else None
-    )
+    is_in_oneof = field.HasField("oneof_index") and not field.proto3_optional
+    return field.oneof_index if is_in_oneof else None
 
 
 def _default(field: Field) -> str:

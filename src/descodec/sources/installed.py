@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 from descodec.display.text import printable
@@ -57,9 +58,7 @@ def imported_files(files: Sequence[ProtoFile], installed: bool) -> Iterator[Prot
     for file in pending:
         path, wanted = file.origin.label, set(file.proto.dependency) - present
         if wanted and path.endswith(".py") and os.path.isfile(path):
-            for found in (
-                each for module in _imports(path, installed) for each in exported(module)
-            ):
+            for found in chain.from_iterable(map(exported, _imports(path, installed))):
                 if found.name in wanted and found.name not in present:
                     present.add(found.name)
                     pending.append(found)

@@ -73,9 +73,9 @@ class _Cells:
     def disarmed(self, texts: pa.Array) -> pa.Array:
         is_formula = pc.match_substring_regex(texts, _FORMULA)
         self.disarmed_count += is_formula.true_count
-        return (
-            pc.if_else(is_formula, _joined("'", texts), texts) if is_formula.true_count else texts
-        )
+        if not is_formula.true_count:
+            return texts
+        return pc.if_else(is_formula, _joined("'", texts), texts)
 
 
 def _is_text(type: pa.DataType) -> bool:

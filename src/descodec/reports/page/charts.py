@@ -42,22 +42,12 @@ def bars(*series: Sequence[float]) -> list[list[Bar]]:
     tallest = max((value for values in series for value in values), default=0) or 1
     slot = _BOX / (max(map(len, series)) or 1)
     width = slot * 0.86 / len(series)
-    return [
-        [
-            Bar(
-                round(slot * (place + 0.07) + width * side, 2),
-                round(width, 2),
-                _height(value / tallest),
-            )
-            for place, value in enumerate(values)
-        ]
-        for side, values in enumerate(series)
-    ]
 
+    def bar(side: int, place: int, value: float) -> Bar:
+        height = max(round(value / tallest * _BOX, 1), 3) if value else 0  # Any value is visible.
+        return Bar(round(slot * (place + 0.07) + width * side, 2), round(width, 2), height)
 
-def _height(share: float) -> float:
-    """A bin that holds anything stays visible."""
-    return max(round(share * _BOX, 1), 3) if share else 0
+    return [[bar(side, *each) for each in enumerate(values)] for side, values in enumerate(series)]
 
 
 def plot(curves: Curves) -> Plot:

@@ -13,7 +13,7 @@ _MAX_EDITED = 30  # Nodes in one picture. With more, nobody could follow it.
 _MAX_NODES = 70
 _SMALL = 3  # Fewer nodes than this, hanging from one that is drawn, get no box of their own.
 
-_Anchors = Mapping[Step, str | None]  # From the step to a node to its first change, if listed.
+_Anchors = Mapping[Step | None, str | None]  # From the step to a node to its first listed change.
 _Links = Mapping[str, list[str]]  # From each node's id to those of others.
 
 
@@ -43,17 +43,14 @@ def neighbourhood(graphs: GraphPair, edits: _Anchors, derived: _Anchors) -> Neig
     for source, target in old_edges | new_edges:
         inputs[target].append(source)
         users[source].append(target)
-    anchors = {
-        id: edits[node.step] for id, node in nodes.items() if node.step and node.step in edits
-    }
+    anchors = {id: edits[node.step] for id, node in nodes.items() if node.step in edits}
     order = _inputs_first(inputs)
     drawn = _around([id for id in order if anchors.get(id)][:_MAX_EDITED], inputs, users)
 
     places = {id: place for place, id in enumerate(drawn)}
     vertices = []
     for id in drawn:
-        step = nodes[id].step
-        anchor = anchors.get(id) or (derived.get(step) if step else None)
+        anchor = anchors.get(id) or derived.get(nodes[id].step)
         vertices.append(_vertex(old.get(id), new.get(id), id in anchors, anchor))
     edges = {
         (places[source], places[id]): _state((source, id) in old_edges, (source, id) in new_edges)

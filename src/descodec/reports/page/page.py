@@ -137,11 +137,11 @@ def _pictures(
 
 def _by_node(
     graphs: Sequence[GraphPair], changes: Iterable[tuple[str | None, Change]]
-) -> defaultdict[Path, dict[Step, str | None]]:
+) -> defaultdict[Path, dict[Step | None, str | None]]:
     """For each list of nodes, the step to each that has a change, and the first one's anchor."""
     lists = {pair.path.steps: pair.path for pair in graphs}
     depths = {len(steps) for steps in lists}
-    anchors: defaultdict[Path, dict[Step, str | None]] = defaultdict(dict)
+    anchors: defaultdict[Path, dict[Step | None, str | None]] = defaultdict(dict)
     for anchor, change in changes:
         steps = change.path.steps
         for depth in depths:

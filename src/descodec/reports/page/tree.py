@@ -1,7 +1,7 @@
 """Changes as a tree of their paths, with old beside new."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from descodec.diffing.changes import Change
@@ -17,44 +17,37 @@ class Leaf(NamedTuple):
 
     anchor: str
     op: str
-    label: str
-    path: str
+    path: Path
+    label: str = ""
     old: str | None = None
     new: str | None = None
     lines: Sequence[str] = ()
 
 
-@dataclass
-class Branch:
+class Branch(NamedTuple):
     label: str
-    count: int = 0  # Of the changes below it.
-    children: "list[Branch | Leaf]" = field(default_factory=list)
-
-
-_Item = tuple[tuple[Step, ...], Leaf]  # The steps that are left of a change's path.
+    size: int  # How many changes are below it.
+    children: "list[Branch | Leaf]"
 
 
 def change_tree(changes: dict[str, Change], reveal: bool) -> list[Branch | Leaf]:
     """`changes` maps each one's anchor in the page to it."""
-    items = []
-    for anchor, change in changes.items():
-        path = change.shown_path(reveal)
-        items.append((path.steps, _leaf(anchor, change, path, reveal)))
-    return _children(items)
+    return _children([_leaf(anchor, change, reveal) for anchor, change in changes.items()], 0)
 
 
-def _children(items: list[_Item]) -> list[Branch | Leaf]:
-    groups: dict[tuple[Step, ...], list[_Item]] = {}
-    for item in items:
-        groups.setdefault(item[0][:1], []).append(item)
+def _children(leaves: list[Leaf], depth: int) -> list[Branch | Leaf]:
+    """The first `depth` steps are the same in each one's path."""
+    groups = defaultdict(list)
+    for leaf in leaves:
+        groups[leaf.path.steps[depth : depth + 1]].append(leaf)
     nodes: list[Branch | Leaf] = []
     for group in groups.values():
-        size = _shared_length([steps for steps, _ in group]) if len(group) > 1 else 0
-        if size:
-            below = _children([(steps[size:], leaf) for steps, leaf in group])
-            nodes.append(Branch(_label(group[0][0][:size]), len(group), below))
+        shared = _shared_length([leaf.path.steps for leaf in group])
+        if len(group) > 1 and shared > depth:
+            label = _label(group[0].path.steps[depth:shared])
+            nodes.append(Branch(label, len(group), _children(group, shared)))
         else:
-            nodes += [leaf._replace(label=_label(steps)) for steps, leaf in group]
+            nodes += [leaf._replace(label=_label(leaf.path.steps[depth:])) for leaf in group]
     return nodes
 
 
@@ -67,8 +60,8 @@ def _label(steps: tuple[Step, ...]) -> str:
     return str(Path(steps)) or "(all of it)"
 
 
-def _leaf(anchor: str, change: Change, path: Path, reveal: bool) -> Leaf:
-    leaf = Leaf(anchor, change.op, "", str(path))
+def _leaf(anchor: str, change: Change, reveal: bool) -> Leaf:
+    leaf = Leaf(anchor, change.op, change.shown_path(reveal))
     is_told = change.tensor or change.op == "move" or "summary" in (change.details or {})
     if is_told or (change.redacted and not reveal):
         return leaf._replace(lines=account(change, _ROOM, reveal))

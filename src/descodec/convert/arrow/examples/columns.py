@@ -45,9 +45,8 @@ class ExampleTabulator(Tabulator):
         return {name: columns[name] for name in in_order(columns)}
 
     def _wanted(self, holder: Field) -> set[str] | None:
-        return (
-            {name for pick in self.picks for name in _names(pick, holder)} if self.picks else None
-        )
+        names = {name for pick in self.picks for name in _names(pick, holder)}
+        return names if self.picks else None
 
 
 def _names(pick: Pick, holder: Field) -> list[str]:
