@@ -1,6 +1,7 @@
 """Choosing among the files that were found, and adding them to a pool in order of import."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
@@ -59,10 +60,7 @@ class Linked:
 
     def mended(self) -> list[ProtoFile]:
         """The files for a second try: renamed copies merged, and the rest relinked by name."""
-        disputed = {file.name for file in self._other_versions}
-        rivals = {f.name: f for clash in self._clashes for f in clash if f.name not in disputed}
-        kept = {file.name: file for file in mending.without_renamed_copies(rivals.values())}
-        files = {n: f for n, f in (self._chosen | kept).items() if n in kept or n not in rivals}
+        files = self._without_copies()
         losers: dict[str, ProtoFile] = {}
         for clash in self._clashes:
             left = [files[file.name] for file in clash if file.name in files]
@@ -76,6 +74,13 @@ class Linked:
             elif file.origin.rank > Rank.IMPORTED:
                 mended.append(file)  # It fails again, and so explains why its types are missing.
         return mended + self._other_versions
+
+    def _without_copies(self) -> dict[str, ProtoFile]:
+        disputed = {file.name for file in self._other_versions}
+        rivals = {file.name: file for file in chain(*self._clashes) if file.name not in disputed}
+        kept = {file.name: file for file in mending.without_renamed_copies(rivals.values())}
+        files = self._chosen | kept
+        return {name: files[name] for name in files if name in kept or name not in rivals}
 
     def _fail(self, file: ProtoFile, *reasons: str) -> None:
         self.failures[file] = list(dict.fromkeys([*self.failures.get(file, []), *reasons]))
@@ -170,9 +175,7 @@ class Linked:
         """An Any may hold a well-known type that no file imports."""
         for name in bundled.WELL_KNOWN:
             if name not in self._chosen and (file := bundled.imported(name)):
-                self._try_to_add(
-                    file.blob
-                )  # The user may have these types in a file of another name.
+                self._try_to_add(file.blob)  # The user may have it under another name.
 
 
 def _allowing_json_clashes(file: ProtoFile) -> bytes:

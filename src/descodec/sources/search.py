@@ -47,7 +47,6 @@ _PROTO = re.compile(
     r"""^[^\S\n]*((syntax|edition)\s*=\s*["']\w+["']\s*;|message\s+\w+\s*\{)""", re.MULTILINE
 )
 
-
 # What a damaged archive or stream can raise.
 _DAMAGE = (BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, OverflowError)
 
@@ -58,8 +57,10 @@ def search(source: str | bytes, label: str, package: str = "PACKAGE") -> list[Fi
     with blame(label):
         if isinstance(source, bytes):
             found = _File(io.BytesIO(source), origin, Budget()).read()
+        elif os.path.isdir(source):
+            found = list(read_folder(source))
         else:
-            found = list(read_folder(source)) if os.path.isdir(source) else _read_path(origin)
+            found = _read_path(source, origin)
     return usable(found, label, package)
 
 
@@ -103,16 +104,16 @@ def read_folder(folder: str, suffix: str = "") -> Iterator[Finding]:
 def read_contained(path: str, folder: str | None = None) -> list[Finding]:
     """Finds what a file holds that the user did not name. Nothing in it can stop a load."""
     try:
-        return _read_path(Origin(path), folder) if os.path.isfile(path) else []
+        return _read_path(path, Origin(path), folder) if os.path.isfile(path) else []
     except LimitError as error:
         return [Unreadable(error.message, Origin(path))]
 
 
-def _read_path(origin: Origin, folder: str | None = None) -> list[Finding]:
+def _read_path(path: str, origin: Origin, folder: str | None = None) -> list[Finding]:
     try:
-        with open(origin.label, "rb") as stream:
-            path = origin.label if stream.seekable() else None
-            return _File(stream, origin, Budget(), 0, path, folder).read()
+        with open(path, "rb") as stream:
+            on_disk = path if stream.seekable() else None
+            return _File(stream, origin, Budget(), 0, on_disk, folder).read()
     except OSError as error:
         return [Unreadable(error.strerror or str(error), origin)]
 
