@@ -59,7 +59,7 @@ class Model(Contents):
     def constants(self) -> Iterable[tuple[Path, Tensor]]:
         from descodec.families.tensorflow.tensors import constants_in  # It needs NumPy.
 
-        return constants_in(self._type, self._message()) if self._type in _WHOLE_MODELS else ()
+        return constants_in(self._message()) if self._type in _WHOLE_MODELS else ()
 
     def problems(self) -> list[Problem]:
         if self.source.found.kind != FILE:
@@ -68,8 +68,7 @@ class Model(Contents):
             return problems_of(self.source.found, lambda: self._tensors)
         from descodec.families.tensorflow.loading import model_problems
 
-        is_model = self._type in _WHOLE_MODELS
-        return list(model_problems(self._type, self._message())) if is_model else []
+        return list(model_problems(self._message())) if self._type in _WHOLE_MODELS else []
 
     def parts(self, first: Step) -> ModelParts:
         """Objects are another way to what is there anyway, so only a path to them reads them."""

@@ -1,10 +1,10 @@
 """What graphs hold: their nodes, what those refer to, and their assets."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from descodec.families.tensorflow.bundled import parse
-from descodec.path import Key, Keyed, Name, Path
+from descodec.path import Key, Keyed, Name, Path, Step
 
 _NAME = Path.parse("name")
 _FUNCTION_NAME = Path.parse("signature.name")
@@ -20,29 +20,31 @@ def function_path(name: str) -> Path:
     return FUNCTIONS / Keyed(((_FUNCTION_NAME, name),))
 
 
-def graphs_in(type_name: str, message: Any) -> Iterator[tuple[Path, Any, Any]]:
-    """Yields each GraphDef of a message: its path, itself, and its MetaGraphDef or None."""
-    match type_name.removeprefix("tensorflow."):
+class Graph(NamedTuple):
+    path: Path
+    proto: Any  # A GraphDef.
+    meta: Any = None  # Its MetaGraphDef, if it is in one.
+
+    @property
+    def has_objects(self) -> bool:
+        """Whether it is a model of TensorFlow 2."""
+        return bool(self.meta and self.meta.HasField("object_graph_def"))
+
+
+def graphs_in(message: Any, *steps: Step) -> Iterator[Graph]:
+    """Each graph of a message, to which `steps` lead."""
+    match message.DESCRIPTOR.name:
         case "GraphDef":
-            yield Path(), message, None
+            yield Graph(Path(steps), message)
         case "MetaGraphDef":
-            yield Path((Name("graph_def"),)), message.graph_def, message
-        case "SavedModel":
-            for number, meta in enumerate(message.meta_graphs):
-                path = Path((Name("meta_graphs"), Key(number), Name("graph_def")))
-                yield path, meta.graph_def, meta
-        case "RunMetadata":
-            yield from _partitions(Path(), message)
-            for number, graphs in enumerate(message.function_graphs):
-                path = Path((Name("function_graphs"), Key(number)))
-                yield from _partitions(path, graphs)
-                for name in ("pre_optimization_graph", "post_optimization_graph"):
-                    yield path / Name(name), getattr(graphs, name), None
-
-
-def _partitions(path: Path, message: Any) -> Iterator[tuple[Path, Any, None]]:
-    for number, graph in enumerate(message.partition_graphs):
-        yield path / Name("partition_graphs") / Key(number), graph, None
+            yield Graph(Path((*steps, Name("graph_def"))), message.graph_def, message)
+        case "SavedModel" | "RunMetadata" | "FunctionGraphs":
+            for field in ("meta_graphs", "partition_graphs", "function_graphs"):
+                for number, inner in enumerate(getattr(message, field, ())):
+                    yield from graphs_in(inner, *steps, Name(field), Key(number))
+            for field in ("pre_optimization_graph", "post_optimization_graph"):
+                if hasattr(message, field):
+                    yield Graph(Path((*steps, Name(field))), getattr(message, field))
 
 
 def node_lists(graph: Any) -> Iterator[tuple[str | None, Any]]:

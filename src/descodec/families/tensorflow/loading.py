@@ -32,9 +32,9 @@ _VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 _Restored = tuple[str, str, Shape | None]
 
 
-def model_problems(type_name: str, message: Any) -> Iterator[Problem]:
+def model_problems(message: Any) -> Iterator[Problem]:
     """Checks each graph of a GraphDef, a MetaGraphDef or a SavedModel."""
-    for path, graph, meta in graphs_in(type_name, message):
+    for path, graph, meta in graphs_in(message):
         yield from _constant_problems(graph, path)
         yield from _graph_problems(graph, path)
         if meta is not None:

@@ -104,9 +104,9 @@ def listed_values(tensor: Any, dtype: DType) -> Array:
     return np.array(listed, dtype.numpy)
 
 
-def constants_in(type_name: str, message: Any) -> Iterator[tuple[Path, Tensor]]:
+def constants_in(message: Any) -> Iterator[tuple[Path, Tensor]]:
     """All but the numbers in the names of a saver's files, which are no part of a model."""
-    for start, graph, _ in graphs.graphs_in(type_name, message):
+    for start, graph, _ in graphs.graphs_in(message):
         for function, nodes in graphs.node_lists(graph):
             namers = (node for node in nodes if node.op == "ShardedFilename")
             shard_numbers = {graphs.source_of(each) for node in namers for each in node.input}

@@ -84,7 +84,7 @@ class _Check:
             require_valid(schema()["tensorflow.SavedModel"], data)
             if not metas:
                 raise DecodeError("it holds no meta graph")
-            self.problems += model_problems("tensorflow.SavedModel", model)
+            self.problems += model_problems(model)
         for number, meta in enumerate(metas):
             with self.noting(path := Path((Name("meta_graphs"), Key(number)))):
                 for asset in declared_assets(meta):

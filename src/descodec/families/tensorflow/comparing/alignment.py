@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from descodec.diffing.changes import Change
+from descodec.diffing.pairing.traits import pair_by
 from descodec.families.renaming import rename_at
 from descodec.families.tensorflow.comparing.bodies import Body, pair_nodes
 from descodec.families.tensorflow.comparing.functions import (
@@ -15,7 +16,13 @@ from descodec.families.tensorflow.comparing.generated import Renaming, stem
 from descodec.families.tensorflow.comparing.objects import ObjectPairing, Weights
 from descodec.families.tensorflow.comparing.savers import adopt_saver
 from descodec.families.tensorflow.comparing.spellings import adopt_spellings
-from descodec.families.tensorflow.graphs import function_path, graphs_in, node_step, tensor_names
+from descodec.families.tensorflow.graphs import (
+    Graph,
+    function_path,
+    graphs_in,
+    node_step,
+    tensor_names,
+)
 from descodec.path import Name, Path
 from descodec.tensors.comparing import renaming_change
 
@@ -32,66 +39,50 @@ def align(a: Any, b: Any, weights: Weights, record: bool = False) -> list["Graph
     A caller feeds and fetches the nodes of a graph by name, so those names count. They do not in
     a function, in a model that has an object graph, or in a graph that is only a `record` of a run.
     """
-    name = a.DESCRIPTOR.full_name
-    record = record or name == "tensorflow.RunMetadata"
-    news = {path: (graph, meta) for path, graph, meta in graphs_in(name, b)}
-    return [
-        GraphPairing(path, (graph, meta), news[path], weights, record)
-        for path, graph, meta in graphs_in(name, a)
-        if path in news
-    ]
+    record = record or a.DESCRIPTOR.name == "RunMetadata"
+    pairs = pair_by(graphs_in(a), graphs_in(b), lambda graph: graph.path)
+    return [GraphPairing(old, new, weights, record) for old, new in pairs]
 
 
 class GraphPairing:
-    """Aligns one graph. Each side is a GraphDef, and its MetaGraphDef or None."""
+    """Aligns one graph."""
 
-    def __init__(
-        self, path: Path, a: tuple[Any, Any], b: tuple[Any, Any], weights: Weights, record: bool
-    ) -> None:
-        self.path = path
-        self.graphs = a[0], b[0]
-        self.metas = () if a[1] is None else (a[1], b[1])
+    def __init__(self, a: Graph, b: Graph, weights: Weights, record: bool) -> None:
+        self.sides = a, b
         self.renames: list[Change] = []  # Of what an author named.
         self.generated: Counter[str] = Counter()  # How many names of each kind were replaced.
-        self.objects = objects = self._object_pairing(weights)
-        old, new = (Body(graph.node) for graph in self.graphs)
+        self.objects = objects = _object_pairing(a, b, weights)
+        old, new = Body(a.proto.node), Body(b.proto.node)
         nodes = Renaming()
         if objects:
             nodes = pair_nodes(old, new, objects.variable_names())  # Their nodes have those too.
             objects.pair_the_rest(lambda each: each.path or None)  # A renamed layer has functions.
-        elif record and not self.metas and set(old.names) != set(new.names):
+        elif record and not a.meta and set(old.names) != set(new.names):
             nodes = pair_nodes(old, new)
-        if all(graph.library.function for graph in self.graphs):
-            calls = paired_calls(old, new, nodes)
-            self._rename_library(FunctionPairing(*self.graphs, calls, objects), new, b[1])
-        self._rename_nodes(path / Name("node"), new, nodes)
+        if a.proto.library.function and b.proto.library.function:
+            functions = FunctionPairing(a.proto, b.proto, paired_calls(old, new, nodes), objects)
+            self._rename_library(b, new, functions)
+        self._rename_nodes(b.path / Name("node"), new, nodes)
         if objects:
-            _rename_in_meta_graph(b[1], nodes)
+            _rename_in_meta_graph(b.meta, nodes)
             objects.adopt()
-        self.generated["resource"] += adopt_spellings(*self.graphs, self.metas, bool(objects))
+        self.generated["resource"] += adopt_spellings(a, b, is_object_based=bool(objects))
         if objects:
-            adopt_saver(a[1], b[1], objects, weights)
+            adopt_saver(a.meta, b.meta, objects, weights)
 
-    def _object_pairing(self, weights: Weights) -> ObjectPairing | None:
-        if not self.metas or not all(meta.HasField("object_graph_def") for meta in self.metas):
-            return None
-        ours, theirs = (meta.object_graph_def for meta in self.metas)
-        stored_at = Path(self.path.steps[:-1]) / Name("object_graph_def")
-        return ObjectPairing(ours, theirs, weights, stored_at)
-
-    def _rename_library(self, functions: FunctionPairing, top: Body, meta: Any) -> None:
-        for saved in meta.object_graph_def.nodes if meta else ():
+    def _rename_library(self, graph: Graph, top: Body, functions: FunctionPairing) -> None:
+        for saved in graph.meta.object_graph_def.nodes if graph.meta else ():
             if nodes := functions.nodes.get(saved.captured_tensor.concrete_function):
                 rename_at(saved.captured_tensor, nodes.in_reference, "name")
         callers = [node for body in [top, *functions.new.values()] for node in body.callers]
         ops = {node.op for node in callers}
         for new, old in functions.names.items():
-            body, path = functions.new[new], self.path / function_path(old)
+            body, path = functions.new[new], graph.path / function_path(old)
             if new not in ops:  # Only a call that is written as an op uses the names of results.
                 body.adopt_results(functions.old[old])
             self._rename_nodes(path / Name("node_def"), body, functions.nodes[new])
             self._note("function", path / Name("signature"), old, new)
-        rename_functions(self.graphs[1], meta, callers, functions.names)
+        rename_functions(graph, callers, functions.names)
 
     def _rename_nodes(self, path: Path, body: Body, renaming: Renaming) -> None:
         arguments = {each.name for each in body.arguments}  # Each is named after its first use.
@@ -105,6 +96,13 @@ class GraphPairing:
             self.renames.append(renaming_change(path, old, new))
         elif old != new:
             self.generated[kind] += 1
+
+
+def _object_pairing(a: Graph, b: Graph, weights: Weights) -> ObjectPairing | None:
+    if not (a.has_objects and b.has_objects):
+        return None
+    stored_at = Path(a.path.steps[:-1]) / Name("object_graph_def")
+    return ObjectPairing(a.meta.object_graph_def, b.meta.object_graph_def, weights, stored_at)
 
 
 def _rename_in_meta_graph(meta: Any, nodes: Renaming) -> None:

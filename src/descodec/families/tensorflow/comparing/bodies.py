@@ -56,9 +56,8 @@ class Body:
             op = stem(node.op) if "_" in node.op else node.op  # TensorFlow 1 calls a function so.
             vertices.append(vertex(node.name, op, _label(node), node.input))
         for at, result in enumerate(self.results):
-            vertices.append(
-                vertex(f":{at}", _RESULT, None, [self.function.ret.get(result.name, "")])
-            )
+            source = self.function.ret.get(result.name, "")
+            vertices.append(vertex(f":{at}", _RESULT, None, [source]))
         return vertices
 
     @cached_property
@@ -116,17 +115,16 @@ def pair_nodes(a: Body, b: Body, known: Iterable[tuple[str, str]] = ()) -> Renam
         return renaming
     if len(a.arguments) == len(b.arguments):
         renaming.pair_all(zip(a.names[: len(a.arguments)], new, strict=False))
-    namesakes = pair_unique(old, new, uncounted)
-    renaming.pair_all(
-        (x, y) for x, y in namesakes if a.vertices[old[x]].op == b.vertices[new[y]].op
-    )
+    for x, y in pair_unique(old, new, uncounted):
+        if a.vertices[old[x]].op == b.vertices[new[y]].op:
+            renaming.pair(x, y)
     given = {new[y]: old[x] for y, x in renaming.items()}
     if len(a.results) == len(b.results):
         given |= {len(new) + at: len(old) + at for at in range(len(a.results))}
     found = pair_vertices(_marked(a, {i: i for i in given.values()}), _marked(b, given), given)
-    renaming.pair_all(
-        (a.names[i], b.names[j]) for j, i in found.items() if i < len(old) and j < len(new)
-    )
+    for j, i in found.items():
+        if i < len(old) and j < len(new):  # Not a result.
+            renaming.pair(a.names[i], b.names[j])
     return renaming
 
 

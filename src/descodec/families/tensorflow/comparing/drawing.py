@@ -15,14 +15,13 @@ from descodec.path import Key, Name
 
 def graph_pairs(a: Opened, b: Opened, exact: bool) -> list[GraphPair]:
     """With `exact`, a diff goes by position: it names A's nodes and functions by their indices."""
-    name = a.codec.name
-    messages = [schema()[name].decode(message_of(side)) for side in (a, b)]
+    messages = [schema()[a.codec.name].decode(message_of(side)) for side in (a, b)]
     if not exact:
         weights = NO_WEIGHTS
         if a.found.kind == b.found.kind == SAVED_MODEL:
             weights = weights_of(variables_of(a.found.path), variables_of(b.found.path))
         align(messages[0], messages[1], weights)
-    olds, news = ({path: graph for path, graph, _ in graphs.graphs_in(name, m)} for m in messages)
+    olds, news = ({path: graph for path, graph, _ in graphs.graphs_in(m)} for m in messages)
     empty = schema()["tensorflow.GraphDef"].build()
     pairs = []
     for path in olds | news:

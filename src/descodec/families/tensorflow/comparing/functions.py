@@ -10,7 +10,7 @@ from descodec.families.renaming import rename_at
 from descodec.families.tensorflow.comparing.bodies import Body, functions_of, pair_nodes
 from descodec.families.tensorflow.comparing.generated import Renaming, by_age, stem, text_of
 from descodec.families.tensorflow.comparing.objects import ObjectPairing
-from descodec.families.tensorflow.graphs import calls_in
+from descodec.families.tensorflow.graphs import Graph, calls_in
 
 # Where the names of functions are, besides ops and calls.
 _NAMING_ATTRS = ("forward_function_name", "backward_function_name")
@@ -99,18 +99,18 @@ def paired_calls(a: Body, b: Body, rename: Renaming) -> Iterator[tuple[str, str]
                     yield x.name, y.name
 
 
-def rename_functions(graph: Any, meta: Any, callers: list[Any], rename: Renaming) -> None:
+def rename_functions(graph: Graph, callers: list[Any], rename: Renaming) -> None:
     """Renames each function and each mention of one, in a graph and its meta graph, if any."""
     if not rename.changed():
         return
     for node in callers:
         rename_at(node, rename, "op")
-    for holder in [*callers, *graph.library.function]:
+    for holder in [*callers, *graph.proto.library.function]:
         for key, value in holder.attr.items():
             for call in calls_in(value):
                 rename_at(call, rename, "name")
             if key in _NAMING_ATTRS:
                 rename_at(value, rename.in_attr, "s")
-    rename_at(graph.library, rename, *_IN_LIBRARY)
-    if meta is not None:
-        rename_at(meta, rename, *_IN_META_GRAPH)
+    rename_at(graph.proto.library, rename, *_IN_LIBRARY)
+    if graph.meta:
+        rename_at(graph.meta, rename, *_IN_META_GRAPH)

@@ -44,8 +44,8 @@ class Graphs:
     """What it takes to judge changes, from both sides' graphs once they share their names."""
 
     def __init__(self, pairings: Sequence[GraphPairing]) -> None:
-        self._graphs = [graph for each in pairings for graph in each.graphs]
-        metas = [m for each in pairings for m in each.metas if m.HasField("object_graph_def")]
+        self._graphs = [graph for each in pairings for graph in each.sides]
+        metas = [graph.meta for graph in self._graphs if graph.has_objects]
         # TensorFlow 2 keeps a model in functions. Of the other nodes, only constants are its own.
         self.scaffolding = {n.name for m in metas for n in m.graph_def.node if n.op != "Const"}
         savers = [node for meta in metas for node in saver_nodes(meta)]
@@ -57,7 +57,7 @@ class Graphs:
         """The op of each node, by its function or, in the graph itself, by None."""
         ops: dict[str | None, dict[str | None, str]] = defaultdict(dict)
         for graph in self._graphs:
-            for function, nodes in node_lists(graph):
+            for function, nodes in node_lists(graph.proto):
                 ops[function].update((node.name, node.op) for node in nodes)
         return ops
 

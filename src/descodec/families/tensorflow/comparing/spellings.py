@@ -13,7 +13,7 @@ from descodec.families.tensorflow.comparing.generated import (
     text_of,
     uncounted,
 )
-from descodec.families.tensorflow.graphs import all_nodes
+from descodec.families.tensorflow.graphs import Graph, all_nodes
 
 Pair = tuple[Any, Any]
 
@@ -24,12 +24,13 @@ _CAPTURED = re.compile(rb"loc:@.*/\d+")
 _ARGUMENT_NAME = "_user_specified_name"
 
 
-def adopt_spellings(a: Any, b: Any, metas: Sequence[Any], is_object_based: bool) -> int:
+def adopt_spellings(a: Graph, b: Graph, is_object_based: bool) -> int:
     """Gives graph B the spellings of A. Returns how many generated values it replaced."""
-    pairs = _differing(a.node, b.node)
+    pairs = _differing(a.proto.node, b.proto.node)
     for old, new in pairs:
         _adopt_first_outputs(list(old.input), new.input)
-    functions = pair_by(a.library.function, b.library.function, lambda each: each.signature.name)
+    olds, news = a.proto.library.function, b.proto.library.function
+    functions = pair_by(olds, news, lambda each: each.signature.name)
     for ours, theirs in functions:
         _adopt_signature(ours, theirs)
         nodes = _differing(ours.node_def, theirs.node_def)
@@ -41,9 +42,10 @@ def adopt_spellings(a: Any, b: Any, metas: Sequence[Any], is_object_based: bool)
         for key in _LABELS:
             if _generated(old, new, key, is_object_based):
                 new.attr[key].CopyFrom(old.attr[key])
-    for side, meta in enumerate(metas):
-        _spell_out_defaults(meta, pairs, side)
-    return _adopt_ties(b, pairs + functions, is_object_based)
+    if a.meta:
+        _spell_out_defaults(a.meta, pairs)
+        _spell_out_defaults(b.meta, [(new, old) for old, new in pairs])
+    return _adopt_ties(b.proto, pairs + functions, is_object_based)
 
 
 def _differing(olds: Any, news: Any) -> list[Pair]:
@@ -108,7 +110,7 @@ def _adopt_origin(old: Any, new: Any) -> None:
             theirs[:] = list(ours)
 
 
-def _spell_out_defaults(meta: Any, pairs: Sequence[Pair], side: int) -> None:
+def _spell_out_defaults(meta: Any, pairs: Sequence[Pair]) -> None:
     """Saving strips attrs that have their default. Puts back each that the other side has."""
     defaults = {
         (op.name, attr.name): attr.default_value
@@ -116,8 +118,7 @@ def _spell_out_defaults(meta: Any, pairs: Sequence[Pair], side: int) -> None:
         for attr in op.attr
         if attr.HasField("default_value")
     }
-    for pair in pairs if defaults else ():
-        node, other = pair[side], pair[1 - side]
+    for node, other in pairs if defaults else ():
         for key in other.attr if node.op == other.op else ():
             if key not in node.attr and (node.op, key) in defaults:
                 node.attr[key].CopyFrom(defaults[node.op, key])
