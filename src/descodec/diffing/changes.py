@@ -1,16 +1,20 @@
 """The differences between two messages: one at a time, and in batches."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import filterfalse
 from typing import Any
 
+from descodec.diffing.numbers import Numbers
 from descodec.diffing.redaction import holds_secret, masked
 from descodec.display.text import REDACTED
-from descodec.path import Path, Step
+from descodec.path import Key, Path, Step
 from descodec.query.values import FieldValue, plain_json
-from descodec.reflect.plan import Plan
+from descodec.reflect.plan import Field, Plan
 
 OPS = ("change", "add", "remove", "move")
+_FIRST = 3  # Changes that the summary of a run spells out.
 
 # The message that a change was found in: its type, its bytes, and its path in anything larger.
 Base = tuple[Plan, bytes, Path]
@@ -172,6 +176,42 @@ class Remainder(Batch):
 
     def entries(self) -> Iterator[Entry]:
         return iter(self.again()[self.built :])
+
+
+class NumberRun(Batch):
+    """Many numbers of one list that changed in place, at these `offsets` in `a` and `b`.
+
+    `whole` is a change to the list.
+    """
+
+    def __init__(
+        self, whole: Change, field: Field, a: Numbers, b: Numbers, offsets: Sequence[int]
+    ) -> None:
+        super().__init__(Counter(change=len(offsets)))
+        self.whole = whole
+        self.field = field
+        self.a, self.b = a, b
+        self.offsets = offsets
+
+    def entries(self) -> Iterator[Change]:
+        for index, old, new in map(self._values_at, self.offsets):
+            yield self.whole.replace(path=self.whole.path / Key(index), held_old=old, held_new=new)
+
+    def summaries(self) -> Iterator[tuple[Change, int]]:
+        first = [
+            {"index": [index], "old": old.literal(), "new": new.literal()}
+            for index, old, new in map(self._values_at, self.offsets[:_FIRST])
+        ]
+        a, b = self.a.values, self.b.values
+        gaps = (abs(a[n] - b[n]) for n in self.offsets)
+        largest = max(filterfalse(math.isnan, gaps), default=None)
+        count, total = len(self.offsets), len(self.a.cells) // self.a.width
+        summary = {"changed": count, "total": total, "max_abs": largest, "first": first}
+        yield self.whole.replace(tensor=summary), count
+
+    def _values_at(self, offset: int) -> tuple[int, FieldValue, FieldValue]:
+        old, new = (FieldValue(self.field, side.values[offset]) for side in (self.a, self.b))
+        return self.a.start + offset, old, new
 
 
 def every_change(entries: Iterable[Entry]) -> Iterator[Change]:

@@ -3,19 +3,27 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Protocol, overload
 
 from descodec.diffing.changes import Change, Entry, count_ops, every_change
-from descodec.diffing.comparison import Comparison
 from descodec.diffing.reporting.figures import Figure
 from descodec.errors import UsageError
 from descodec.path import Path
+from descodec.reflect.plan import Plan
 
 # Every program imports this module, and few print or patch. The methods import what does that.
 if TYPE_CHECKING:
     from descodec.diffing.patching.patch_file import Patch
 
 LIMIT = 50  # Changes that are listed in each part of a report, unless all are asked for.
+
+
+class Comparison(Protocol):
+    """Two messages that can be compared again."""
+
+    plan: Plan
+
+    def entries(self, for_patch: bool) -> list[Entry]: ...
 
 
 class Diff(Sequence[Change]):
@@ -133,11 +141,11 @@ class Diff(Sequence[Change]):
         from descodec.diffing.patching.anchors import anchored
         from descodec.diffing.patching.patch_file import load
 
-        if isinstance(self.source, Comparison):
-            edits = self.source.entries(for_patch=True)
-            return anchored(self.source.plan.name, list(every_change(edits)))
-        if self.source is not None:
+        if isinstance(self.source, str):
             return load(self.source)
+        if self.source is not None:
+            edits = every_change(self.source.entries(for_patch=True))
+            return anchored(self.source.plan.name, list(edits))
         if not self.complete:
             raise UsageError(
                 "only a whole diff of two messages, as Codec.diff gives it, can be a patch; "

@@ -3,6 +3,8 @@
 import sys
 from typing import Any, Final, final
 
+from mypy_extensions import mypyc_attr
+
 from descodec.diffing.changes import Base, Change, Entry
 from descodec.diffing.redaction import secrets_of
 from descodec.path import Key, Path, Qualified, Step
@@ -14,6 +16,7 @@ _HERE: Final = Path()
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Place:
     """A part of the two messages, with the `scope` of the user's rules there.
 

@@ -89,7 +89,8 @@ class Records:
         spooled = max(0, end - self._first - len(self._held))
         if self._spool and not _is_few(2 * (self.count - end), 2 * self._spool.size_from(spooled)):
             return
-        self._held = [self[index] for index in range(end, self.count)]
+        del self._held[: end - self._first]
+        self._held += [self._spool[index] for index in range(spooled, len(self._spool))]
         self._first, self._spool = end, Spool()
         self._held_bytes = sum(map(len, self._held))
 

@@ -13,6 +13,7 @@ from descodec.convert.compilation import COMPILED
 from descodec.errors import DecodeError
 from descodec.reflect import kinds, runtime
 from descodec.reflect.plan import Field, Plan
+from descodec.wire.words import HIGH_BITS, first_bytes, word_at
 
 _SURELY_SHALLOW: Final = 90  # Nearer than this to the limit on nesting, upb decides.
 _LOOKAHEAD: Final = 6
@@ -105,16 +106,10 @@ class _Checker(wire.Reader):
 def _is_utf8(data: bytes, start: i64, end: i64) -> bool:
     bits: i64 = 0
     pos = start
-    if end - start >= 8:
-        while pos + 8 < end:
-            bits |= read_i64_le(data, pos)
-            pos += 8
-        bits |= read_i64_le(data, end - 8)
-        pos = end
     while pos < end:
-        bits |= i64(data[pos])
-        pos += 1
-    if bits & wire.HIGH_BITS:
+        bits |= first_bytes(word_at(data, pos), end - pos)
+        pos += 8
+    if bits & HIGH_BITS:
         try:
             data[start:end].decode()
         except UnicodeDecodeError:
@@ -196,7 +191,7 @@ class _Twins(wire.Reader):
         """
         key, value = plan.fields[0], plan.fields[1]
         highest: i64 = 1 if key.kind == kinds.BOOL else 0x7F
-        if not self.take(key.tag, end) or self.data[self.pos] > highest:
+        if not self.take(key.tag, end) or i64(self.data[self.pos]) > highest:
             return -1
         self.skip(key.tag, end, 0)
         stop = self.pos

@@ -7,10 +7,9 @@ from typing import Any, Final, final
 
 from descodec import wire
 from descodec.convert.shallow import canonical, sorted_keys, split
-from descodec.diffing.changes import Change
+from descodec.diffing.changes import Change, NumberRun
 from descodec.diffing.equality import Equality, canonical_if_sound, opened, packed_type
 from descodec.diffing.findings import Findings, Place
-from descodec.diffing.number_run import NumberRun
 from descodec.diffing.numbers import Numbers, holds_numbers, listed, packed
 from descodec.diffing.pairing.align import paired
 from descodec.diffing.pairing.elements import Elements
@@ -87,16 +86,15 @@ class Walk(Equality):
             return
         unknown_a, unknown_b = old.pop(kinds.UNKNOWN_KEY, b""), new.pop(kinds.UNKNOWN_KEY, b"")
         for field in _fields(plan, old, new):
+            x, y = old.get(field.name), new.get(field.name)
+            if field.tag & 7 == wire.LEN and not field.is_map and x == y:
+                continue  # Not for numbers: 0.0 == -0.0.
             if plan.shape == kinds.ANY and field.number == 2:
                 self.payload(plan, old, new, at)
-            elif (
-                self.for_patch and field.name not in new and self.is_displaced(plan, field, new, at)
-            ):
-                self.findings.add(
-                    "remove", FieldValue(field, old[field.name]), None, at.field(field)
-                )
+            elif self.for_patch and y is None and self.is_displaced(plan, field, new, at):
+                self.findings.add("remove", FieldValue(field, x), None, at.field(field))
             else:
-                self.field(field, old.get(field.name), new.get(field.name), at.field(field))
+                self.field(field, x, y, at.field(field))
             if self.findings.differs:
                 return
         if unknown_a != unknown_b:
@@ -145,7 +143,7 @@ class Walk(Equality):
 
     def items(self, field: Field, a: list[Any], b: list[Any], at: Place) -> None:
         scope = at.scope
-        if scope.any_element().ignored or (field.tag & 7 == wire.LEN and a == b):
+        if scope.any_element().ignored:
             return
         by_index = not scope.selective and self.key_of(field, scope) is None
         are_single = len(a) == len(b) == 1 and (field.is_message or not scope.unordered)
@@ -270,8 +268,8 @@ class Walk(Equality):
 
     def contents(self, plan: Plan | None, a: Any, b: Any, at: Place) -> bool:
         """Compares bytes by the messages that they hold. False if they must be taken as bytes."""
-        if plan is None or a == b:
-            return plan is not None
+        if plan is None:
+            return False
         inside = at.contents(plan)
         old, new = opened(plan, a, inside), opened(plan, b, inside)
         if old is None or new is None:

@@ -1,7 +1,7 @@
-"""Alignment: which element of one list became which element of another.
+"""Which element of one list became which element of another.
 
-Equal elements are paired first, then those that are alike. Every stage has a budget that grows
-with the lists' length, so unrelated lists take near-linear time.
+Where order counts, the lists are aligned: equal elements first, then those that are alike. Every
+stage has a budget that grows with the lists' length, so unrelated lists take near-linear time.
 """
 
 from collections import Counter
@@ -14,7 +14,6 @@ from descodec.diffing.pairing.elements import Elements, Gap
 from descodec.diffing.pairing.likeness import (
     EDITED,
     SMALL_GAP,
-    clues,
     likeness,
     pair_alike,
     pair_twins,
@@ -126,9 +125,7 @@ def _align_middle(lists: Elements, left: list[int], right: list[int]) -> None:
     free_a, free_b = lists.free(left, right)
     if not (len(lists.gaps()) == len(free_a) and _are_partners(lists, free_a, free_b)):
         pair_twins(lists, free_a, free_b)
-        free_a, free_b = lists.free(free_a, free_b)
-        if free_a and free_b:
-            pair_alike(lists, lists.gaps(), clues(lists, free_a, free_b))
+        pair_alike(lists, free_a, free_b)
     for gap_a, gap_b in lists.gaps():
         if len(gap_a) == len(gap_b) == 1:
             lists.pair_in_order(gap_a, gap_b)
@@ -198,6 +195,8 @@ def _equal_pairs(lists: Elements, left: list[int], right: list[int]) -> dict[int
     options, copies = lists.equality.options, {}
     if not (lists.scalars or options.overlooks or options.frees_order):
         copies = dict(sole_pairs({i: lists.a[i] for i in left}, {j: lists.b[j] for j in right}))
+    if len(copies) == len(left):
+        return copies
     # Each element is replaced by the index of the first in A that is equal to it.
     a, b = list(range(len(lists.a))), [-1] * len(lists.b)
     firsts: dict[object, int] = {}

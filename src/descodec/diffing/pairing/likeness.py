@@ -10,7 +10,7 @@ from collections import Counter
 from math import isfinite
 from typing import Any, Final
 
-from descodec.diffing.pairing.elements import Elements, Gap
+from descodec.diffing.pairing.elements import Elements
 
 Pair = tuple[int, int]  # An index in A and one in B.
 
@@ -127,18 +127,22 @@ def clues(lists: Elements, left: list[int], right: list[int]) -> list[Pair]:
     return found
 
 
-def pair_alike(lists: Elements, gaps: list[Gap], hints: list[Pair]) -> None:
-    """Pairs free elements, the most alike first: neighbours in a gap, and the `hints`.
+def pair_alike(lists: Elements, left: list[int], right: list[int]) -> None:
+    """Pairs free elements, the most alike first: neighbours in a gap, and those with `clues`.
 
-    They must be EDITED alike, and MOVED alike if pairing them would imply a move.
+    They must be at least EDITED alike, and MOVED alike if pairing them would imply a move.
     """
+    left, right = lists.free(left, right)
+    if not left or not right:
+        return
+    gaps = lists.gaps() if lists.ordered else [(left, right)]
     gap_of_a = {i: number for number, gap in enumerate(gaps) for i in gap[0]}
     gap_of_b = {j: number for number, gap in enumerate(gaps) for j in gap[1]}
-    bonuses = dict.fromkeys(hints, 0.0)
-    for left, right in gaps:
-        bonuses.update([(pair, 0.0) for pair in _neighbours(left, right)])
-        for place in range(len(left) if len(left) == len(right) else 0):
-            bonuses[left[place], right[place]] = _SAME_PLACE_BONUS
+    bonuses = dict.fromkeys(clues(lists, left, right), 0.0)
+    for gap_a, gap_b in gaps:
+        bonuses.update([(pair, 0.0) for pair in _neighbours(gap_a, gap_b)])
+        for place in range(len(gap_a) if len(gap_a) == len(gap_b) else 0):
+            bonuses[gap_a[place], gap_b[place]] = _SAME_PLACE_BONUS
     ranked: list[tuple[float, int, int, float]] = []
     for (i, j), bonus in bonuses.items():
         score = likeness(lists.form_a(i), lists.form_b(j))

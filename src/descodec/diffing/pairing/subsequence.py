@@ -19,7 +19,7 @@ class Sides:
 
 @final
 class _Run:
-    """`length` equal pairs, which end at `x` and `y`, and begin one edit after the run `before`."""
+    """`length` equal pairs, which end at `x` and `y`, and the run `before` them on their way."""
 
     def __init__(self, before: "_Run | None", x: int, y: int) -> None:
         self.before: Final = before
@@ -71,13 +71,14 @@ def _after_edit(runs: list[_Run], size_x: int, size_y: int) -> list[_Run]:
     """The furthest that one more insertion or removal gets on each diagonal, in order of x - y."""
     found: list[_Run] = []
     for run in runs:
+        before = run if run.length else run.before
         if run.y < size_y:
             if not found or found[-1].x - found[-1].y != run.x - run.y - 1:
-                found.append(_Run(run, run.x, run.y + 1))
+                found.append(_Run(before, run.x, run.y + 1))
             elif found[-1].x < run.x:
-                found[-1] = _Run(run, run.x, run.y + 1)
+                found[-1] = _Run(before, run.x, run.y + 1)
         if run.x < size_x:
-            found.append(_Run(run, run.x + 1, run.y))
+            found.append(_Run(before, run.x + 1, run.y))
     return found
 
 

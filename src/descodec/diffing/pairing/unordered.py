@@ -51,9 +51,8 @@ def pair_unordered(lists: Elements, left: list[int], right: list[int]) -> None:
         _sweep(lists, free_a, free_b)
         if not lists.scalars:
             _pair_equal_messages(lists, left, right)
-        free_a, free_b = lists.free(left, right)
-    if free_a and free_b and not lists.scalars:
-        pair_alike(lists, [(free_a, free_b)], clues(lists, free_a, free_b))
+    if not lists.scalars:
+        pair_alike(lists, left, right)
 
 
 def _sweep(lists: Elements, left: list[int], right: list[int]) -> None:

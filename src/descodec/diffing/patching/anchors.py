@@ -52,6 +52,7 @@ class _List:
         self.items = items
         self.site = site
         indexed = {each.index: each for each in site.below.values() if each.index is not None}
+        self.indexed = list(indexed.values())
         self.touched = {index: each for index, each in indexed.items() if each.needs_element()}
         changes = [(index, change) for index, each in indexed.items() for change in each.here]
         moves = [(index, change.new) for index, change in changes if change.op == "move"]
@@ -121,9 +122,11 @@ class _List:
                 raise site.conflict("the element that this was made for has changed, or is gone")
             for each in filter(None, self.lists_in(site)):
                 each.follow(recorded)
-        if self.targets and any(site.index is None for site in self.site.below.values()):
+        if self.targets and len(self.indexed) < len(self.site.below):
             raise self.site.conflict("the list is not the one that the patch puts in order")
-        self.site.targets = self.targets_now(now, old.size)
+        targets = self.targets_now(now, old.size)
+        for site in self.indexed:
+            site.targets = targets
 
     def indices_now(self, digests: list[str], old: AnchoredList) -> dict[int, int]:
         """The new index of each anchored element that can be found, and of the two ends."""

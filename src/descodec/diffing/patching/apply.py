@@ -175,9 +175,7 @@ class _Patcher:
         edited: dict[int, Any] = {}  # None where an element leaves its place.
         placed: list[tuple[int, Any]] = []
         for inner in site.below.values():
-            for change in inner.here:
-                if change.op == "add":
-                    placed.append(self.added(field, items, change, site, inner))
+            placed += [self.added(field, items, x, inner) for x in inner.here if x.op == "add"]
             if not inner.needs_element():
                 continue
             index = inner.now
@@ -190,21 +188,19 @@ class _Patcher:
             edited[index] = self.value(field, items[index], inner)
             if move is not None and edited[index] is not None:
                 self.check_move(field, items[index], move, inner)
-                placed.append((_target(move.new, site, inner), edited[index]))
+                placed.append((inner.target(move.new), edited[index]))
                 edited[index] = None
         return _filled([edited.get(index, item) for index, item in enumerate(items)], placed)
 
-    def added(
-        self, field: Field, items: list[Any], change: Change, whole: Site, site: Site
-    ) -> tuple[int, Any]:
-        """A new element, after its target."""
+    def added(self, field: Field, items: list[Any], change: Change, site: Site) -> tuple[int, Any]:
+        """Where a new element goes, and the element."""
         if site.index is None and site.now is not None:
             self.expect(field, items[site.now], None, site)
-        if whole.targets is None and change.size not in (None, len(items)):
+        if site.targets is None and change.size not in (None, len(items)):
             sizes = f"of length {change.size}, but its length is {len(items)}"
             raise site.conflict(f"the patch expects a list {sizes}")
         index = change.index if site.index is None else site.index
-        target = len(items) if index is None else _target(index, whole, site)
+        target = len(items) if index is None else site.target(index)
         return target, _raw(field, change.held_new, site)
 
     def check_move(self, field: Field, item: Any, move: Change, site: Site) -> None:
@@ -214,10 +210,6 @@ class _Patcher:
             )
         if move.element is not None:
             self.expect(field, item, _raw(field, move.element, site), site)
-
-
-def _target(index: int, whole: Site, site: Site) -> int:
-    return index if whole.targets is None or site.index is None else whole.targets[index]
 
 
 def _filled(kept: list[Any], placed: list[tuple[int, Any]]) -> list[Any]:

@@ -14,7 +14,7 @@ class Site:
     """A place in a message, with the changes to all that is `here`, and the sites `below` it.
 
     An element's site has the `index` that the patch gives, if any, and that at which it is `now`.
-    That of a list which has drifted maps the patch's `targets` to where they are now.
+    If its list has drifted, `targets` says where the elements that it places must now go.
     """
 
     __slots__ = ("below", "here", "index", "now", "parent", "step", "targets")
@@ -36,6 +36,9 @@ class Site:
             steps.append(site.step)
             site = site.parent
         return Path(tuple(reversed(steps)))
+
+    def target(self, index: int) -> int:
+        return index if self.targets is None else self.targets[index]
 
     def needs_element(self) -> bool:
         return bool(self.below) or any(change.op != "add" for change in self.here)

@@ -4,12 +4,11 @@ import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from descodec.diffing.changes import Change, Entry, count_ops, every_change, summaries
 from descodec.diffing.reporting.change_text import SIGNS, WIDTH, change_lines, how_much
-from descodec.diffing.reporting.headings import under_headings
 from descodec.display.text import printable
 from descodec.display.words import and_more, counted
 from descodec.path import Name
@@ -18,6 +17,12 @@ _FEW = 3  # More changes than this to tensors make a table, and more that are al
 _TENSORS = (Name("tensors"),)
 _VERBS = {"change": "changed", "add": "added", "remove": "removed", "move": "moved"}
 _COLORS = {"+": 32, "-": 31, "~": 33, ">": 36}
+
+_SHORTEST_HEADING = 32  # Characters. A shorter start is quicker to read in place.
+_ROOMY = 64  # A path up to this long leaves room for its values.
+_LONGEST = 80  # A longer path is split even if it shares nothing.
+
+_Steps = list[str]  # A path's steps, each as it is spelled.
 
 
 class Report(NamedTuple):
@@ -75,14 +80,21 @@ class Report(NamedTuple):
             fits = len(head) + len(example) < WIDTH
             yield from [f"{head} {example}"] if fits else [head, f"    {example}"]
         shown, left = first_changes(entries, limit)
-        for indent, label, change in under_headings(
-            [(c.shown_path(self.reveal), c) for c in shown]
-        ):
-            if change is None:
-                yield f"{indent}{label}"
-            else:
-                yield from change_lines(change, label, indent, self.reveal)
+        spelled = [([str(step) for step in c.shown_path(self.reveal).steps], c) for c in shown]
+        yield from self._headed(spelled, "")
         yield from self._more(left + sum(len(group) for _, group in groups[limit:]))
+
+    def _headed(self, changes: list[tuple[_Steps, Change]], indent: str) -> Iterator[str]:
+        """The long start that several paths share is said once, as a heading above their ends."""
+        for start, group in groupby(changes, lambda each: _shortest_heading(each[0])):
+            run = list(group)
+            size = _heading_size([steps for steps, _ in run]) if start else 0
+            if size:
+                yield indent + _label(run[0][0][:size], indent)
+                yield from self._headed([(steps[size:], c) for steps, c in run], indent + "  ")
+            else:
+                for steps, change in run:
+                    yield from change_lines(change, _label(steps, indent), indent, self.reveal)
 
     def _table(self, changes: Sequence[Change]) -> Iterator[str]:
         rows = [
@@ -154,6 +166,39 @@ def _is_of_tensor(entry: Entry) -> bool:
 
 def _amounts(summary: Mapping[str, Any]) -> tuple[str, str]:
     return f"{summary['changed']:,} of {summary['total']:,}", how_much(summary)
+
+
+def _cuts(steps: _Steps) -> list[int]:
+    """Where a heading can end: once it is long enough, and not between a list and its element."""
+    cuts, length = [], 0
+    for place, step in enumerate(steps):
+        if length >= _SHORTEST_HEADING and not step.startswith("["):
+            cuts.append(place)
+        length += len(step)
+    return cuts
+
+
+def _shortest_heading(steps: _Steps) -> _Steps:
+    cuts = _cuts(steps)
+    return steps[: cuts[0]] if cuts else []
+
+
+def _heading_size(paths: list[_Steps]) -> int:
+    """How many steps to take from paths that have the same shortest heading."""
+    first, others = paths[0], paths[1:]
+    if max([len("".join(steps)) for steps in paths]) <= (_ROOMY if others else _LONGEST):
+        return 0
+    cuts = _cuts(first)
+    if not others:
+        return next((cut for cut in cuts if len("".join(first[cut:])) <= _ROOMY), cuts[-1])
+    for steps in others:
+        cuts = [cut for cut in _cuts(steps) if cut in cuts and steps[:cut] == first[:cut]]
+    return cuts[-1]
+
+
+def _label(steps: _Steps, indent: str) -> str:
+    text = "".join(steps)
+    return text if indent else text.removeprefix(".")
 
 
 def _painted(line: str) -> str:
