@@ -55,6 +55,7 @@ class Catalog(NamedTuple):
     numbered: bool = False  # Whether whole numbers may follow any of them, as in `[40][0]`.
 
     def __hash__(self) -> int:
+        """Places go in sets, and the mappings here have no hash."""
         return len(self.names)
 
 

@@ -71,6 +71,11 @@ class Part:
         return self.plan is not None and self.plan.shape == kinds.ANY and self.is_message
 
     @property
+    def is_untyped(self) -> bool:
+        """Whether this is one value, of no known type."""
+        return self.plan is None and self.field is None and not self.is_collection
+
+    @property
     def step(self) -> Step:
         mark = self.mark
         if isinstance(mark, Field):
@@ -162,7 +167,7 @@ class Part:
 
     def _may_be_message(self) -> bool:
         """Short words often parse as fields, so bytes of no known type are text if they can be."""
-        if self.field is not None or not isinstance(self.value, bytes) or self.depth > MAX_DEPTH:
+        if not (self.is_untyped and isinstance(self.value, bytes)) or self.depth > MAX_DEPTH:
             return False
         return self.parent is None or not self.value.decode(errors="surrogateescape").isprintable()
 

@@ -59,9 +59,9 @@ class Search:
     def __init__(self, path: Path, explains: bool, one_is_enough: bool) -> None:
         self.explains: Final = explains
         self.one_is_enough: Final = one_is_enough
-        self.steps: Final = list(
-            path.steps[:-1] if path.steps[-1:] == (AnyDepth(),) else path.steps
-        )
+        self.steps: Final = list(path.steps)
+        if self.steps[-1:] == [AnyDepth()]:
+            self.steps.pop()  # A path covers all that is below it anyway.
         self.reached = -1  # The furthest step that was tried...
         self.last: Part | None = None  # ...and where.
         self._keys: dict[tuple[Plan, int], tuple[KeyReader, object] | None] = {}
@@ -84,9 +84,7 @@ class Search:
         elif isinstance(step, UnknownField) and isinstance(part.value, list):
             for child in part.children():  # An unknown field that recurs...
                 self.follow(child, at, found)
-        elif (
-            plan is None and part.field is None and not part.is_collection and step in _SOLE_ELEMENT
-        ):
+        elif part.is_untyped and step in _SOLE_ELEMENT:
             self.follow(part, at + 1, found)  # ...and one that could have.
         else:
             if isinstance(step, AnyDepth) and part.is_any and part.inside() is not None:
@@ -140,13 +138,12 @@ class Search:
 
 
 def _why_missing(part: Part, step: Step) -> str:
-    name = step.alone
     if isinstance(step, Key) and isinstance(part.value, dict):
-        return f"there is no key {name}{suggestion(spell(step.value), map(spell, part.value))}"
+        return f"there is no key {step}{suggestion(spell(step.value), map(spell, part.value))}"
     if isinstance(step, Key) and isinstance(part.value, list):
-        return f"there is no element {name} among {len(part.value):,}"
+        return f"there is no element {step} among {len(part.value):,}"
     if isinstance(step, AnyElement):
         return "it is empty"
     if part.plan is not None and field_at(part.plan, step) is not None:
-        return f"{name} is not set"
-    return f"there is no {name}"
+        return f"{step.alone} is not set"
+    return f"there is no {step.alone}"
