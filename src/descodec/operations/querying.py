@@ -1,7 +1,6 @@
 """Applying `--select`, `--where` and `--limit` to an input."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -24,7 +23,11 @@ def queried(
     **options: Any,
 ) -> Iterator[bytes]:
     """Renders what is selected of the records that pass. `options` are those of `Input.map`."""
-    results = source.map(partial(query.apply, render), on_damage, **options)
+
+    def apply(data: bytes) -> bytes | None:
+        return render(query.project(data)) if query.holds(data) else None
+
+    results = source.map(apply, on_damage, **options)
     yield from islice((result for result in results if result is not None), limit)
     for text in query.unmet():
         remark(f"{source.name}: {text}")

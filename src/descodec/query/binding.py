@@ -99,6 +99,9 @@ class Place(NamedTuple):
         return field.message if field is not None and field.is_message and not self.whole else None
 
 
+Hop = tuple[Plan, Field, object]  # A type, its field, and any index or key that follows that.
+
+
 class Bound(NamedTuple):
     """A bound path, and the place that each of its steps leads to."""
 
@@ -108,6 +111,19 @@ class Bound(NamedTuple):
 
     def then(self, step: Step, place: Place) -> "Bound":
         return Bound(self.path / step, (*self.places, place), place)
+
+    def hops(self, plan: Plan | None) -> list[Hop]:
+        """The way from the root's type. Empty if it has more than fields, keys and `[*]`."""
+        hops: list[Hop] = []
+        for step, place in zip(self.path.steps, self.places, strict=True):
+            if plan is not None and place.field is not None and step == place.field.step:
+                hops.append((plan, place.field, None))
+            elif hops and isinstance(step, Key):
+                hops[-1] = hops[-1][0], hops[-1][1], step.value
+            elif not (hops and isinstance(step, AnyElement)):
+                return []
+            plan = place.plan
+        return hops
 
 
 def bind(root: Root, path: str | Path) -> list[Bound]:
@@ -123,34 +139,20 @@ def paths_of(bounds: Iterable[Bound]) -> list[Path]:
     return list(dict.fromkeys(bound.path for bound in bounds))
 
 
-class KeyPart(NamedTuple):
-    """The bound path to one scalar."""
-
-    path: Path
-    field: Field
-    hops: list[tuple[Plan, Field, object]]  # Each type on the way, its field, and any key in that.
-
-
-def bind_key(plan: Plan, path: Path) -> KeyPart:
+def bind_key(plan: Plan, path: Path) -> tuple[Bound, Field]:
     """Binds a path that must lead to one scalar, by fields, indices and map keys alone."""
     bound, *others = bind(Root(plan), path)
     steps = bound.path.steps
-    hops: list[tuple[Plan, Field, object]] = []
-    owner: Plan | None = plan
     for step, following, place in zip(steps, (*steps[1:], None), bound.places, strict=False):
-        key = following.value if isinstance(following, Key) else None
         if place.field is None or not (isinstance(step, Key) or step == place.field.step):
             raise UsageError(f"the key {path} cannot go through {step.alone}")
-        if place.whole and key is None:
+        if place.whole and not isinstance(following, Key):
             raise UsageError(f"the key {path} must pick one element of {place.field.name}")
-        if owner is not None:
-            hops.append((owner, place.field, key))
-        owner = place.plan
     if others:
         raise UsageError(f"the key {path} can mean {bound.path} or {others[0].path}")
-    if owner is not None:
+    if bound.end.field is None or bound.end.plan is not None:
         raise UsageError(f"the key {path} must end at a field that is not a message")
-    return KeyPart(bound.path, element_of(hops[-1][1]), hops)
+    return bound, bound.end.field
 
 
 def try_each(attempt: Callable[[T], R], candidates: Iterable[T]) -> list[R]:
@@ -339,8 +341,8 @@ def _collections_in(start: Bound) -> list[Bound]:
 
 
 def _key_field(plan: Plan, path: Path, value: Literal) -> tuple[Path, Literal]:
-    bound, field, _ = bind_key(plan, path)
-    return bound, FieldValue(field, raw_of_literal(field, value, path)).literal()
+    bound, field = bind_key(plan, path)
+    return bound.path, FieldValue(field, raw_of_literal(field, value, path)).literal()
 
 
 def _named(catalog: Catalog, wanted: Literal, kind: str) -> list[str]:

@@ -1,5 +1,7 @@
 """Which columns a table has: those of its type, or those that `--select` asks for."""
 
+from itertools import takewhile
+
 from descodec.convert.arrow.examples.columns import ExampleTabulator, is_feature
 from descodec.convert.arrow.tabulator import Pick, Step, Tabulator
 from descodec.path import AnyElement, Key, Keyed
@@ -46,9 +48,5 @@ def _steps(bound: Bound) -> list[Step]:
 
 
 def _common_start(routes: list[list[Step]]) -> list[Step]:
-    common = []
-    for first, *others in zip(*routes, strict=False):
-        if any(other != first for other in others):
-            break
-        common.append(first)
-    return common
+    shared = takewhile(lambda steps: len(set(steps)) == 1, zip(*routes, strict=False))
+    return [steps[0] for steps in shared]

@@ -11,7 +11,7 @@ from descodec.errors import UsageError
 from descodec.path import AnyElement, Path, parse_literal, parse_start
 from descodec.query.binding import Root, try_each
 from descodec.query.fields import element_of, wrapped_fields
-from descodec.query.lookup import field_value
+from descodec.query.lookup import field_value, follow_hops
 from descodec.query.parts import Part
 from descodec.query.selecting import Selector
 from descodec.query.values import default, raw_of_literal, scalar_form
@@ -44,6 +44,8 @@ class Condition:
         self.compare: Callable[[Any, Any], Any] | None = None
         self.spelled = ""
         self._operands: Final[dict[Field, object]] = {}
+        routes = [bound.hops(root.plan) for bound in self.selector.bounds]
+        self._routes: Final = routes if rest and all(routes) else []  # Quicker than the selector.
         if rest:
             match = re.fullmatch(r"(!=|<=|>=|<|>|=)=?\s*(.+)", rest, re.DOTALL)
             if match is None:
@@ -53,7 +55,17 @@ class Condition:
 
     def holds(self, data: bytes) -> bool:
         self.tried = True
-        return any(self._holds_at(part) for part in self.selector.parts(data)) != self._is_negated
+        return self._holds_in(data) != self._is_negated
+
+    def _holds_in(self, data: bytes) -> bool:
+        if not self._routes:
+            return any(self._holds_at(part) for part in self.selector.parts(data))
+        for hops in self._routes:
+            values: list[Any] = []
+            follow_hops(hops, 0, data, values)
+            if self._holds_for(element_of(hops[-1][1]), values, 0):
+                return True
+        return False
 
     def _holds_at(self, part: Part) -> bool:
         if self.compare is None:
@@ -62,9 +74,10 @@ class Condition:
         return part.field is not None and self._holds_for(part.field, part.value, 0)
 
     def _holds_for(self, field: Field, value: Any, depth: int) -> bool:
-        if isinstance(value, (list, dict)):
-            items = value.values() if isinstance(value, dict) else value
-            return any(self._holds_for(field, item, depth) for item in items)
+        if isinstance(value, dict):
+            value = list(value.values())
+        if isinstance(value, list):
+            return any(self._holds_for(field, item, depth) for item in value)
         if not field.is_message or _is_time(field.message):
             return self._compares(field, value)
         if depth > MAX_DEPTH:

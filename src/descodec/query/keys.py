@@ -6,8 +6,8 @@ from typing import Any, final
 from descodec.convert.scalar_reader import Irregular
 from descodec.errors import UsageError
 from descodec.path import Keyed, Path, Step
-from descodec.query.binding import KeyPart, bind_key
-from descodec.query.lookup import FieldReader, field_value, has_element
+from descodec.query.binding import bind_key
+from descodec.query.lookup import FieldReader, follow_hops
 from descodec.query.values import FieldValue, default, raw_of_literal, scalar_form
 from descodec.reflect import kinds
 from descodec.reflect.plan import Field, Plan
@@ -19,18 +19,21 @@ class KeyReader:
 
     def __init__(self, plan: Plan, paths: tuple[Path, ...]) -> None:
         """Raises UsageError unless each path leads from the plan's type to one scalar."""
-        self.parts = [bind_key(plan, path) for path in paths]
+        bounds = [bind_key(plan, path) for path in paths]
+        self.paths = [bound.path for bound, _ in bounds]
+        self.fields = [field for _, field in bounds]
+        self._hops = [bound.hops(plan) for bound, _ in bounds]
 
     def identity(self, data: bytes) -> object:
         """A hashable value that is equal for equal keys."""
-        if len(self.parts) == 1:
-            return scalar_form(_read(self.parts[0], data))
-        return tuple([scalar_form(_read(part, data)) for part in self.parts])
+        if len(self.paths) == 1:
+            return scalar_form(self._read(0, data))
+        return tuple([scalar_form(self._read(n, data)) for n in range(len(self.paths))])
 
     def identities(self, items: list[bytes]) -> list[object]:
         """Those of regular messages, in which the usual key, a name, is found without the rest."""
-        path, field, _ = self.parts[0]
-        if len(self.parts) == len(path.steps) == 1 and field.kind == kinds.STRING:
+        field = self.fields[0]
+        if len(self.paths) == len(self.paths[0].steps) == 1 and field.kind == kinds.STRING:
             with suppress(Irregular):
                 names = [FieldReader(data).first(field) for data in items]
                 return [default(field) if name is None else name for name in names]
@@ -39,24 +42,19 @@ class KeyReader:
     def identity_of(self, step: Keyed) -> object:
         """The identity of the elements that a step names."""
         forms = [
-            scalar_form(raw_of_literal(part.field, value, path))
-            for part, (path, value) in zip(self.parts, step.fields, strict=True)
+            scalar_form(raw_of_literal(self.fields[n], value, path))
+            for n, (path, value) in enumerate(step.fields)
         ]
         return forms[0] if len(forms) == 1 else tuple(forms)
 
     def step(self, data: bytes) -> Keyed:
-        fields = [(p.path, FieldValue(p.field, _read(p, data)).literal()) for p in self.parts]
-        return Keyed(tuple(fields))
+        values = [FieldValue(field, self._read(n, data)) for n, field in enumerate(self.fields)]
+        return Keyed(tuple(zip(self.paths, [value.literal() for value in values], strict=True)))
 
-
-def _read(part: KeyPart, value: Any) -> object:
-    for plan, field, key in part.hops:
-        value = field_value(plan, field, value, key)
-        if key is not None:
-            value = value[key] if has_element(value, key) else None
-        if value is None:
-            return default(part.field)
-    return value
+    def _read(self, n: int, data: bytes) -> object:
+        found: list[Any] = []
+        follow_hops(self._hops[n], 0, data, found)
+        return found[0] if found else default(self.fields[n])
 
 
 def key_reader(plan: Plan, paths: tuple[Path, ...]) -> KeyReader | None:

@@ -8,6 +8,7 @@ from mypy_extensions import i64
 from descodec.convert.scalar_reader import Irregular, ScalarReader
 from descodec.convert.shallow import KEEPING, split
 from descodec.errors import DecodeError
+from descodec.query.binding import Hop
 from descodec.query.values import default
 from descodec.reflect import kinds
 from descodec.reflect.lookup import Lookup
@@ -19,9 +20,8 @@ def field_value(plan: Plan, field: Field, data: bytes, key: object = None) -> An
 
     One that is not set is empty or zero, unless it has presence: then it is None.
     """
-    if not (
-        field.kind == kinds.GROUP or field.kind == kinds.ITEM or (field.is_map and key is None)
-    ):
+    is_in_group = field.kind == kinds.GROUP or field.kind == kinds.ITEM
+    if not is_in_group and (key is not None or not field.is_map):
         reader = FieldReader(data)
         try:
             if field.is_map:
@@ -43,6 +43,23 @@ def has_element(values: Any, key: object) -> bool:
     if isinstance(values, dict):
         return key in values
     return isinstance(key, int) and -len(values) <= key < len(values)
+
+
+def follow_hops(hops: list[Hop], at: int, value: Any, found: list[Any]) -> None:
+    """Adds to `found` each value that `hops[at:]` lead to, with no record of where it was."""
+    if at == len(hops):
+        found.append(value)
+        return
+    plan, field, key = hops[at]
+    value = field_value(plan, field, value, key)
+    if key is not None:
+        if has_element(value, key):
+            follow_hops(hops, at + 1, value[key], found)
+    elif field.repeated:
+        for item in list(value.values()) if field.is_map else value:
+            follow_hops(hops, at + 1, item, found)
+    elif value is not None:
+        follow_hops(hops, at + 1, value, found)
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,6 @@
 """What `--select` and `--where` ask of each record."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import final
 
 from descodec.display.text import printable
@@ -38,10 +38,6 @@ class Query:
         unmet = self.selectors if self._unmet is None else self._unmet
         self._unmet = [each for each in unmet if not each.parts(data)] if unmet else unmet
         return projected(Part(data, self._root.plan, self._root.embedded), self._scope) or b""
-
-    def apply(self, render: Callable[[bytes], bytes], data: bytes) -> bytes | None:
-        """Renders what is selected of a record, if it meets every condition."""
-        return render(self.project(data)) if self.holds(data) else None
 
     def unmet(self) -> list[str]:
         """A remark on each path that has led nowhere so far: a misspelt map key, perhaps."""

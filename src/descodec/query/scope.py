@@ -133,9 +133,10 @@ class Scope:
         """The scope of a map's value. None stands for a key that no rule names."""
         if not self.selective:
             return self.any_element()
-        key = key if key in self._keys_named else None
         scope = self._entries.get(key)
         if scope is None:
+            if key is not None and key not in self._keys_named:
+                return self.entry(None)
             names: list[Step] = [] if key is None else [Key(key)]
             scope = self._entries[key] = self._next(names, self.wanted, is_element=True)
         return scope
