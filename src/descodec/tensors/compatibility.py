@@ -20,39 +20,38 @@ def breaking_changes(a: Sequence[Signature], b: Sequence[Signature]) -> Iterator
         if old.method and old.method != new.method:
             reason = f"the method changed from {old.method} to {new.method or 'none'}"
             yield _break("change", path / Name("method"), old.method, new.method, reason)
+        inputs, outputs = path / Name("inputs"), path / Name("outputs")
         for name in {**old.inputs, **new.inputs}:
-            place = path / Name("inputs") / Key(name)
-            yield from _input_breaks(place, old.inputs.get(name), new.inputs.get(name))
+            yield from _port_breaks(inputs / Key(name), old.inputs.get(name), new.inputs.get(name))
         for name, port in old.outputs.items():
-            place = path / Name("outputs") / Key(name)
-            yield from _output_breaks(place, port, new.outputs.get(name))
+            yield from _port_breaks(
+                outputs / Key(name), port, new.outputs.get(name), is_input=False
+            )
         if old.gives_list and old.outputs.keys() <= new.outputs.keys():
-            yield from _order_breaks(path / Name("outputs"), list(old.outputs), list(new.outputs))
+            yield from _order_breaks(outputs, list(old.outputs), list(new.outputs))
 
 
-def _input_breaks(path: Path, old: Port | None, new: Port | None) -> Iterator[Change]:
+def _port_breaks(
+    path: Path, old: Port | None, new: Port | None, is_input: bool = True
+) -> Iterator[Change]:
     if old and not new:
-        yield _break("remove", path, _described(old), None, "the input is no longer taken")
+        reason = "the input is no longer taken" if is_input else "the output is gone"
+        yield _break("remove", path, _described(old), None, reason)
     if new and not old and not new.optional:
         reason = f"a new input is required: {new.dtype} {spell_shape(new.shape)}"
         yield _break("add", path, None, _described(new), reason)
-    if old and new:
-        if old.optional and not new.optional:
-            yield _break(
-                "change", path / Name("optional"), True, False, "the input is now required"
-            )
-        yield from _dtype_breaks(path, old, new)
-        if not _takes_all(_sizes(new), _sizes(old)):
-            yield _shape_break(path, old, new, "no longer takes all that it did")
-
-
-def _output_breaks(path: Path, old: Port, new: Port | None) -> Iterator[Change]:
-    if new is None:
-        yield _break("remove", path, _described(old), None, "the output is gone")
+    if not (old and new):
         return
-    yield from _dtype_breaks(path, old, new)
-    if _sizes(old) != _sizes(new):
-        yield _shape_break(path, old, new, "has changed")
+    if is_input and old.optional and not new.optional:
+        yield _break("change", path / Name("optional"), True, False, "the input is now required")
+    if old.dtype != new.dtype:
+        reason = f"the dtype has changed: {old.dtype} -> {new.dtype}"
+        yield _break("change", path / Name("dtype"), old.dtype, new.dtype, reason)
+    before, after = _sizes(old), _sizes(new)
+    if before != after and not (is_input and _takes_all(after, before)):
+        how = "no longer takes all that it did" if is_input else "has changed"
+        reason = f"the shape {how}: {spell_shape(old.shape)} -> {spell_shape(new.shape)}"
+        yield _break("change", path / Name("shape"), before, after, reason)
 
 
 def _order_breaks(path: Path, old: list[str], new: list[str]) -> Iterator[Change]:
@@ -61,17 +60,6 @@ def _order_breaks(path: Path, old: list[str], new: list[str]) -> Iterator[Change
         if places[name] != place:
             reason = f"the output has moved from place {place} to {places[name]}"
             yield _break("change", path / Key(name) / Name("place"), place, places[name], reason)
-
-
-def _dtype_breaks(path: Path, old: Port, new: Port) -> Iterator[Change]:
-    if old.dtype != new.dtype:
-        reason = f"the dtype has changed: {old.dtype} -> {new.dtype}"
-        yield _break("change", path / Name("dtype"), old.dtype, new.dtype, reason)
-
-
-def _shape_break(path: Path, old: Port, new: Port, how: str) -> Change:
-    reason = f"the shape {how}: {spell_shape(old.shape)} -> {spell_shape(new.shape)}"
-    return _break("change", path / Name("shape"), _sizes(old), _sizes(new), reason)
 
 
 def _sizes(port: Port) -> list[int] | None:
