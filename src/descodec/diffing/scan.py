@@ -163,10 +163,8 @@ class _Twins(wire.Reader):
         held = plan.fields[1].enum
         if held is not None and held.closed:
             return False  # Entries with unknown values are unknown fields, whose order counts.
-        first = self.pos
-        taken: i64 = 0
-        reach = first
-        start = first
+        first = start = self.pos
+        taken: i64 = 0  # A bit for each of B's entries.
         while self.take(field.tag, end):
             stop = self.extent(end)
             inside = self.pos
@@ -175,14 +173,13 @@ class _Twins(wire.Reader):
             if key_end < 0 or place < 0 or taken >> place & 1:
                 return False
             taken |= 1 << place
-            reach = max(reach, found + stop - inside - shift)
             if found - inside + start < 0 or not self.same(start, inside, found - inside):
                 return False
             self.pos = key_end
             if not self.message(plan, stop, found - inside):
                 return False
             start = stop
-        return reach == self.pos
+        return taken & (taken + 1) == 0  # None was passed over.
 
     def key_end(self, plan: Plan, end: i64) -> i64:
         """Where an entry's key stops, or -1 unless the entry is a key and then a value.

@@ -23,8 +23,8 @@ from descodec.diffing.pairing.subsequence import Sides, common
 from descodec.diffing.pairing.unordered import pair_by_key, pair_unordered
 from descodec.reflect.plan import Field
 
-_FEW: Final = 4
-_LONG: Final = 256
+_FEW: Final = 4  # So many edited messages can be paired by their own fields alone.
+_LONG: Final = 256  # A list this long is sampled, to see whether all of it may be edited.
 _SAMPLES: Final = 16
 
 
@@ -166,7 +166,7 @@ def _align_scalars(lists: Elements, left: list[int], right: list[int]) -> None:
 
 
 def _pair_runs(lists: Elements, left: list[int], right: list[int]) -> None:
-    """Pairs the shorter of two runs with an end of the longer, or one element with its likest."""
+    """Pairs the shorter run with the end of the longer that fits. One element may go anywhere."""
     size, longer = min(len(left), len(right)), max(len(left), len(right))
     best, most = (left, right), -1.0
     for start in range(longer) if size == 1 and longer <= SMALL_GAP else [0, longer - size]:

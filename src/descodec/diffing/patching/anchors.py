@@ -98,15 +98,20 @@ class _List:
             inside = self.lists_in(site)
             for each in filter(None, inside):
                 each.record(recorded)
-            if all(each and each.items for each in inside) and (
-                _has_name(self.field, self.items[index])
-                or all(each and _has_name(each.field, each.items[0]) for each in inside)
-            ):
+            if self.only_passes_through(index, inside):
                 passed.add(index)
         outlines = {i: text for text, i in self.outlines().items() if i in passed} if passed else {}
         digests = self.digests()
         anchors = _anchors(digests, wanted, outlines)
         recorded.append(AnchoredList(self.site.path, len(self.items), _of_run(digests), anchors))
+
+    def only_passes_through(self, index: int, inside: list["_List | None"]) -> bool:
+        """Whether an element's edits are all in lists, and it or their elements have names."""
+        lists = [each for each in inside if each and each.items]
+        return len(lists) == len(inside) and (
+            _has_name(self.field, self.items[index])
+            or all(_has_name(each.field, each.items[0]) for each in lists)
+        )
 
     def follow(self, recorded: dict[Site, AnchoredList]) -> None:
         for each in self.lists_by_key():

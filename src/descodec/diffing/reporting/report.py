@@ -5,7 +5,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from descodec.diffing.changes import Change, Entry, count_ops, every_change, summaries
 from descodec.diffing.reporting.change_text import SIGNS, WIDTH, change_lines, how_much
@@ -97,14 +97,13 @@ class Report(NamedTuple):
                     yield from change_lines(change, _label(steps, indent), indent, self.reveal)
 
     def _table(self, changes: Sequence[Change]) -> Iterator[str]:
-        rows = [
-            (str(change.shown_path(self.reveal)), *_amounts(change.tensor or {}))
-            for change in changes
-        ]
-        room = min(max((len(path) for path, _, _ in rows), default=0), WIDTH * 2 // 3)
-        width = max((len(count) for _, count, _ in rows), default=0)
-        for path, count, size in rows:
-            yield f"{SIGNS['change']} {path:{room}}  {count:>{width}}{size}"
+        paths = [str(change.shown_path(self.reveal)) for change in changes]
+        tensors = [change.tensor or {} for change in changes]
+        counts = [f"{each['changed']:,} of {each['total']:,}" for each in tensors]
+        room = min(max(map(len, paths), default=0), WIDTH * 2 // 3)
+        width = max(map(len, counts), default=0)
+        for path, count, tensor in zip(paths, counts, tensors, strict=True):
+            yield f"{SIGNS['change']} {path:{room}}  {count:>{width}}{how_much(tensor)}"
 
     def _more(self, count: int) -> list[str]:
         return [f"... {and_more(count)}{self.hint}"] if count > 0 else []
@@ -162,10 +161,6 @@ def verdict(counts: Mapping[str, int]) -> str:
 
 def _is_of_tensor(entry: Entry) -> bool:
     return isinstance(entry, Change) and entry.path.steps[:1] == _TENSORS
-
-
-def _amounts(summary: Mapping[str, Any]) -> tuple[str, str]:
-    return f"{summary['changed']:,} of {summary['total']:,}", how_much(summary)
 
 
 def _cuts(steps: _Steps) -> list[int]:
