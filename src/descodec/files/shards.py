@@ -42,9 +42,7 @@ def _pass_over(others: Sequence[str], folder: str) -> None:
 
 def shards_matching(pattern: str) -> list[str]:
     """The files of a glob or of `name@N`. Any other name stands for itself."""
-    if os.path.lexists(pattern):
-        return [pattern]
-    counted = re.fullmatch(_COUNTED, pattern)
+    counted = None if os.path.lexists(pattern) else re.fullmatch(_COUNTED, pattern)
     if counted and (not is_url(pattern) or "/" in counted[1].partition("://")[2]):
         return _counted_shards(pattern, *counted.groups())
     if not is_glob(pattern):

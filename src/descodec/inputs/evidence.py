@@ -36,19 +36,19 @@ def varied(syntax: str, payloads: Sequence[bytes]) -> Sequence[bytes]:
     kept: list[bytes] = []
     seen: set[int] = set()
     for payload in payloads:
-        tags = set(tags_in(payload))
+        tags = tags_in(payload)
         if len(kept) < _REPEATS or (len(kept) < 2 * _REPEATS and not tags <= seen):
             kept.append(payload)
             seen |= tags
     return kept
 
 
-def tags_in(data: bytes) -> list[int]:
+def tags_in(data: bytes) -> set[int]:
     """Those at the top level, up to any damage."""
-    fields, tags = wire.Fields(data, 0, len(data)), []
+    fields, tags = wire.Fields(data, 0, len(data)), set()
     try:
         while fields.next():
-            tags.append(int(fields.tag))
+            tags.add(int(fields.tag))
     except DecodeError:
         pass
     return tags
@@ -110,7 +110,7 @@ def doubt(codec: Codec, syntax: str, data: bytes) -> float:
         if fault(codec, syntax, data) is None:
             return NONE
         return NEWER if fault(codec, syntax, data, "drop") is None else FAULTY
-    if not is_message(data) or _is_foreign(codec.plan, tags_in(data)):
+    if not is_message(data) or _is_foreign(codec.plan, data):
         return FOREIGN
     if fits_fully(codec, data):
         return NONE
@@ -132,24 +132,25 @@ def has_undeclared_field(plan: Plan, data: bytes) -> bool:
     return any(plan.field_for(tag) is None for tag in tags_in(data))
 
 
-def _is_foreign(plan: Plan, tags: list[int]) -> bool:
+def _is_foreign(plan: Plan, data: bytes) -> bool:
     """Tells whether a singular field is set again, a wire type clashes, or no field is known."""
     seen = 0
-    for tag in tags:
-        field = plan.field_for(tag)
+    fields = wire.Fields(data, 0, len(data))
+    while fields.next():
+        field = plan.field_for(fields.tag)
         if field is None:
-            if plan.numbered(tag >> 3) is not None:
+            if plan.numbered(fields.tag >> 3) is not None:
                 return True
         elif seen & field.excludes and not field.repeated:
             return True
         else:
             seen |= field.bit
-    return not seen and len(tags) > 0 and not plan.is_message_set
+    return not seen and len(data) > 0 and not plan.is_message_set
 
 
 def mostly_clashes(plan: Plan, data: bytes) -> bool:
     """Tells whether most of the declared top-level fields that are there have another wire type."""
-    declared = {tag for tag in tags_in(data) if plan.numbered(tag >> 3)}
+    declared = [tag for tag in tags_in(data) if plan.numbered(tag >> 3)]
     fitting = [tag for tag in declared if plan.field_for(tag)]
     return 2 * len(fitting) < len(declared) and not plan.is_message_set
 

@@ -11,7 +11,6 @@ from descodec.files.locations import FileLike, blame, display_name, location_of
 from descodec.files.writing import atomic_write
 from descodec.inputs.which_type import find_type
 from descodec.operations.convert import ConvertOptions, renderer
-from descodec.query.binding import Root
 from descodec.reflect import runtime
 from descodec.schema import CodecLike, codec_for
 
@@ -63,6 +62,7 @@ def _write_table(
     path: FileLike, records: Iterable[object], codec: Codec | None, format: Format
 ) -> None:
     from descodec.operations.tables import write_table
+    from descodec.query.binding import Root
     from descodec.query.columns import tabulator_for  # These need pyarrow.
 
     remaining = iter(records)
