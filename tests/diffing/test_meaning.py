@@ -255,7 +255,9 @@ def test_map_order_does_not_count_but_the_last_duplicate_wins():
     assert codec.diff(x + x, x + y)
 
 
-@pytest.mark.parametrize("again", [b"\x81\x00", b"\x81\x80\x80\x80\x10"])
+@pytest.mark.parametrize(
+    "again", [b"\x81\x00", b"\x81\x80\x80\x80\x10", b"\x81" + b"\x80" * 8 + b"\x02"]
+)
 def test_the_last_duplicate_wins_however_its_key_is_spelled(doc, again):
     entries = [b"\x08" + key + b"\x12\x01" + text for key, text in [(b"\x01", b"x"), (again, b"y")]]
     x, y = (bytes([0x5A, len(entry)]) + entry for entry in entries)

@@ -182,13 +182,9 @@ class _Twins(wire.Reader):
         return taken & (taken + 1) == 0  # None was passed over.
 
     def key_end(self, plan: Plan, end: i64) -> i64:
-        """Where an entry's key stops, or -1 unless the entry is a key and then a value.
-
-        A key is known by its bytes, so it must not start with a number that has other spellings.
-        """
+        """Where an entry's key stops, or -1 unless the entry is a plain key and then a value."""
         key, value = plan.fields[0], plan.fields[1]
-        highest: i64 = 1 if key.kind == kinds.BOOL else 0x7F
-        if not self.take(key.tag, end) or i64(self.data[self.pos]) > highest:
+        if not (self.take(key.tag, end) and self.is_plain(key, end)):
             return -1
         self.skip(key.tag, end, 0)
         stop = self.pos
@@ -196,6 +192,16 @@ class _Twins(wire.Reader):
             return -1
         self.skip(value.tag, end, 0)
         return stop if self.pos == end else -1
+
+    def is_plain(self, key: Field, end: i64) -> bool:
+        """Keys go by their bytes, so a varint must have no padding and no bits that are dropped."""
+        start = self.pos
+        if key.tag & 7 == wire.I32 or key.tag & 7 == wire.I64:
+            return True
+        number = self.varint(end)
+        last, self.pos = self.pos - start - 1, start
+        bits: i64 = 1 if key.kind == kinds.BOOL else 31
+        return number >> bits == 0 and (last == 0 or number >> 7 * last != 0)
 
     def find(self, field: Field, key: i64, key_end: i64, first: i64, end: i64) -> tuple[i64, i64]:
         """The place among B's entries, and the offset, of the first that starts with a key."""
