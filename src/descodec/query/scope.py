@@ -52,6 +52,7 @@ class Scope:
         self._fields: dict[Field, Scope] = {}
         self._entries: dict[object, Scope] = {}
         self._element: Scope | None = None
+        self._unnamed: Scope | None = None
         self._lookup: Lookup | None = None
         progress = [each for each in progress if not (wanted and each[0].option == ONLY)]
         for rule, matched in dict.fromkeys(progress):
@@ -121,7 +122,14 @@ class Scope:
         """The scope of the element that goes by each of these steps."""
         if any(name in self._after for name in names):
             return self._next(names, self.wanted, is_element=True)
-        return self.entry(None)
+        return self._unnamed_element()
+
+    def _unnamed_element(self) -> "Scope":
+        if self.wanted or not self.selective:
+            return self.any_element()
+        if self._unnamed is None:
+            self._unnamed = self._next([], False, is_element=True)
+        return self._unnamed
 
     def item(self, index: int, length: int, names: list[Step]) -> "Scope":
         """The scope of a list's element, which goes by its index from either end and by `names`."""
@@ -131,19 +139,16 @@ class Scope:
 
     def entry(self, key: bool | int | str | bytes | None) -> "Scope":
         """The scope of a map's value. None stands for a key that no rule names."""
-        if not self.selective:
-            return self.any_element()
+        if key not in self._keys_named:
+            return self._unnamed_element()
         scope = self._entries.get(key)
         if scope is None:
-            if key is not None and key not in self._keys_named:
-                return self.entry(None)
-            names: list[Step] = [] if key is None else [Key(key)]
-            scope = self._entries[key] = self._next(names, self.wanted, is_element=True)
+            scope = self._entries[key] = self.element([Key(key)])
         return scope
 
     def sole_keys(self) -> Lookup | None:
         """The keys that rules name, if those are ASCII and the rest of the map is ignored."""
-        if self._lookup is None and self.entry(None).ignored:
+        if self._lookup is None and self._unnamed_element().ignored:
             self._lookup = lookup_of(tuple(self._keys_named))
         return self._lookup
 
