@@ -15,12 +15,13 @@ from descodec.wire.words import write_bytes
 
 # Forms: how a column's values are read, and so which buffers it has.
 VARINT: Final = 0  # A number whose bits go in as they are.
-NUMBER: Final = 1  # Any other. Bools and enums are numbers until they become bits and names.
-BYTES: Final = 2
-OPAQUE: Final = 3  # A message that stays as its bytes.
-LIST: Final = 4
-STRUCT: Final = 5
-SKIPPED: Final = 6
+FIXED_32: Final = 1  # So is this.
+NUMBER: Final = 2  # Any other. Bools and enums are numbers until they become bits and names.
+BYTES: Final = 3
+OPAQUE: Final = 4  # A message that stays as its bytes.
+LIST: Final = 5
+STRUCT: Final = 6
+SKIPPED: Final = 7
 
 UNKNOWN: Final = kinds.UNKNOWN_KEY  # The column of what the others have no place for.
 PADDING: Final = bytes(8)  # After the records, so that a word can be read at any of their bytes.
@@ -96,7 +97,7 @@ class Column:
             while len(self.valid) < count:
                 self.valid.append(0)
         while self.count < count:
-            if self.form in (VARINT, NUMBER):
+            if self.form in (VARINT, FIXED_32, NUMBER):
                 self.add_number(0)
             elif self.form == STRUCT:
                 self.count = count
@@ -151,6 +152,8 @@ def flat_column(field: Field, nullable: bool = False) -> Column:
         return Column(OPAQUE, field, nullable)
     if field.kind in (kinds.STRING, kinds.BYTES):
         return Column(BYTES, field, nullable)
+    if field.tag & 7 == wire.I32:
+        return Column(FIXED_32, field, nullable)
     is_plain = field.kind in (kinds.INT32, kinds.INT64, kinds.UINT32, kinds.UINT64)
     is_open_enum = field.enum is not None and not field.enum.closed
     return Column(VARINT if is_plain or is_open_enum else NUMBER, field, nullable)

@@ -2,11 +2,13 @@
 
 from typing import final
 
+from librt.strings import read_i32_le
 from mypy_extensions import i64
 
 from descodec import wire
 from descodec.convert.arrow.buffers import (
     BYTES,
+    FIXED_32,
     LIST,
     NUMBER,
     SKIPPED,
@@ -63,12 +65,14 @@ class _Filler(Walker):
                 if column.count > row:
                     raise Irregular  # The field came twice.
                 column.pad(row)
-            if column.form == VARINT:  # The commonest two are as in `value`, to save a call.
+            if column.form == VARINT:  # The commonest are read here, to save calling `value`.
                 column.add_number(self.varint(end))
             elif column.form == BYTES:
                 stop = self.extent(end)
                 column.add_span(self.data, self.pos, stop)
                 self.pos = stop
+            elif column.form == FIXED_32:
+                column.add_number(i64(read_i32_le(self.data, self.advance(4, end))))
             elif column.form == LIST:
                 column.close(self.elements(column.elements, tag, end, depth))
             else:
@@ -93,6 +97,10 @@ class _Filler(Walker):
             self.entries(column, column.keys, end, depth)
         elif tag == column.field.packed_tag:
             self.packed(column, self.extent(end))
+        elif column.form == STRUCT and column.field.kind == kinds.MESSAGE:
+            self.struct(column, self.extent(end), depth + 1)
+            while self.take(tag, end):
+                self.struct(column, self.extent(end), depth + 1)
         else:
             self.value(column, end, depth)
             while self.repeats(column.field, end):
@@ -133,7 +141,7 @@ class _Filler(Walker):
             stop = self.extent(end)
             column.add_span(self.data, self.pos, stop)
             self.pos = stop
-        elif column.form == NUMBER:
+        elif column.form in (FIXED_32, NUMBER):
             column.add_number(self.number(column.field, end))
         else:
             stop, after = self.enter(column.field, end, depth)
