@@ -1,8 +1,10 @@
 """Codec: everything that can be done with the messages of one type."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Iterable, Mapping
-from typing import Any, Final, Generic, Protocol, SupportsFloat, SupportsIndex, cast, final
+from typing import TYPE_CHECKING, Any, Generic, Protocol, SupportsFloat, SupportsIndex, cast, final
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
@@ -32,27 +34,24 @@ from descodec.convert.options import (
 )
 from descodec.convert.text.parser import parse_text
 from descodec.convert.text.printer import print_text
-from descodec.diffing.compare import diff_messages
-from descodec.diffing.diff import Diff
-from descodec.diffing.rules import DEFAULTS, DiffOptions, Paths, Rules
 from descodec.errors import DecodeError, Problem, UsageError, ValidationError
 from descodec.path import Path
-from descodec.query.binding import Root
-from descodec.query.scope import Scope
-from descodec.query.selecting import Selector
 from descodec.reflect import runtime
 from descodec.reflect.hints import Checked, MessageLike, MessageT, Text
 from descodec.reflect.plan import Plan, Plans
 from descodec.reflect.rejection import Rejected
 from descodec.wire.limits import MAX_PROBLEMS
 
-_REMEMBERED: Final = 100  # Paths and sets of options that a codec keeps bound.
+# Most programs only convert, so the methods that select or compare import the layers that do.
+if TYPE_CHECKING:
+    from descodec.diffing.diff import Diff
+    from descodec.diffing.rules import Paths, Rules
 
 
 class CodecFinder(Protocol):
     """Where a codec came from, and where a pickled one is found again."""
 
-    def __getitem__(self, name: str, /) -> "Codec": ...
+    def __getitem__(self, name: str, /) -> Codec: ...
 
 
 @final
@@ -71,8 +70,6 @@ class Codec(Generic[MessageT]):
         names: Any = schema if hasattr(schema, "__iter__") else []
         self.plan: Plan = Plans(descriptor.file.pool, names).of(descriptor)
         self._schema = schema
-        self._scopes: dict[object, Scope] = {}
-        self._selectors: dict[Path, Selector] = {}
 
     def __repr__(self) -> str:
         return f"<Codec {self.name}>"
@@ -252,17 +249,16 @@ class Codec(Generic[MessageT]):
 
         A field without presence has its zero value, and a list or a map is one value.
         """
-        wanted = Path.parse(path)
-        selector = self._selectors.get(wanted) or Selector(Root(self.plan), wanted)
-        if len(self._selectors) < _REMEMBERED:
-            self._selectors[wanted] = selector
-        return [part.styled(False) for part in selector.parts(runtime.wire_bytes(self.plan, value))]
+        from descodec.query.selecting import select
+
+        return select(self.plan, runtime.wire_bytes(self.plan, value), Path.parse(path))
 
     def to_arrow(self, records: Checked[Iterable[MessageLike]], select: Any = None) -> Any:
         """Makes a pyarrow.Table with a row for each message.
 
         The columns are the fields, or an Example's features, or the paths in `select`.
         """
+        from descodec.query.binding import Root
         from descodec.query.columns import tabulator_for  # It needs pyarrow.
 
         return tabulator_for(Root(self.plan), select).table(records)
@@ -295,26 +291,13 @@ class Codec(Generic[MessageT]):
         B sets. `equivalent` lets an unset field equal its default. Floats are equal if
         `abs(a - b) <= atol + rtol * max(abs(a), abs(b))`.
         """
-        is_partial, is_equivalent = flag("partial", partial), flag("equivalent", equivalent)
-        options = DEFAULTS
-        paths = not (ignore is None and only is None and unordered is None and keys is None)
-        if paths or is_partial or is_equivalent or rtol or atol or rules is not None:
-            options = DiffOptions(
-                ignore=ignore,
-                only=only,
-                keys=keys,
-                unordered=unordered,
-                partial=is_partial,
-                equivalent=is_equivalent,
-                rtol=rtol,
-                atol=atol,
-                rules=_checked_rules(rules),
-            )
-            self._bind(options)
-        plan = self.plan
-        return diff_messages(
-            plan, runtime.wire_bytes(plan, a), runtime.wire_bytes(plan, b), options
-        )
+        from descodec.diffing.compare import diff_messages
+        from descodec.diffing.rules import DiffOptions
+
+        options = DiffOptions(ignore, only, keys, unordered, partial, equivalent, rtol, atol, rules)
+        options.bind_to_type(self.plan)
+        old, new = runtime.wire_bytes(self.plan, a), runtime.wire_bytes(self.plan, b)
+        return diff_messages(self.plan, old, new, options)
 
     def patch(self, a: MessageLike, changes: object, *, reveal: Checked[bool] = False) -> MessageT:
         """Makes a new message from a Diff, some of its changes, or the text of a patch file.
@@ -329,15 +312,6 @@ class Codec(Generic[MessageT]):
 
     def _parse(self, data: bytes) -> MessageT:
         return cast(MessageT, runtime.parse(self.plan, data))
-
-    def _bind(self, options: DiffOptions) -> None:
-        scope = self._scopes.get(options.signature)
-        if scope is not None:
-            options.bound_scope = scope
-            return
-        options.bind(Root(self.plan))
-        if len(self._scopes) < _REMEMBERED:
-            self._scopes[options.signature] = options.scope
 
     def _to_dict(self, value: object, wanted: Output) -> Any:
         data = runtime.wire_bytes(self.plan, value)
@@ -397,9 +371,3 @@ class Codec(Generic[MessageT]):
 def _is_message_like(value: object) -> bool:
     is_bytes = isinstance(value, bytes | bytearray | memoryview)
     return is_bytes or runtime.as_message(value) is not None
-
-
-def _checked_rules(rules: object) -> Rules | None:
-    if rules is None or isinstance(rules, Rules):
-        return rules
-    raise UsageError(f"rules must be a descodec.Rules or None, not {type(rules).__name__}")

@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Final, SupportsFloat, final
 
+from descodec.convert.options import flag
 from descodec.diffing.changes import Change
 from descodec.errors import UsageError
 from descodec.path import AnyElement, Key, Keyed, Path
 from descodec.query.binding import Root
 from descodec.query.keys import KeyReader
 from descodec.query.scope import IGNORE, KEY, ONLY, UNORDERED, Rule, Scope, bind_rules
+from descodec.reflect.hints import Checked
 from descodec.reflect.plan import Plan
 
 Paths = str | Path | Iterable[str | Path]
@@ -86,54 +88,58 @@ class DiffOptions:
 
     def __init__(
         self,
-        *,
         ignore: Paths | None = None,
         only: Paths | None = None,
         keys: Mapping[Any, Paths] | None = None,
         unordered: Paths | None = None,
-        partial: bool = False,
-        equivalent: bool = False,
+        partial: Checked[bool] = False,
+        equivalent: Checked[bool] = False,
         rtol: SupportsFloat | None = None,
         atol: SupportsFloat | None = None,
-        rules: Rules | None = None,
+        rules: Checked[Rules] | None = None,
     ) -> None:
+        if not (rules is None or isinstance(rules, Rules)):
+            raise UsageError(f"rules must be a descodec.Rules or None, not {type(rules).__name__}")
         self.given = [Rule(IGNORE, path) for path in _paths(ignore)]
         self.given += [Rule(ONLY, path) for path in _paths(only)]
         self.given += [Rule(UNORDERED, _whole_list(path)) for path in _paths(unordered)]
         for lists, key in _key_items(keys):
             self.given += [Rule(KEY, _whole_list(path), _key(key)) for path in _paths(lists)]
-        self.partial = partial
-        self.equivalent = equivalent
+        self.partial = flag("partial", partial)
+        self.equivalent = flag("equivalent", equivalent)
         self.rtol = _tolerance("rtol", rtol)
         self.atol = _tolerance("atol", atol)
         self.rules = rules or _NO_RULES
-        self.bound_scope = None if self.given else Scope([], False, False)
+        self.bound_scope = None if self.given else _NO_PATHS
         self.has_tolerance = self.rtol > 0 or self.atol > 0
         used = {rule.option for rule in self.given}
         # Whether some difference in value does not count.
-        self.overlooks = partial or equivalent or self.has_tolerance or bool(used & {IGNORE, ONLY})
+        is_lenient = self.partial or self.equivalent or self.has_tolerance
+        self.overlooks = is_lenient or IGNORE in used or ONLY in used
         # Whether a list may be in another order, or a type take another shape, with no change.
-        self.frees_order = bool(self.rules.keys or self.rules.comparers or used & {KEY, UNORDERED})
+        has_rules = bool(self.rules.keys or self.rules.comparers)
+        self.frees_order = has_rules or KEY in used or UNORDERED in used
         # Whether values whose forms differ may yet be equal.
-        self.inexact = partial or self.has_tolerance or any(map(_singles_out, self.given))
+        self.inexact = self.partial or self.has_tolerance or any(map(_singles_out, self.given))
 
     @property
     def scope(self) -> Scope:
         assert self.bound_scope is not None, "options with paths must be bound before use"
         return self.bound_scope
 
-    def bind(self, root: Root) -> None:
+    def bind(self, root: Root) -> Scope:
         """Binds the paths to what is compared. Raises UsageError if one can match nothing."""
         if root.plan is not None:
             self.rules.check(root.plan)
         if self.given:
             self.bound_scope = bind_rules(root._replace(embedded=self.rules.embedded), self.given)
+        return self.scope
 
-    @property
-    def signature(self) -> object:
-        """Equal for options that `bind` would treat alike."""
-        given = [(rule.option, str(rule.pattern), rule.key) for rule in self.given]
-        return tuple(given), self.rules
+    def bind_to_type(self, plan: Plan) -> None:
+        """Like `bind`, for a message alone. It is quick when the same options come again."""
+        if self.given or self.rules is not _NO_RULES:
+            given = tuple([(rule.option, str(rule.pattern), rule.key) for rule in self.given])
+            self.bound_scope = plan.remember((given, self.rules), lambda: self.bind(Root(plan)))
 
     def without_paths(self) -> "DiffOptions":
         """The options for a part that is compared on its own, where no path would fit."""
@@ -212,5 +218,6 @@ def _tolerance(name: str, value: Any) -> float:
     return float(value)
 
 
+_NO_PATHS: Final = Scope([], False, False)
 _NO_RULES: Final = Rules()
 DEFAULTS: Final = DiffOptions()

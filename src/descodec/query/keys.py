@@ -59,13 +59,14 @@ class KeyReader:
 
 def key_reader(plan: Plan, paths: tuple[Path, ...]) -> KeyReader | None:
     """None if the type lacks the key's fields, as some that `**` matches will."""
-    if paths not in plan.key_readers:
+
+    def reader() -> KeyReader | None:
         try:
-            plan.key_readers[paths] = KeyReader(plan, paths)
+            return KeyReader(plan, paths)
         except UsageError:
-            plan.key_readers[paths] = None
-    reader: KeyReader | None = plan.key_readers[paths]
-    return reader
+            return None
+
+    return plan.remember(paths, reader)
 
 
 def key_steps(field: Field, keys: set[tuple[Path, ...]], element: Any) -> list[Step]:

@@ -1,6 +1,6 @@
 """Finding the parts at a path. Fields that are not on the way are only stepped over."""
 
-from typing import Final, final
+from typing import Any, Final, final
 
 from descodec.display.text import spell
 from descodec.display.words import suggestion
@@ -14,6 +14,12 @@ from descodec.query.parts import Part
 from descodec.reflect.plan import Plan
 
 _SOLE_ELEMENT: Final = (AnyElement(), Key(0), Key(-1))
+
+
+def select(plan: Plan, data: bytes, path: Path) -> list[Any]:
+    """The Python-style values at a path."""
+    selector = plan.remember(path, lambda: Selector(Root(plan), path))
+    return [part.styled(False) for part in selector.parts(data)]
 
 
 @final

@@ -4,9 +4,9 @@ A table is published only when it is complete, so threads may race to make the s
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count
-from typing import Any, Final, cast, final
+from typing import Any, Final, TypeVar, cast, final
 
 import orjson
 from google.protobuf import message_factory
@@ -21,6 +21,10 @@ from descodec.reflect import kinds
 from descodec.reflect.hints import DynamicMessage
 from descodec.reflect.lookup import Lookup
 
+T = TypeVar("T")
+
+_ABSENT: Final = object()
+_REMEMBERED: Final = 256
 _TABLE_SIZE: Final = 256  # Lower field numbers are found by index, the rest by hash.
 _REQUIRED: Final = 2
 _REPEATED: Final = 3
@@ -168,7 +172,7 @@ class Plan:
         self._table: Final[list[Field | None]] = [
             self._by_number.get(number) for number in range(size)
         ]
-        self.key_readers: Final[dict[object, Any]] = {}  # Made once each, by `query.keys`.
+        self._remembered: Final[dict[object, Any]] = {}
         self._positions: Final = count(len(fields))
         self._message_class: type[DynamicMessage] | None = None
         self._reserved: list[str] | None = None
@@ -249,6 +253,15 @@ class Plan:
                 messages = message.nested_type
             self._reserved = list(message.reserved_name)
         return name in self._reserved
+
+    def remember(self, key: object, make: Callable[[], T]) -> T:
+        """Keeps what another layer makes for this type, such as a bound path, if there is room."""
+        made = self._remembered.get(key, _ABSENT)
+        if made is _ABSENT:
+            made = make()
+            if len(self._remembered) < _REMEMBERED:
+                self._remembered[key] = made
+        return cast(T, made)
 
     def holder(self) -> Field:
         """A list field of this type, for messages that no field holds, such as records."""
