@@ -189,3 +189,12 @@ def test_equivalence_is_refused_where_defaults_differ(tmp_path, protos):
     file.write_text("# Nothing is set.\n")
     with pytest.raises(descodec.UsageError, match="x has another default"):
         descodec.diff_files(file, file, schema=old, schema_b=new, type="M", equivalent=True)
+
+
+def test_only_is_not_passed_by_a_key_that_neither_side_has(compare):
+    assert not compare(SAME, SAME, only="by_id[1]")
+    assert not compare(
+        SAME, SAME | {"by_id": {1: {"name": "bob"}, 2: {}}}, only="by_id[2]", partial=True
+    )
+    with pytest.raises(descodec.UsageError, match="neither side has this"):
+        compare(SAME, SAME, only="by_id[2]")

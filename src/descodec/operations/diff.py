@@ -70,7 +70,8 @@ def diff_files(
             schema, type = schema_b, type_in_b(old, schema_b)
         new = inputs.enter_context(open_input(b, schema, type, format))
         if schema_b is not None:
-            changes = diff_by_name(old, new, DiffOptions(**options))
+            parsed = DiffOptions(**options)
+            changes = _vouched(diff_by_name(old, new, parsed), old, new, parsed)
         elif signatures:
             changes = _diff_signatures(old, new, options)
         elif stats:
@@ -82,7 +83,9 @@ def diff_files(
             for side in (old, new) if patch is not None else ():
                 require_message(side)
             exact = exact or patch is not None
-            changes = _diff_contents(old, new, exact, options)
+            family = common_family(old, new)
+            parsed = _with_rules(family, exact, options)
+            changes = _vouched(family.diff(old, new, parsed, exact), old, new, parsed)
         if html is not None:
             write_page(html, changes, old, new, exact, reveal)
     if patch is not None:
@@ -119,15 +122,13 @@ def _check_replaceable(output: FileLike, signature: bytes, kind: str) -> None:
         raise UsageError(message, file=location)
 
 
-def _diff_contents(old: Input, new: Input, exact: bool, options: dict[str, Any]) -> Diff:
-    family = common_family(old, new)
-    parsed = _with_rules(family, exact, options)
-    changes = family.diff(old, new, parsed, exact)
-    paths = [rule.pattern for rule in parsed.given if rule.option == ONLY]
+def _vouched(changes: Diff, old: Input, new: Input, options: DiffOptions) -> Diff:
+    """Under `only`, to have found no change counts only if its paths named something."""
+    paths = [rule.pattern for rule in options.given if rule.option == ONLY]
     if paths and not changes:
         from descodec.operations.finding import absences
 
-        changes.notes.extend(absences(paths, old, new))
+        changes.notes.extend(absences(paths, old, new, options.partial or options.equivalent))
     return changes
 
 

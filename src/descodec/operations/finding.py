@@ -100,19 +100,23 @@ def loaded(part: Part) -> Part:
     return Part(item, None, part.embedded, None, part.parent, part.mark)
 
 
-def absences(paths: list[Path], old: Input, new: Input) -> Iterator[str]:
-    """Yields a note on each path that neither side has, and refuses one that may be misspelt.
+def absences(paths: list[Path], old: Input, new: Input, b_may_have_more: bool) -> Iterator[str]:
+    """Yields a note on each path that neither side has, and refuses one that may miss its aim.
 
-    The sides are equal at these paths, so one that can be asked answers for both.
+    The sides are equal at these paths, so one that can be asked answers for both. If only B has
+    one, that part was compared under the name of its partner in A, which the path does not cover.
     """
     for path in paths:
-        answers = {_has(old, path), _has(new, path)} - {None}
-        if not answers:
+        in_a, in_b = _has(old, path), _has(new, path)
+        if in_a is None and in_b is None:
             yield f"It was not checked that either side has anything at {path}."
-        elif not any(answers):
+        elif not (in_a or in_b):
             if _may_be_misspelt(path, old):
                 raise UsageError(f"only `{path}`: neither side has this, so it may be misspelt")
             yield f"Neither side has anything at {path}."
+        elif in_a is False and not b_may_have_more and _may_be_misspelt(path, old):
+            remedy = "name it as A does, or use --exact"
+            raise UsageError(f"only `{path}`: A has this in another spelling; {remedy}")
 
 
 def _has(source: Input, path: Path) -> bool | None:

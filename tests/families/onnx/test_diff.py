@@ -374,3 +374,23 @@ def test_show_takes_the_path_that_a_diff_prints_for_a_constant(saved):
     a, b = saved(*DIFFERENT["a Constant's value"]())
     (change,) = descodec.diff_files(a, b)
     assert run("show", b, change.path, "--json").stdout.strip() == "3.0"
+
+
+@pytest.mark.parametrize("name", ["layer0.weight", "other", "oth*"])
+def test_only_takes_either_name_of_a_renamed_weight(cases, saved, name):
+    other = onnx.load("base.onnx")
+    weight = other.graph.initializer[0]
+    weight.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weight) + 1, "other"))
+    other.graph.node[0].input[1] = "other"
+    found = edits("base.onnx", *saved(other), only=f'tensors["{name}"]')
+    assert ("change", 'tensors["layer0.weight"]') in found
+
+
+def test_only_refuses_a_node_that_goes_by_another_name_in_a(cases, saved):
+    a, b = onnx.load("base.onnx"), onnx.load("base.onnx")
+    a.graph.node[1].name, b.graph.node[1].name = "step_1", "step_2"
+    b.graph.node[1].op_type = "Abs"
+    paths = saved(a, b)
+    assert edits(*paths, only='graph.node[name="step_1"]')
+    with pytest.raises(descodec.UsageError, match="A has this in another spelling"):
+        edits(*paths, only='graph.node[name="step_2"]')

@@ -204,3 +204,10 @@ def test_many_small_changes_are_counted_as_they_are_built(monkeypatch, options):
     assert "small tensor" in str(counted)
     assert len(counted) == len(listed)
     assert set(counted) == set(listed)
+
+
+def test_a_rule_takes_either_name_of_a_variable_with_other_counters(shared):
+    a, b = (shared / f"cases/keras/rebuilt_{side}" for side in "ab")
+    assert not tf.diff(a, b, ignore='tensors["sequential_1/dense_2/kernel"]')
+    with pytest.raises(descodec.UsageError, match="none of the tensors"):
+        tf.diff(a, b, ignore='tensors["sequential_1/dense_9/kernel"]')

@@ -62,7 +62,9 @@ class Weights:
         self, plan: Plan, a: Model, b: Model, pairs: TensorPairs, options: DiffOptions
     ) -> None:
         self._a, self._b, self._pairs, self._options = a, b, pairs, options
-        names = dict.fromkeys([*(held.name for held in a.tensors + b.tensors), *pairs], ())
+        paired = {new for _, new in pairs.values()}
+        names = {held.name: [held.name] for held in a.tensors + b.tensors if held not in paired}
+        names |= {name: [new.name] for name, (_, new) in pairs.items() if new}
         self.root = Root(plan, parts={"tensors": Catalog(names, ("dtype", "shape", "name"))})
         options.bind(self.root)
 

@@ -116,10 +116,11 @@ class _Checkpoints:
             if a and b and (variable_stem(a.name) == variable_stem(b.name) or a.key == b.key):
                 renaming.pair(a.name, b.name)
         if renaming.changed():
-            tensors = self.new.tensors.values()
-            self.new = Tensors(
-                self.new.location, [replace(t, name=renaming(t.name)) for t in tensors]
-            )
+            tensors = [
+                replace(each, name=renaming(each.name), aliases=(*each.aliases, each.name))
+                for each in self.new.tensors.values()
+            ]
+            self.new = Tensors(self.new.location, tensors)
 
     def starts(self) -> Parts:
         """What a rule may say of tensors."""
