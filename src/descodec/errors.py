@@ -12,7 +12,7 @@ from descodec.display.text import printable
 PARSE_FAILURES = (protobuf.DecodeError, UnicodeDecodeError)
 
 # A `descodec.Path`. Paths raise these errors, so this module lies below theirs.
-Place = Any
+_Path = Any
 
 
 class Error(Exception):
@@ -22,7 +22,7 @@ class Error(Exception):
         self,
         message: str,
         *,
-        path: Place = None,
+        path: _Path = None,
         file: str | None = None,
         record: int | None = None,
         offset: int | None = None,
@@ -52,7 +52,7 @@ class Error(Exception):
 class Problem:
     """One thing wrong with a message: in binary at an offset, in text at a line and column."""
 
-    path: Place
+    path: _Path
     message: str
     offset: int | None = None
     line: int | None = None

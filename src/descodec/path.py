@@ -162,6 +162,11 @@ class Path:
         return f"<Path {self}>"
 
 
+def keyed(**fields: str) -> Keyed:
+    """The step to the element whose fields have these values."""
+    return Keyed(tuple([(Path((Name(name),)), value) for name, value in fields.items()]))
+
+
 _NAME = r"[A-Za-z_]\w*"
 _MEMBER = rf"{_NAME}(?:[/-]\w+)*"  # Not only fields: a feature's name may be `image/encoded`.
 _STRING = r'"(?:[^"\\]|\\.)*"'

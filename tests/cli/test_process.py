@@ -58,7 +58,7 @@ HEAVY = {
     *["multiprocessing", "concurrent.futures", "subprocess", "hashlib", "zipfile", "pathlib"],
     *["descodec.diffing.reporting.report", "descodec.diffing.streams", "descodec.diffing.patching"],
     *["descodec.families.onnx.model", "descodec.families.tensorflow.comparing"],
-    *["descodec.sources.search", "descodec.statistics"],
+    *["descodec.sources.search", "descodec.statistics", "descodec.diffing"],
 }
 
 
@@ -69,7 +69,10 @@ HEAVY = {
         ("convert node_def.pb -t NodeDef", set()),
         ("show model_v1", set()),
         ("validate graph.pb", set()),
-        ("diff node_def.pb node_def.pb -t NodeDef", {"descodec.diffing.reporting.report"}),
+        (
+            "diff node_def.pb node_def.pb -t NodeDef",
+            {"descodec.diffing", "descodec.diffing.reporting.report"},
+        ),
     ],
 )
 def test_a_small_job_imports_nothing_heavy(data, command, needed):

@@ -8,7 +8,7 @@ import descodec
 import descodec.tf
 from descodec.display.layout import Layout
 from descodec.query.parts import Part
-from descodec.reports.outline import View, outline
+from descodec.reports.outline import Presentation, outline
 
 DATA = ROOT / "examples/data"
 SCHEMA = """
@@ -135,7 +135,7 @@ def test_values_are_spelled_as_in_a_diff(show, user):
 def test_a_path_is_broken_only_on_a_terminal_and_between_its_steps(user, on_terminal):
     key = "a key with spaces, and much longer than a narrow terminal is wide"
     data = user.encode({"by_name": {key: {"by_name": {key: {"name": "x"}}}}})
-    lines = list(outline(Part(data, user.plan, {}), View(Layout(60), on_terminal)))
+    lines = list(outline(Part(data, user.plan, {}), Presentation(Layout(60), on_terminal)))
     assert "".join(lines).count(f'["{key}"]') == 2
     assert (len(lines) > 1) == on_terminal
 

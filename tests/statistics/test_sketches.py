@@ -10,7 +10,7 @@ SHARES = [0.05, 0.25, 0.5, 0.75, 0.95]
 
 
 def numbers_of(values, batches):
-    sketch = sketches.Numbers()
+    sketch = sketches.NumberSketch()
     for part in np.array_split(values, batches):
         sketch.add(part)
     return sketch

@@ -12,7 +12,7 @@ from descodec.files.locations import blame
 from descodec.inputs.reading import open_input
 from descodec.operations import show
 from descodec.path import Path
-from descodec.reports.outline import View
+from descodec.reports.outline import Presentation
 
 
 @click.command()
@@ -66,7 +66,7 @@ def command(
         elif as_json:
             _print(show.json_lines(source, plan, wanted, everything))
         else:
-            _print(show.lines(source, plan, wanted, View(layout, on_terminal, reveal)))
+            _print(show.lines(source, plan, wanted, Presentation(layout, on_terminal, reveal)))
 
 
 def _print(lines: Iterable[str]) -> None:

@@ -10,6 +10,7 @@ import click
 from descodec import batch
 from descodec.cli.options import input_options, load_schema
 from descodec.cli.workers import jobs_option, run_batch
+from descodec.display.words import and_more
 from descodec.errors import Error
 from descodec.files.locations import display_name
 from descodec.inputs.locating import each_input
@@ -54,7 +55,7 @@ def _print(outcome: batch.Outcome) -> None:
     for problem in outcome.problems:
         click.echo(problem)
     if unlisted := outcome.problem_count - len(outcome.problems):
-        click.echo(f"{outcome.name}: and {unlisted:,} more")
+        click.echo(f"{outcome.name}: {and_more(unlisted)}")
 
 
 def _file_entry(outcome: batch.Outcome) -> dict[str, Any]:

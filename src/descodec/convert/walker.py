@@ -150,11 +150,8 @@ class Walker(ScalarReader):
         field = plan.field_for(tag)
         if field is None:
             return self.item(plan, tag, end) if plan.is_message_set else None
-        return (
-            None
-            if self.normalized and tag == field.tag and self.is_kept_as_unknown(field, end)
-            else field
-        )
+        may_be_unknown = self.normalized and tag == field.tag
+        return None if may_be_unknown and self.is_kept_as_unknown(field, end) else field
 
     def is_kept_as_unknown(self, field: Field, end: i64) -> bool:
         """Whether upb holds the next value as unknown, although its tag is a field's."""

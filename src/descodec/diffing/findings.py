@@ -7,7 +7,8 @@ from mypy_extensions import mypyc_attr
 
 from descodec.diffing.changes import Base, Change, Entry
 from descodec.diffing.redaction import secrets_of
-from descodec.path import Key, Path, Qualified, Step
+from descodec.path import Path, Qualified, Step
+from descodec.query.fields import step_to
 from descodec.query.keys import KeyReader
 from descodec.query.scope import Scope
 from descodec.reflect.plan import Field, Plan
@@ -63,17 +64,9 @@ class Place:
             known = known.parent
         steps = known._steps
         for place in reversed(unnamed):
-            steps += (place._last_step(),)
+            steps += (step_to(place.mark) if place.key is None else place.key.step(place.mark),)
             place._steps = steps
         return steps
-
-    def _last_step(self) -> Step:
-        mark = self.mark
-        if self.key is not None:
-            return self.key.step(mark)
-        if isinstance(mark, Field):
-            return mark.step
-        return Key(mark) if isinstance(mark, (int, str, bytes)) else mark
 
 
 @final

@@ -30,7 +30,7 @@ class View:
         return self.data[self.start : self.end]
 
 
-class Parts(NamedTuple):
+class Division(NamedTuple):
     """A message divided at the largest value of one field, its `bulk`."""
 
     head: bytes  # A message with the fields before.
@@ -56,7 +56,7 @@ def bulky_field(plan: Plan, message: View) -> Field | None:
     return None
 
 
-def divide(plan: Plan, field: Field, message: View) -> Parts | None:
+def divide(plan: Plan, field: Field, message: View) -> Division | None:
     """None unless the fields are in order. A list of numbers must be one packed run, or absent."""
     data, tag = message.data, field.packed_tag or field.tag
     records = wire.Fields(data, message.start, message.end)
@@ -89,4 +89,6 @@ def divide(plan: Plan, field: Field, message: View) -> Parts | None:
         entry.extent(after)
         value = entry.pos
     head, tail = data[message.start : first], data[last : message.end]
-    return Parts(head, View(data, value, after), tail, key, (data[first:before], data[after:last]))
+    return Division(
+        head, View(data, value, after), tail, key, (data[first:before], data[after:last])
+    )

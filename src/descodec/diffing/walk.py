@@ -199,10 +199,8 @@ class Walk(Equality):
 
     def numbers(self, field: Field, a: Numbers, b: Numbers, at: Place) -> None:
         """Compares two long lists of numbers."""
-        findings, all_count = (
-            self.findings,
-            at.scope.any_element().counts and not at.scope.selective,
-        )
+        findings = self.findings
+        all_count = at.scope.any_element().counts and not at.scope.selective
         for old, new, changed in stretches(self, a, b):
             if changed is None:
                 lists = paired(self, field, old.values.tolist(), new.values.tolist(), at)

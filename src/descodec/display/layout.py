@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from descodec.display.text import printable
+from descodec.display.words import and_more
+
+_ROOM_FOR_MORE = 17  # For ", and 1,234 more".
 
 
 def shorten(text: str, width: int) -> str:
@@ -26,18 +29,19 @@ class Layout(NamedTuple):
 
     def listing(self, items: Sequence[str], lines: int, start: str = "  ") -> Iterator[str]:
         """Yields items with commas between, on at most so many lines, the first after `start`."""
-        line = start
+        line, room = start, self.width - len(start) - _ROOM_FOR_MORE - 1
         for number, item in enumerate(map(printable, items)):
-            item = item if self.everything else shorten(item, self.width - len(start) - 18)
+            item = item if self.everything else shorten(item, room)
             last_line = lines == 1 and not self.everything
-            follows = number + 1 < len(items)
-            if len(line) + len(item) + follows * (17 if last_line else 1) > self.width and number:
+            comma = ", " if number + 1 < len(items) else ""
+            ending = _ROOM_FOR_MORE if comma and last_line else len(comma.rstrip())
+            if number and len(line) + len(item) + ending > self.width:
                 if last_line:
-                    line += f"and {len(items) - number:,} more"
+                    line += and_more(len(items) - number)
                     break
                 yield line.rstrip()
                 line, lines = "  ", lines - 1
-            line += item + ", " * follows
+            line += item + comma
         if items:
             yield line
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from google.protobuf import descriptor_pb2
 
 from descodec.families.family import VARINT, Family, Usual
-from descodec.path import Key, Keyed, Name, Path
+from descodec.path import Key, Name, Path, keyed
 from descodec.reflect import runtime
 from descodec.reflect.plan import Plan
 from descodec.schema import Schema, load
@@ -85,5 +85,4 @@ def _first_values(message: Any, path: Path) -> Iterator[tuple[Path, str]]:
             yield path / Name("value") / Key(0) / Name("name"), first.name
     for field in ("file", "message_type", "nested_type", "enum_type"):
         for each in getattr(message, field, ()):
-            step = Keyed(((Path((Name("name"),)), each.name),))
-            yield from _first_values(each, path / Name(field) / step)
+            yield from _first_values(each, path / Name(field) / keyed(name=each.name))

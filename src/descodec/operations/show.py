@@ -23,7 +23,7 @@ from descodec.path import AnyDepth, AnyElement, Path
 from descodec.query.parts import Part, Stored
 from descodec.query.values import plain_json
 from descodec.reflect.plan import Plan
-from descodec.reports.outline import View, outline, overview
+from descodec.reports.outline import Presentation, outline, overview
 from descodec.tensors.tensor import Tensor
 
 _SCREEN = 36  # Lines.
@@ -45,7 +45,7 @@ def type_to_show(source: Input, has_schema: bool) -> Plan | None:
         return None
 
 
-def lines(source: Input, plan: Plan | None, path: Path, view: View) -> Iterator[str]:
+def lines(source: Input, plan: Plan | None, path: Path, view: Presentation) -> Iterator[str]:
     """For people: a summary, or an outline of each part at the path."""
     if path:
         yield from _outlines(Finder(source, plan, path), view)
@@ -117,11 +117,11 @@ def _is_plain_text(data: bytes) -> bool:
     return re.sub(r"\r?\n|\t", "", data.decode(errors="surrogateescape")).isprintable()
 
 
-def _record_lines(record: bytes, plan: Plan | None, number: int, view: View) -> list[str]:
+def _record_lines(record: bytes, plan: Plan | None, number: int, view: Presentation) -> list[str]:
     return [f"Record [{number}]", *overview(_message(record, plan, number), view, 15, "  ")]
 
 
-def _outlines(finder: Finder, view: View) -> Iterator[str]:
+def _outlines(finder: Finder, view: Presentation) -> Iterator[str]:
     parts = finder.find(view.reveals)
     first = list(islice(parts, 2))
     steps = finder.selector.bounds[0].path.steps

@@ -11,7 +11,7 @@ from descodec.families.family import require_valid
 from descodec.families.summaries import typed_row
 from descodec.inputs.reading import Input
 from descodec.path import Key, Path
-from descodec.tensors.statistics import Statistics, statistics_of
+from descodec.tensors.statistics import TensorStatistics, statistics_of
 from descodec.tensors.tensor import Tensor
 
 
@@ -80,7 +80,7 @@ def _messages_as_tensors(source: Input) -> Iterator[tuple[Path, Tensor]]:
         raise UsageError(cause, file=source.name, record=unread)
 
 
-def _row(name: str, tensor: Tensor, found: Statistics) -> Row:
+def _row(name: str, tensor: Tensor, found: TensorStatistics) -> Row:
     amounts = {"min": _amount(found.min), "max": _amount(found.max), "mean": _amount(found.mean)}
     counts = {"nan": found.nan, "inf": found.infinite}
     return {**typed_row(name, tensor.dtype.name, tensor.shape), **amounts, **counts}

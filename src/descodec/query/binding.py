@@ -71,7 +71,7 @@ class Root(NamedTuple):
     parts: Parts = _NONE
 
 
-class Place(NamedTuple):
+class PlaceType(NamedTuple):
     """A kind of place: one value of a field, or the `whole` of a list, a map or a catalog.
 
     With neither a field nor a catalog, it has no known type.
@@ -82,15 +82,19 @@ class Place(NamedTuple):
     catalog: Catalog | None = None
 
     @staticmethod
-    def of(part: Plan | Field | Catalog) -> "Place":
+    def of(part: Plan | Field | Catalog) -> "PlaceType":
         """That of a message which no field holds, of all of a field, or of a catalog."""
         if isinstance(part, Plan):
-            return Place(part.holder())
-        return Place(part, part.repeated) if isinstance(part, Field) else Place(None, True, part)
+            return PlaceType(part.holder())
+        return (
+            PlaceType(part, part.repeated)
+            if isinstance(part, Field)
+            else PlaceType(None, True, part)
+        )
 
     @property
-    def one(self) -> "Place":
-        return Place(self.field and element_of(self.field), False, self.catalog)
+    def one(self) -> "PlaceType":
+        return PlaceType(self.field and element_of(self.field), False, self.catalog)
 
     @property
     def plan(self) -> Plan | None:
@@ -106,10 +110,10 @@ class Bound(NamedTuple):
     """A bound path, and the place that each of its steps leads to."""
 
     path: Path
-    places: tuple[Place, ...]
-    end: Place
+    places: tuple[PlaceType, ...]
+    end: PlaceType
 
-    def then(self, step: Step, place: Place) -> "Bound":
+    def then(self, step: Step, place: PlaceType) -> "Bound":
         return Bound(self.path / step, (*self.places, place), place)
 
     def hops(self, plan: Plan | None) -> list[Hop]:
@@ -177,7 +181,7 @@ class _Binder:
             if isinstance(part, Catalog):
                 self.parts |= part.parts
                 self.owners |= dict.fromkeys(part.parts, name)
-        self.start = Bound(Path(), (), Place(root.plan and root.plan.holder(), root.stream))
+        self.start = Bound(Path(), (), PlaceType(root.plan and root.plan.holder(), root.stream))
 
     def bind(self, path: Path) -> list[Bound]:
         bounds = [self.start]
@@ -203,14 +207,14 @@ class _Binder:
         if place.whole:
             return self.follow(bound.then(AnyElement(), place.one), step)
         if bound is self.start and isinstance(step, Name) and step.name in self.root.parts:
-            return [bound.then(step, Place.of(self.parts[step.name]))]
+            return [bound.then(step, PlaceType.of(self.parts[step.name]))]
         if bound is self.start and isinstance(step, Name) and step.name in self.owners:
             return self.follow_all(self.follow(bound, Name(self.owners[step.name])), step)
         if found := self.member(bound, step):
             return found
         if inner := [plan for plan in self.inner_types(place, step) if field_at(plan, step)]:
             return self.follow_all(
-                [bound.then(Qualified(p.name), Place.of(p)) for p in inner], step
+                [bound.then(Qualified(p.name), PlaceType.of(p)) for p in inner], step
             )
         top = place.plan if place == self.start.end.one else None
         if top and isinstance(step, Name) and (paths := feature_paths(top, step.name)):
@@ -221,7 +225,7 @@ class _Binder:
         """Takes the step after `**`, from every place that has it."""
         for bound in {b.path: b for b in bounds if _is_any(b.end)}.values():
             inner = self.inner_types(bound.end, step)  # Any type at all can be inside an Any.
-            bounds = [*bounds, *(bound._replace(end=Place.of(plan)) for plan in inner)]
+            bounds = [*bounds, *(bound._replace(end=PlaceType.of(plan)) for plan in inner)]
         found: list[Bound] = []
         for bound in bounds:
             if isinstance(step, Key | Keyed | AnyElement):
@@ -242,22 +246,22 @@ class _Binder:
         """Takes a step to a field, an attribute or the message inside, if there is one."""
         place, plan, catalog = bound.end, bound.end.plan, bound.end.catalog
         if plan is not None and (field := field_at(plan, step)) is not None:
-            return [bound.then(field.step, Place.of(field))]
+            return [bound.then(field.step, PlaceType.of(field))]
         if isinstance(step, Qualified):
             inner = [each for each in self.inner_types(place, step) if each.name == step.name]
-            return [bound.then(step, Place.of(each)) for each in inner[:1]]
-        is_untyped = place == Place(None) and not self.root.parts
+            return [bound.then(step, PlaceType.of(each)) for each in inner[:1]]
+        is_untyped = place == PlaceType(None) and not self.root.parts
         if isinstance(step, UnknownField) and (plan is not None or is_untyped):
-            return [bound.then(step, Place(None))]
+            return [bound.then(step, PlaceType(None))]
         if (
             isinstance(step, Name)
             and catalog
             and step.name in (*catalog.attributes, *catalog.parts)
         ):
-            return [bound.then(step, Place.of(catalog.parts.get(step.name, BYTES)))]
+            return [bound.then(step, PlaceType.of(catalog.parts.get(step.name, BYTES)))]
         return []
 
-    def inner_types(self, place: Place, step: Step | None = None) -> list[Plan]:
+    def inner_types(self, place: PlaceType, step: Step | None = None) -> list[Plan]:
         """The types that a place can hold serialized. For an Any, those that `step` speaks of."""
         if place.field is None:
             return list(dict.fromkeys(place.catalog.messages.values())) if place.catalog else []
@@ -291,22 +295,22 @@ class _Binder:
             raise UsageError("the records of a stream cannot be counted from its end")
         return [step]
 
-    def reachable(self, bound: Bound) -> list[Place]:
+    def reachable(self, bound: Bound) -> list[PlaceType]:
         """A place and all below it, short of the contents of an Any."""
-        found = [bound.end, *map(Place.of, self.parts.values() if bound is self.start else ())]
+        found = [bound.end, *map(PlaceType.of, self.parts.values() if bound is self.start else ())]
         entered: set[Plan] = set()
         for place in found:
             plan = place.plan
             if place.whole:
                 found.append(place.one)
             elif plan is None:
-                found += map(Place.of, self.inner_types(place))
+                found += map(PlaceType.of, self.inner_types(place))
             elif plan not in entered:
                 entered.add(plan)
-                found += map(Place.of, plan.all_fields())
+                found += map(PlaceType.of, plan.all_fields())
         return found
 
-    def why_not(self, place: Place, step: Step) -> str:
+    def why_not(self, place: PlaceType, step: Step) -> str:
         name = step.alone
         if _is_any(place):
             if isinstance(step, Qualified):
@@ -325,7 +329,7 @@ class _Binder:
         return f"{name} is not a field's number, such as #1, and the type here is not known"
 
 
-def _is_any(place: Place) -> bool:
+def _is_any(place: PlaceType) -> bool:
     return place.plan is not None and place.plan.shape == kinds.ANY
 
 
@@ -336,7 +340,7 @@ def _collections_in(start: Bound) -> list[Bound]:
     for bound in found:
         if (plan := bound.end.plan) is not None and plan not in entered:
             entered.add(plan)
-            found += [bound.then(f.step, Place.of(f)) for f in wrapped_fields(plan)]
+            found += [bound.then(f.step, PlaceType.of(f)) for f in wrapped_fields(plan)]
     return [bound for bound in found if bound.end.whole]
 
 

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from descodec.convert.arrow.examples.columns import ExampleTabulator, is_feature
-from descodec.convert.arrow.tabulator import Pick, Step, Tabulator
+from descodec.convert.arrow.tabulator import ColumnStep, Pick, Tabulator
 from descodec.path import AnyElement, Key, Keyed
 from descodec.query.binding import Bound, Root, paths_of
 from descodec.query.records import Query, Selection, column_name
@@ -34,9 +34,9 @@ def _picks(root: Root, select: Selection) -> list[Pick]:
     return picks
 
 
-def _steps(bound: Bound) -> list[Step]:
+def _steps(bound: Bound) -> list[ColumnStep]:
     """The steps of a path, as far as they go by fields and elements."""
-    steps: list[Step] = []
+    steps: list[ColumnStep] = []
     for step, place in zip(bound.path.steps, bound.places, strict=True):
         if place.field and step == place.field.step:
             steps.append(place.field)
@@ -47,6 +47,6 @@ def _steps(bound: Bound) -> list[Step]:
     return steps
 
 
-def _common_start(routes: list[list[Step]]) -> list[Step]:
+def _common_start(routes: list[list[ColumnStep]]) -> list[ColumnStep]:
     shared = takewhile(lambda steps: len(set(steps)) == 1, zip(*routes, strict=False))
     return [steps[0] for steps in shared]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from descodec.display.words import suggestion
-from descodec.path import Name, Qualified, Step
+from descodec.path import Key, Name, Qualified, Step
 from descodec.reflect import kinds
 from descodec.reflect.plan import Field, Plan, Plans
 
@@ -18,6 +18,14 @@ def field_at(plan: Plan, step: Step) -> Field | None:
     if isinstance(step, Name):
         return plan.by_name.get(step.name)
     return plan.named(f"[{step.name}]") if isinstance(step, Qualified) else None
+
+
+def step_to(mark: Any) -> Step:
+    """The step for a field, an index or a map's key. A step stands for itself."""
+    if isinstance(mark, Field):
+        return mark.step
+    step: Step = Key(mark) if isinstance(mark, (int, str, bytes)) else mark
+    return step
 
 
 def element_of(field: Field) -> Field:

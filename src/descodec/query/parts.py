@@ -6,8 +6,8 @@ from typing import Any, Final, NamedTuple, final
 from descodec import wire
 from descodec.convert.shallow import sorted_keys, split
 from descodec.errors import DecodeError
-from descodec.path import Key, Path, Qualified, Step, UnknownField
-from descodec.query.fields import Embedded, element_of, embedded_type
+from descodec.path import Path, Qualified, Step, UnknownField
+from descodec.query.fields import Embedded, element_of, embedded_type, step_to
 from descodec.query.lookup import field_value
 from descodec.query.values import FieldValue, plain_json, styled_message
 from descodec.reflect import kinds, runtime
@@ -77,10 +77,7 @@ class Part:
 
     @property
     def step(self) -> Step:
-        mark = self.mark
-        if isinstance(mark, Field):
-            return mark.step
-        return Key(mark) if isinstance(mark, (int, str, bytes)) else mark
+        return step_to(self.mark)
 
     @property
     def path(self) -> Path:
@@ -139,9 +136,8 @@ class Part:
         if not isinstance(self.value, bytes) or self.depth >= MAX_DEPTH:
             return None
         if self.plan is None and self.parent is not None and self.parent.is_any:
-            return (
-                self.parent.inside()
-            )  # This is its `value`, whose secrets only its type can tell.
+            # This is its `value`, whose secrets only its type can tell.
+            return self.parent.inside()
         inner = self.packed()
         if inner is not None and inner.plan is not None:
             try:

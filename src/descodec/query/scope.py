@@ -8,7 +8,7 @@ from typing import Final, final
 
 from descodec.errors import UsageError
 from descodec.path import AnyDepth, AnyElement, Key, Keyed, Path, Qualified, Step, UnknownField
-from descodec.query.binding import Bound, Place, Root, bind, bind_key, paths_of, try_each
+from descodec.query.binding import Bound, PlaceType, Root, bind, bind_key, paths_of, try_each
 from descodec.query.lookup import lookup_of
 from descodec.reflect import kinds
 from descodec.reflect.lookup import Lookup
@@ -199,7 +199,7 @@ def _check(rule: Rule, bounds: list[Bound]) -> None:
         _check_key(ends, rule.key)
 
 
-def _check_key(ends: list[Place], key: tuple[Path, ...]) -> None:
+def _check_key(ends: list[PlaceType], key: tuple[Path, ...]) -> None:
     """The key must fit one of the lists that the rule names."""
     lists = [end.one for end in ends if end.whole and end.field and not end.field.is_map]
     plans = filter(None, [place.plan for place in lists])

@@ -8,7 +8,7 @@ from descodec.display.summary import Row, Shown, Summary, fact, summary_lines, t
 from descodec.display.text import REDACTED
 from descodec.display.words import counted
 from descodec.statistics.columns import Column, Statistics, percent
-from descodec.statistics.sketches import Numbers
+from descodec.statistics.sketches import NumberSketch
 
 _QUANTILES = {"5%": 0.05, "25%": 0.25, "50%": 0.5, "75%": 0.75, "95%": 0.95}
 _COMMONEST = 10
@@ -37,7 +37,7 @@ def _column_data(column: Column) -> dict[str, Any]:
     return data
 
 
-def _numbers_data(numbers: Numbers) -> dict[str, Any]:
+def _numbers_data(numbers: NumberSketch) -> dict[str, Any]:
     quantiles = dict(zip(_QUANTILES, numbers.quantiles(list(_QUANTILES.values())), strict=True))
     return {"min": numbers.low, "mean": numbers.mean, "quantiles": quantiles, "max": numbers.high}
 
@@ -89,7 +89,7 @@ def _overview(column: Column, is_open: bool) -> Row:
     return row
 
 
-def _range(numbers: Numbers, unit: str) -> str:
+def _range(numbers: NumberSketch, unit: str) -> str:
     most = counted(int(numbers.high), unit)
     return most if numbers.low == numbers.high else f"{numbers.low:,} to {most}"
 

@@ -19,7 +19,7 @@ from descodec.tensors.tensor import Tensor
 _NO_LIMIT = sys.maxsize
 
 
-class View(NamedTuple):
+class Presentation(NamedTuple):
     """How a person wants to see things."""
 
     layout: Layout
@@ -27,7 +27,7 @@ class View(NamedTuple):
     reveals: bool = False  # The values of `debug_redact` fields.
 
 
-def outline(part: Part, view: View, labelled: bool = False) -> Iterator[str]:
+def outline(part: Part, view: Presentation, labelled: bool = False) -> Iterator[str]:
     """Yields all of a part, but only the ends of large tensors and the start of long values."""
     if view.layout.everything:
         limits = _Outline(view)
@@ -38,7 +38,7 @@ def outline(part: Part, view: View, labelled: bool = False) -> Iterator[str]:
     return limits.lines(part, 0 if labelled else len(part.path.steps), "", 0)
 
 
-def overview(part: Part, view: View, height: int, indent: str = "") -> list[str]:
+def overview(part: Part, view: Presentation, height: int, indent: str = "") -> list[str]:
     """Returns the fullest outline that has at most `height` lines."""
     start = len(part.path.steps)
     if view.layout.everything:
@@ -54,7 +54,7 @@ def overview(part: Part, view: View, height: int, indent: str = "") -> list[str]
 
 
 class _Outline(NamedTuple):
-    view: View
+    view: Presentation
     depth: int = _NO_LIMIT  # Of indentation. Messages below it are folded.
     elements: int = _NO_LIMIT  # Of a list or map of messages.
     length: int = _NO_LIMIT  # Of a string.

@@ -19,7 +19,7 @@ from descodec.query.records import column_name
 from descodec.reflect import kinds
 from descodec.reflect.features import has_features
 from descodec.reflect.plan import Field, Plan
-from descodec.statistics.sketches import Categories, Floats, Numbers
+from descodec.statistics.sketches import Categories, Floats, NumberSketch
 
 Owners = NDArray[np.int64]  # For each value, the index of its record in the batch.
 
@@ -58,14 +58,14 @@ class Column:
         self.is_opaque = False  # Its values are wire bytes, which may hold redacted fields.
         self.present = Size()
         self.empty = 0  # Lists with no elements or, if it is no list, strings with no bytes.
-        self.lengths = Numbers()  # Of lists.
+        self.lengths = NumberSketch()  # Of lists.
         self.values = Size()
         self.kinds: Counter[str] = Counter()  # How many values are of each.
         self.first_places: dict[str, str] = {}  # The record in which each kind first came.
-        self.numbers = Numbers()  # Times are in seconds.
+        self.numbers = NumberSketch()  # Times are in seconds.
         self.nans = 0
         self.strings = Categories()  # Bytes, enums and bools too.
-        self.sizes = Numbers()  # Of strings, in bytes.
+        self.sizes = NumberSketch()  # Of strings, in bytes.
         self.slots = self.holder.values  # The records, or the messages that have this field.
 
     @property

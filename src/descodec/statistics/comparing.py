@@ -11,7 +11,7 @@ from descodec.path import Path
 from descodec.statistics.columns import Column, Size, Statistics, percent, spell_number
 from descodec.statistics.distances import Distance, between_numbers, total_variation
 from descodec.statistics.histograms import histograms
-from descodec.statistics.sketches import Numbers, shown
+from descodec.statistics.sketches import NumberSketch, shown
 
 THRESHOLD = 0.01
 FALSE_ALARMS = 0.001  # The chance of any finding at all, between two samples of one distribution.
@@ -125,7 +125,7 @@ def _share(what: str, old: int, new: int, a: Size, b: Size) -> Iterator[_Test]:
 
 
 def _spread(
-    what: str, old: Numbers, new: Numbers, a: Size, b: Size, spell: Callable[[float], str]
+    what: str, old: NumberSketch, new: NumberSketch, a: Size, b: Size, spell: Callable[[float], str]
 ) -> Iterator[_Test]:
     if not (old.count and new.count):
         return
@@ -144,7 +144,7 @@ def _movement(old: dict[str, float], new: dict[str, float], spell: Callable[[flo
     return ""
 
 
-def _landmarks(numbers: Numbers) -> dict[str, float]:
+def _landmarks(numbers: NumberSketch) -> dict[str, float]:
     median, low, high = numbers.quantiles([0.5, 0.05, 0.95])
     return {"median": median, "mean": numbers.mean, "5%": low, "95%": high}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from descodec.statistics.sketches import Floats, Numbers
+from descodec.statistics.sketches import Floats, NumberSketch
 
 _LEAST_EXPECTED = 5  # In a cell of a table, for the chi-squared approximation to hold.
 
@@ -19,7 +19,7 @@ class Distance(NamedTuple):
     chance: float
 
 
-def between_numbers(a: Numbers, b: Numbers, size_a: float, size_b: float) -> Distance:
+def between_numbers(a: NumberSketch, b: NumberSketch, size_a: float, size_b: float) -> Distance:
     """The greatest gap between two distribution functions. The sizes are the samples' effective.
 
     The usual test of that gap is blunt at the tails, where a rare label lies. So numbers that take

@@ -8,7 +8,7 @@ import numpy as np
 
 from descodec.diffing.reporting.figures import Histograms
 from descodec.statistics.columns import Column
-from descodec.statistics.sketches import Categories, Numbers, shown
+from descodec.statistics.sketches import Categories, NumberSketch, shown
 
 BINS = 20
 
@@ -38,7 +38,7 @@ def _presence(column: Column) -> list[float]:
     return [count / max(column.slots.count, 1) for count in (column.present.count, column.missing)]
 
 
-def _numbers(sides: list[Numbers], spell: Callable[[float], str]) -> Bins:
+def _numbers(sides: list[NumberSketch], spell: Callable[[float], str]) -> Bins:
     """A bin for each value if there are few. If not, the outer bins take in the outliers."""
     values = np.union1d(*(side.weighted()[0] for side in sides))
     if len(values) <= BINS:

@@ -22,7 +22,7 @@ _BUCKETS = 1_024
 _LONG = 100  # A longer string is known by this many of its bytes, and a checksum of it all.
 
 
-class Numbers:
+class NumberSketch:
     """`count`, `low`, `high` and `mean` are exact. The mean leaves out infinities.
 
     The rest comes from a sketch, as in Karnin, Lang and Liberty's: a value at level `n` stands for

@@ -11,7 +11,7 @@ from descodec.tensors.tensor import Tensor
 
 
 @dataclass
-class Statistics:
+class TensorStatistics:
     """The first three are of the finite elements, and None if those have no order or are none."""
 
     min: Any = None
@@ -22,8 +22,8 @@ class Statistics:
     first_not_finite: int | None = None  # Its place in row-major order.
 
 
-def statistics_of(tensor: Tensor) -> Statistics:
-    found = Statistics()
+def statistics_of(tensor: Tensor) -> TensorStatistics:
+    found = TensorStatistics()
     position = finite_count = 0
     for chunk in tensor.chunks():
         size = len(chunk)
@@ -39,7 +39,7 @@ def statistics_of(tensor: Tensor) -> Statistics:
     return found
 
 
-def _finite_part(values: Array, repeats: int, position: int, found: Statistics) -> Array:
+def _finite_part(values: Array, repeats: int, position: int, found: TensorStatistics) -> Array:
     """Counts the other elements, and leaves them out."""
     is_finite = np.isfinite(values)
     if is_finite.all():
@@ -53,7 +53,7 @@ def _finite_part(values: Array, repeats: int, position: int, found: Statistics) 
     return finite
 
 
-def _widen(found: Statistics, values: Array, share: float) -> None:
+def _widen(found: TensorStatistics, values: Array, share: float) -> None:
     """Takes in values that are this share of all so far."""
     low, high = plain_element(values.min()), plain_element(values.max())
     found.min = low if found.min is None else min(found.min, low)

@@ -56,9 +56,8 @@ def text_specials(word: i64) -> i64:
 
 def before_flag(flags: i64) -> i64:
     """How many bytes come before the first flag: 8 if there is none."""
-    return (
-        unflagged(flags) & ONES
-    ) * ONES >> 56 & 0xF  # The product's last byte is the sum of all.
+    ones = unflagged(flags) & ONES
+    return ones * ONES >> 56 & 0xF  # The product's last byte is the sum of all.
 
 
 def unflagged(flags: i64) -> i64:

@@ -214,7 +214,7 @@ def test_slices_must_tile_their_tensor(tmp_path, copies, cause):
 @pytest.mark.parametrize(
     ("stored", "cause"),
     [
-        (varint(2**31) + b"\0a\1", "claims more bytes"),
+        (varint(2**31) + b"\0a\1", "Snappy data is damaged"),
         (b"\5\xff\1", "damaged"),
         (block([]) + b"\7", "unknown method"),
         (b"\xff\xff\xff\xff\0", "restart points"),

@@ -40,7 +40,7 @@ _NUMBERS = {
 _Routes = Sequence[Sequence[Field]]  # The way down to each selected part. No field means the whole.
 
 
-class Layout:
+class ColumnLayout:
     """The empty columns for the parts at the ends of `routes`, laid out from the top down.
 
     In records that are `cut_down`, a field that is not there may have had any value, so it is null.

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from descodec.convert.arrow.arrays import as_structs, elements_of, lengths_of, with_elements
 from descodec.convert.arrow.buffers import Group
-from descodec.convert.arrow.columns import MAX_COLUMNS, Layout, member_arrays
+from descodec.convert.arrow.columns import MAX_COLUMNS, ColumnLayout, member_arrays
 from descodec.convert.arrow.filler import fill
 from descodec.convert.arrow.widening import table_of
 from descodec.convert.scalar_reader import Irregular
@@ -24,7 +24,7 @@ _MAX_CELLS = 4_000_000
 _BYTES_PER_COLUMN = 1 << 14
 _LEAST_BYTES, _MOST_BYTES = 1 << 20, 16 << 20
 
-Step = Field | Key | AnyElement
+ColumnStep = Field | Key | AnyElement
 
 
 class Pick(NamedTuple):
@@ -32,7 +32,7 @@ class Pick(NamedTuple):
 
     name: str
     paths: Sequence[Path]  # What was asked for, bound to the type.
-    steps: Sequence[Step]
+    steps: Sequence[ColumnStep]
     narrow: Callable[[bytes], bytes] | None = None
 
 
@@ -92,7 +92,7 @@ class Tabulator:
         routes = [[step for step in pick.steps if isinstance(step, Field)] for pick in picks]
         # Whether some steps end at something that only holds what was asked for.
         cut_down = any(len(path.steps) > len(pick.steps) for pick in picks for path in pick.paths)
-        layout = Layout(self.plan, routes or [[]], cut_down)
+        layout = ColumnLayout(self.plan, routes or [[]], cut_down)
         self.width = max(layout.width, 1)
         fill(layout.root, group, normalized)
         fields = member_arrays(layout.root)
@@ -102,7 +102,7 @@ class Tabulator:
         return {pick.name: _picked(messages, pick.steps) for pick in picks}
 
 
-def _picked(array: pa.Array, steps: Sequence[Step]) -> pa.Array:
+def _picked(array: pa.Array, steps: Sequence[ColumnStep]) -> pa.Array:
     """What the steps lead to from each value: null if nothing, and a list for each `[*]`."""
     if not steps:
         return array

@@ -19,14 +19,14 @@ from descodec.reflect.plan import Enum, Field, Plan, Plans
 
 FIRST_NUMBER = 500_000_000
 
-Types = tuple[Plan | None, Plan | None]  # A type of A and one of B. A part of one side has one.
-Fields = tuple[Field | None, Field | None]
+TypePair = tuple[Plan | None, Plan | None]  # A type of A and one of B. A part of one side has one.
+FieldPair = tuple[Field | None, Field | None]
 
 
 class Member:
     """A field of a merged type."""
 
-    def __init__(self, name: str, fields: Fields) -> None:
+    def __init__(self, name: str, fields: FieldPair) -> None:
         self.name = name
         self.fields = fields
         self.present = [field for field in fields if field is not None]
@@ -44,8 +44,8 @@ class Merged:
 
     def __init__(self, a: Plan, b: Plan) -> None:
         self.sides = a.plans, b.plans
-        self.names: dict[Types, str] = {}
-        self.members: dict[Types, list[Member]] = {}
+        self.names: dict[TypePair, str] = {}
+        self.members: dict[TypePair, list[Member]] = {}
         self.notes: list[str] = []
         self._file = pb.FileDescriptorProto(
             name="merged", syntax="editions", edition=pb.EDITION_2023
@@ -53,7 +53,7 @@ class Merged:
         self._file.options.features.utf8_validation = pb.FeatureSet.NONE
         self._file.options.features.json_format = pb.FeatureSet.LEGACY_BEST_EFFORT
         self._messages: dict[str, pb.DescriptorProto] = {}
-        self._waiting: deque[tuple[Types, bool]] = deque()
+        self._waiting: deque[tuple[TypePair, bool]] = deque()
         self._name_of((a, b))
         self._add_waiting()
         notes = list(self.notes)  # Of the types that an Any could hold, most are of no interest.
@@ -69,13 +69,13 @@ class Merged:
             raise SchemaError(f"the two schemas cannot be matched by name: {error}") from None
         self._plans = Plans(pool)
 
-    def plan(self, types: Types) -> Plan:
+    def plan(self, types: TypePair) -> Plan:
         return self._plans.of(self._plans.pool.FindMessageTypeByName(self.names[types]))
 
-    def types_named(self, name: str) -> Types:
+    def types_named(self, name: str) -> TypePair:
         return self.sides[0].find(name), self.sides[1].find(name)
 
-    def _name_of(self, types: Types) -> str:
+    def _name_of(self, types: TypePair) -> str:
         """Two types of one name keep it, which lets an Any find them."""
         plan = types[0] or types[1]
         if plan is not None and types not in self.names:
@@ -103,7 +103,7 @@ class Merged:
                 field = message.field.add(name=member.name, number=number)
                 self._declare(field, member, self.names[types])
 
-    def _match(self, types: Types) -> list[Member]:
+    def _match(self, types: TypePair) -> list[Member]:
         ours, theirs = ({f.name: f for f in plan.all_fields()} if plan else {} for plan in types)
         members, taken = [], {*ours, *theirs}
         for name in ours | theirs:
@@ -139,7 +139,7 @@ class Merged:
             inner = entry.field.add(name=part, number=place + 1, label=proto.LABEL_OPTIONAL)
             self._set_type(inner, [field.message.fields[place] for field in present], member.held)
 
-    def _set_type(self, proto: Any, fields: list[Field], held: Types) -> None:
+    def _set_type(self, proto: Any, fields: list[Field], held: TypePair) -> None:
         if fields[0].is_message:
             proto.type, proto.type_name = kinds.MESSAGE, f".{self._name_of(held)}"
         elif enums := [field.enum for field in fields if field.enum is not None]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from descodec.convert.shallow import join, split
-from descodec.diffing.by_name.merging import FIRST_NUMBER, Merged, Types
+from descodec.diffing.by_name.merging import FIRST_NUMBER, Merged, TypePair
 from descodec.diffing.scan import checked
 from descodec.errors import DecodeError, LimitError
 from descodec.query.fields import element_of
@@ -24,7 +24,7 @@ class Translator:
         self.merged = merged
         self.side = side
 
-    def message(self, types: Types, data: bytes, depth: int = 0) -> bytes:
+    def message(self, types: TypePair, data: bytes, depth: int = 0) -> bytes:
         """Takes bytes that `scan.checked` has passed."""
         if depth > MAX_DEPTH:
             raise too_deep()
@@ -54,7 +54,7 @@ class Translator:
                 raise _too_high(source.name, number)
         return join(target, result) + unknown
 
-    def _field(self, field: Field, to: Field, held: Types, value: Any, depth: int) -> Any:
+    def _field(self, field: Field, to: Field, held: TypePair, value: Any, depth: int) -> Any:
         one, to_one = element_of(field), element_of(to)
         if not one.is_message and one.enum is None:
             return value
@@ -64,7 +64,7 @@ class Translator:
             return [self._value(one, to_one, held, item, depth) for item in value]
         return self._value(one, to_one, held, value, depth)
 
-    def _value(self, field: Field, to: Field, held: Types, value: Any, depth: int) -> Any:
+    def _value(self, field: Field, to: Field, held: TypePair, value: Any, depth: int) -> Any:
         if field.enum is None or to.enum is None:
             return self.message(held, value, depth + 1)
         if value in field.enum.names:

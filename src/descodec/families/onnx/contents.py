@@ -11,7 +11,7 @@ from descodec.errors import Problem
 from descodec.families.family import Contents
 from descodec.families.onnx import MODEL
 from descodec.families.onnx.dtypes import element_of
-from descodec.families.onnx.model import Held, Model, domain_of, op_name, open_model
+from descodec.families.onnx.model import GraphTensor, Model, domain_of, op_name, open_model
 from descodec.families.parts import ModelParts, tensor_part
 from descodec.families.summaries import op_counts, tensor_table, typed_row
 from descodec.files.writing import protect
@@ -81,7 +81,7 @@ class ModelContents(Contents):
             yield tensor_table("Constants", constants, limit, "constants")
 
 
-def _largest_first(tensors: list[Held]) -> list[Tensor]:
+def _largest_first(tensors: list[GraphTensor]) -> list[Tensor]:
     return sorted([held.tensor for held in tensors], key=lambda tensor: -(tensor.nbytes or 0))
 
 

@@ -11,9 +11,9 @@ from descodec.errors import DecodeError
 from descodec.families.family import Opened, message_of
 from descodec.families.onnx import MODEL, TENSOR
 from descodec.families.onnx.storage import Storage, is_model_file, mapped
-from descodec.families.onnx.tensors import Dense, Sparse, Stored
+from descodec.families.onnx.tensors import Dense, Sparse, TensorData
 from descodec.files.locations import blame
-from descodec.path import Key, Keyed, Name, Path, Step
+from descodec.path import Key, Keyed, Name, Path, Step, keyed
 from descodec.reflect import runtime
 from descodec.schema import bundled
 from descodec.tensors.tensor import Tensor
@@ -53,11 +53,11 @@ class Slot(NamedTuple):
         return self._replace(node=partners[self.node]) if self.node in partners else None
 
 
-class Held(NamedTuple):
+class GraphTensor(NamedTuple):
     """One of a model's tensors."""
 
     name: str  # Unique in the model.
-    stored: Stored
+    stored: TensorData
     value: str  # What its graph calls it: it is an initializer or a Constant's output. Or "".
     slot: Slot | None  # None for an initializer.
     route: Route
@@ -83,7 +83,7 @@ class Body:
         self.is_function = proto.DESCRIPTOR.name == "FunctionProto"
         self.nodes: list[Any] = list(proto.node)
         self.subgraphs: list[Body] = []
-        self.tensors: list[Held] = []
+        self.tensors: list[GraphTensor] = []
 
     @property
     def path(self) -> Path:
@@ -222,7 +222,7 @@ class Model:
                     self._hold(body, kind(part, self._storage), output, slot, way)
 
     def _hold(
-        self, body: Body, stored: Stored, value: str, slot: Slot | None, route: Route
+        self, body: Body, stored: TensorData, value: str, slot: Slot | None, route: Route
     ) -> None:
         name = value
         if slot and not value:
@@ -230,7 +230,7 @@ class Model:
             name = f"{next(filter(None, owners), '')}/{slot.attribute}"
         name = unused(str(name), self._tensor_names)
         self._tensor_names.add(name)
-        body.tensors.append(Held(name, stored, value, slot, route))
+        body.tensors.append(GraphTensor(name, stored, value, slot, route))
 
 
 def open_model(source: Opened) -> Model:
@@ -254,10 +254,6 @@ def model_from(data: bytes, file: str | None, name: str) -> Model:
 
 def _parse(data: bytes) -> Any:
     return runtime.parse(bundled("onnx")[MODEL].plan, data)
-
-
-def keyed(**fields: str) -> Keyed:
-    return Keyed(tuple([(Path((Name(name),)), value) for name, value in fields.items()]))
 
 
 def _function_path(function: Any) -> Path:

@@ -79,7 +79,7 @@ class Dense:
         """The first bytes, which tell most tensors apart."""
         return self._packed[0].head(256)
 
-    def is_copy_of(self, other: "Stored") -> bool:
+    def is_copy_of(self, other: "TensorData") -> bool:
         """A quick test, without NumPy. Tensors that fail it may still have equal values."""
         if type(other) is not Dense or (self.element, self.shape) != (other.element, other.shape):
             return False
@@ -178,7 +178,7 @@ class Sparse:
     def head(self) -> bytes:
         return self.values.head()
 
-    def is_copy_of(self, other: "Stored") -> bool:
+    def is_copy_of(self, other: "TensorData") -> bool:
         if type(other) is not Sparse or self.shape != other.shape:
             return False
         return self.values.is_copy_of(other.values) and self.indices.is_copy_of(other.indices)
@@ -202,10 +202,10 @@ class Sparse:
         return _flat_positions(self.indices.tensor("").read(), len(values), shape), values
 
 
-Stored = Dense | Sparse
+TensorData = Dense | Sparse
 
 
-def problems_in(stored: Stored, path: Path) -> list[Problem]:
+def problems_in(stored: TensorData, path: Path) -> list[Problem]:
     try:
         stored.check()
     except Error as error:

@@ -9,9 +9,9 @@ from descodec.display.text import printable, spell
 from descodec.display.words import counted, suggestion
 from descodec.errors import Error, Problem
 from descodec.families.onnx.dtypes import ELEMENTS
-from descodec.families.onnx.model import Body, Model, domain_of, keyed
+from descodec.families.onnx.model import Body, Model, domain_of
 from descodec.families.onnx.operators import ATTRIBUTE_FIELDS, Operator, knows, operator
-from descodec.path import Key, Name, Path
+from descodec.path import Key, Name, Path, keyed
 from descodec.tensors.tensor import tensor_path
 
 # Ops that were never standard, which onnx lets pass.

@@ -26,7 +26,7 @@ from descodec.tensors.tensor import Signature, Tensor, Tensors
 _WHOLE_MODELS = ("tensorflow.GraphDef", "tensorflow.MetaGraphDef", "tensorflow.SavedModel")
 
 
-class Model(Contents):
+class ModelContents(Contents):
     @property
     def _type(self) -> str:
         return self.source.codec.name if self.source.found.has_messages else CHECKPOINT

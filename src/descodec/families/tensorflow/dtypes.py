@@ -9,11 +9,7 @@ from descodec.families.tensorflow.bundled import schema
 from descodec.tensors.dtypes import DType, Shape, checked_shape, spell_shape
 from descodec.wire import Cursor
 
-_RENAMED = {
-    "DT_FLOAT": "float32",
-    "DT_DOUBLE": "float64",
-    "DT_HALF": "float16",
-}  # To NumPy's names.
+_NUMPY_NAMES = {"DT_FLOAT": "float32", "DT_DOUBLE": "float64", "DT_HALF": "float16"}
 
 
 @cache
@@ -23,7 +19,7 @@ def dtype_of(number: int) -> DType:
     if not number or number not in values:
         raise DecodeError(f"its dtype, number {number}, is unknown")
     symbol = values[number].name.removesuffix("_REF")
-    name = _RENAMED.get(symbol) or symbol.removeprefix("DT_").lower()
+    name = _NUMPY_NAMES.get(symbol) or symbol.removeprefix("DT_").lower()
     bits = re.search(r"\d+", name)
     return DType(name, (int(bits[0]) + 7) // 8 if bits else 1 if name == "bool" else 0, symbol)
 

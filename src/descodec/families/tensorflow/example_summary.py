@@ -13,7 +13,7 @@ from descodec.families.tensorflow.bundled import parse
 from descodec.reflect.features import has_features
 
 
-class Records(Contents):
+class StreamContents(Contents):
     """Any stream but one of events."""
 
     def summary(self, everything: bool) -> Summary | None:

@@ -44,12 +44,12 @@ class TensorFlow(Family):
 
             return Events(source)
         if source.is_stream:
-            from descodec.families.tensorflow.example_summary import Records
+            from descodec.families.tensorflow.example_summary import StreamContents
 
-            return Records(source)
-        from descodec.families.tensorflow.contents import Model
+            return StreamContents(source)
+        from descodec.families.tensorflow.contents import ModelContents
 
-        return Model(source)
+        return ModelContents(source)
 
     def short_form(self, plan: Plan, data: bytes) -> "Tensor | str | None":
         if plan.name == "tensorflow.TensorProto":

@@ -4,15 +4,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from descodec.families.tensorflow.bundled import parse
-from descodec.path import Key, Keyed, Name, Path, Step
+from descodec.path import Key, Keyed, Name, Path, Step, keyed
 
-_NAME = Path.parse("name")
 _FUNCTION_NAME = Path.parse("signature.name")
 FUNCTIONS = Path.parse("library.function")
-
-
-def node_step(name: str) -> Keyed:
-    return Keyed(((_NAME, name),))
 
 
 def function_path(name: str) -> Path:
@@ -114,4 +109,4 @@ def constants_of(nodes: Any) -> Iterator[tuple[str, Any]]:
 def constant_path(function: str | None, name: str) -> Path:
     """From its GraphDef."""
     nodes = Path.parse("node") if function is None else function_path(function) / Name("node_def")
-    return nodes / node_step(name) / Path.parse('attr["value"].tensor')
+    return nodes / keyed(name=name) / Path.parse('attr["value"].tensor')

@@ -16,12 +16,11 @@ from descodec.families.tensorflow.graphs import (
     function_path,
     graphs_in,
     node_lists,
-    node_step,
     source_of,
     tensor_names,
 )
 from descodec.families.tensorflow.object_graphs import OBJECTS, objects_of
-from descodec.path import Key, Name, Path
+from descodec.path import Key, Name, Path, keyed
 from descodec.tensors.dtypes import Shape, spell_shape
 from descodec.tensors.tensor import Tensors, tensor_path
 
@@ -73,16 +72,16 @@ def _node_problems(
     uses = Counter(node.name for node in nodes)
     for name, count in uses.items():
         if count > 1:
-            yield Problem(path / node_step(name), f"{count:,} nodes have this name")
+            yield Problem(path / keyed(name=name), f"{count:,} nodes have this name")
     names = {*uses, *arguments}
     for node in nodes:
         for slot, reference in enumerate(node.input):
             if source_of(reference) not in names:
-                yield _no_node(path / node_step(node.name) / Name("input") / Key(slot), reference)
+                yield _no_node(path / keyed(name=node.name) / Name("input") / Key(slot), reference)
         for name in [node.op] if node.op.startswith(_TRACED) else called_by(node):
             # A gradient may be taken of an op as well.
             if name not in functions and node.op != "SymbolicGradient":
-                yield _no_function(path / node_step(node.name), name)
+                yield _no_function(path / keyed(name=node.name), name)
 
 
 def _meta_graph_problems(meta: Any, path: Path) -> Iterator[Problem]:

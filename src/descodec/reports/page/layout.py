@@ -17,14 +17,14 @@ Edge = tuple[int, int]
 _Point = tuple[float, float]
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     width: float
     height: float
     centres: dict[int, _Point]
     curves: dict[Edge, str]  # As SVG paths.
 
 
-def lay_out(count: int, edges: Iterable[Edge]) -> Layout:
+def lay_out(count: int, edges: Iterable[Edge]) -> Placement:
     """Places vertices 0 to `count - 1`. Parts that are not connected go one below another."""
     parts = list(_parts(count, list(edges)))
     width = max(x for points, _ in parts for x, _ in points.values())
@@ -39,7 +39,7 @@ def lay_out(count: int, edges: Iterable[Edge]) -> Layout:
         centres |= {vertex: placed[vertex] for vertex in placed if 0 <= vertex < count}
         top = max(y for _, y in placed.values()) + _ROW
     height = top - _ROW + NODE_HEIGHT / 2 + _MARGIN
-    return Layout(width + NODE_WIDTH + 2 * _MARGIN, height, centres, curves)
+    return Placement(width + NODE_WIDTH + 2 * _MARGIN, height, centres, curves)
 
 
 def _parts(count: int, edges: list[Edge]) -> Iterator[tuple[dict[int, _Point], list[list[int]]]]:

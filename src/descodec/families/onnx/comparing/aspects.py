@@ -8,7 +8,7 @@ from typing import Any
 
 from descodec.errors import UsageError
 from descodec.families.onnx.dtypes import LIST_FIELDS
-from descodec.families.onnx.model import Held, Model, Route
+from descodec.families.onnx.model import GraphTensor, Model, Route
 from descodec.families.onnx.tensors import Sparse
 from descodec.path import Key, Keyed, Name, Path, Step
 from descodec.query.binding import Root, bind
@@ -35,7 +35,7 @@ class Aspects:
         self._only = bind_rules(root, [rule for rule in rules if rule.option == ONLY])
         self._ignore = bind_rules(root, [rule for rule in rules if rule.option == IGNORE])
 
-    def of(self, name: str, held: Held, message: Any) -> list[str]:
+    def of(self, name: str, held: GraphTensor, message: Any) -> list[str]:
         """`message` is that of the tensor's model, as it was before it was tidied or renamed."""
         only, ignore = (_follow(scope, message, held.route) for scope in (self._only, self._ignore))
 
@@ -62,7 +62,7 @@ def _follow(scope: Scope, message: Any, route: Route) -> Scope:
     return scope
 
 
-def _fields_for(aspect: str, held: Held) -> tuple[list[str], list[str]]:
+def _fields_for(aspect: str, held: GraphTensor) -> tuple[list[str], list[str]]:
     """The paths, from a tensor's place, that can hold one aspect of it, and those that do."""
     if held.is_plain:
         return [""], [""]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from descodec.errors import Error
-from descodec.families.onnx.model import Body, Held, op_name, unused
+from descodec.families.onnx.model import Body, GraphTensor, op_name, unused
 from descodec.families.pairing import Vertex
 from descodec.families.renaming import rename_at
 
@@ -118,7 +118,7 @@ class Flow:
         self.vertices[vertex].inputs[slot, value.port] = value.vertex
 
 
-def _tensor(held: Held, name: str, nesting: str) -> Vertex:
+def _tensor(held: GraphTensor, name: str, nesting: str) -> Vertex:
     """An initializer and a Constant are two ways to store the same thing."""
     try:
         head = held.stored.head()

@@ -10,8 +10,8 @@ from descodec.display.text import spell
 from descodec.display.words import counted, first_few
 from descodec.families.onnx.comparing import spellings
 from descodec.families.onnx.comparing.alignment import Alignment, BodyPair, set_name
-from descodec.families.onnx.model import Body, Model, keyed, op_name
-from descodec.path import Key, Keyed, Name, Path, Step
+from descodec.families.onnx.model import Body, Model, op_name
+from descodec.path import Key, Keyed, Name, Path, Step, keyed
 from descodec.query.values import FieldValue
 from descodec.reflect import runtime
 from descodec.reflect.plan import Plan

@@ -11,7 +11,7 @@ from descodec.diffing.rules import DiffOptions
 from descodec.errors import Error
 from descodec.families.onnx.comparing.alignment import Alignment
 from descodec.families.onnx.comparing.aspects import ASPECTS, Aspects
-from descodec.families.onnx.model import Body, Held, Model, unused
+from descodec.families.onnx.model import Body, GraphTensor, Model, unused
 from descodec.families.pairing import stem
 from descodec.files.locations import blame
 from descodec.path import Path
@@ -22,14 +22,16 @@ from descodec.tensors.tensor import tensor_path
 
 _PARAMETER = re.compile(r"\.[A-Za-z_]+$")  # As in "fc1.weight", where the digits are its author's.
 
-TensorPairs = dict[str, tuple[Held | None, Held | None]]  # By the name that a path has.
+TensorPairs = dict[
+    str, tuple[GraphTensor | None, GraphTensor | None]
+]  # By the name that a path has.
 
 
 def pairs_by_place(a: Model, b: Model, alignment: Alignment) -> TensorPairs:
     """Pairs the tensors that now have one name in one graph, or one slot in one node."""
     partners = {pair.new: pair for pair in alignment.pairs}
 
-    def place(body: Body, held: Held) -> Hashable:
+    def place(body: Body, held: GraphTensor) -> Hashable:
         pair = partners.get(body)
         home = pair.old if pair else body
         if held.value or not held.slot:
@@ -86,7 +88,9 @@ class Weights:
                     changes.append(change.replace(derived=held.slot is not None, details=details))
         return Diff(changes)
 
-    def _edits(self, old: Held, new: Held, aspects: Collection[str]) -> Iterator[Change]:
+    def _edits(
+        self, old: GraphTensor, new: GraphTensor, aspects: Collection[str]
+    ) -> Iterator[Change]:
         path = tensor_path(old.name)
         if "name" in aspects and _was_renamed(old, new):
             yield renaming_change(path, old.value, new.value)
@@ -98,13 +102,13 @@ class Weights:
         yield from pair_changes(old.tensor, new.tensor, aspects, self._options)
 
 
-def _was_renamed(old: Held, new: Held) -> bool:
+def _was_renamed(old: GraphTensor, new: GraphTensor) -> bool:
     if old.slot or new.slot or old.value == new.value:
         return False
     return stem(str(old.value)) != stem(str(new.value)) or bool(_PARAMETER.search(str(old.value)))
 
 
-def _check(model: Model, held: Held, path: Path) -> None:
+def _check(model: Model, held: GraphTensor, path: Path) -> None:
     with blame(model.name):
         try:
             held.stored.check()

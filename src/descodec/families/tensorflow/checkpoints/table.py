@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from descodec.errors import DecodeError
 from descodec.families.tensorflow.recognition import TABLE_MAGIC
 from descodec.files.checksums import masked_crc32c
+from descodec.files.compression import unsnap
 from descodec.files.foreign import refuse_foreign
 from descodec.files.writing import protect
 from descodec.wire import Cursor
 
 _FOOTER = 48
 _TRAILER = 5  # After each block: how it is compressed, and a checksum.
-# Snappy cannot expand data 22 times, and TensorFlow writes every sixteenth key in full.
-_MAX_EXPANSION = 32
+_MAX_EXPANSION = 32  # Of a block's keys. TensorFlow writes every sixteenth in full.
 
 
 class Table:
@@ -79,14 +79,7 @@ def _decompress(block: bytes, method: int) -> bytes:
         return block
     if method != 1:
         raise DecodeError(f"a block is compressed by an unknown method, number {method}")
-    if Cursor(block).number() > _MAX_EXPANSION * len(block):
-        raise DecodeError("a Snappy block claims more bytes than it can hold")
-    import cramjam
-
-    try:
-        return bytes(cramjam.snappy.decompress_raw(block))
-    except cramjam.DecompressionError as error:
-        raise DecodeError(f"a block is damaged: {error}") from None
+    return unsnap(block)
 
 
 def _split(block: bytes) -> list[tuple[bytes, bytes]]:

@@ -13,17 +13,11 @@ from descodec.families.tensorflow.comparing.functions import (
     rename_functions,
 )
 from descodec.families.tensorflow.comparing.generated import Renaming, stem
-from descodec.families.tensorflow.comparing.objects import ObjectPairing, Weights
+from descodec.families.tensorflow.comparing.objects import IndexEntries, ObjectPairing
 from descodec.families.tensorflow.comparing.savers import adopt_saver
 from descodec.families.tensorflow.comparing.spellings import adopt_spellings
-from descodec.families.tensorflow.graphs import (
-    Graph,
-    function_path,
-    graphs_in,
-    node_step,
-    tensor_names,
-)
-from descodec.path import Name, Path
+from descodec.families.tensorflow.graphs import Graph, function_path, graphs_in, tensor_names
+from descodec.path import Name, Path, keyed
 from descodec.tensors.comparing import renaming_change
 
 # Where a meta graph names the graph's own nodes, besides its TensorInfos.
@@ -33,7 +27,7 @@ _IN_META_GRAPH = (
 )
 
 
-def align(a: Any, b: Any, weights: Weights, record: bool = False) -> list["GraphPairing"]:
+def align(a: Any, b: Any, weights: IndexEntries, record: bool = False) -> list["GraphPairing"]:
     """Rewrites two parsed messages of one type. `weights` help to pair their variables.
 
     A caller feeds and fetches the nodes of a graph by name, so those names count. They do not in
@@ -47,7 +41,7 @@ def align(a: Any, b: Any, weights: Weights, record: bool = False) -> list["Graph
 class GraphPairing:
     """Aligns one graph."""
 
-    def __init__(self, a: Graph, b: Graph, weights: Weights, record: bool) -> None:
+    def __init__(self, a: Graph, b: Graph, weights: IndexEntries, record: bool) -> None:
         self.sides = a, b
         self.renames: list[Change] = []  # Of what an author named.
         self.generated: Counter[str] = Counter()  # How many names of each kind were replaced.
@@ -88,7 +82,7 @@ class GraphPairing:
         arguments = {each.name for each in body.arguments}  # Each is named after its first use.
         for old, new in renaming.changed():
             if new not in arguments:
-                self._note("node", path / node_step(old), old, new)
+                self._note("node", path / keyed(name=old), old, new)
         body.rename(renaming)
 
     def _note(self, kind: str, path: Path, old: str, new: str) -> None:
@@ -98,7 +92,7 @@ class GraphPairing:
             self.generated[kind] += 1
 
 
-def _object_pairing(a: Graph, b: Graph, weights: Weights) -> ObjectPairing | None:
+def _object_pairing(a: Graph, b: Graph, weights: IndexEntries) -> ObjectPairing | None:
     if not (a.has_objects and b.has_objects):
         return None
     stored_at = Path(a.path.steps[:-1]) / Name("object_graph_def")

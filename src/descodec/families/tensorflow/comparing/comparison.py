@@ -28,7 +28,7 @@ from descodec.families.tensorflow.comparing.graph_diff import (
     reviewed,
 )
 from descodec.families.tensorflow.comparing.keras_metadata import adopt_layer_names
-from descodec.families.tensorflow.comparing.objects import ObjectPairing, Stored, Weights
+from descodec.families.tensorflow.comparing.objects import IndexEntries, IndexEntry, ObjectPairing
 from descodec.families.tensorflow.comparing.savers import misplaced_variables
 from descodec.families.tensorflow.comparing.small_tensors import sifted_changes
 from descodec.families.tensorflow.object_graphs import KERAS
@@ -106,7 +106,7 @@ class _Checkpoints:
             self.objects.append(objects)
 
     @cached_property
-    def weights(self) -> Weights:
+    def weights(self) -> IndexEntries:
         return weights_of(self.old, self.new)
 
     def _adopt_names(self, objects: ObjectPairing) -> None:
@@ -137,7 +137,7 @@ class _Checkpoints:
         yield from sifted_changes(olds, news, self._options)
 
 
-def weights_of(a: Tensors, b: Tensors) -> Weights:
+def weights_of(a: Tensors, b: Tensors) -> IndexEntries:
     old, new = (
         {each.key.removesuffix(VARIABLE_SUFFIX): _stored(each) for each in side.tensors.values()}
         for side in (a, b)
@@ -145,9 +145,9 @@ def weights_of(a: Tensors, b: Tensors) -> Weights:
     return old, new
 
 
-def _stored(tensor: Tensor) -> Stored:
+def _stored(tensor: Tensor) -> IndexEntry:
     checksum = tensor.reader.checksum if isinstance(tensor.reader, Extent) else None
-    return Stored((tensor.dtype, tensor.shape), checksum)
+    return IndexEntry((tensor.dtype, tensor.shape), checksum)
 
 
 def _variable(saved: Any, tensors: Tensors) -> Tensor | None:

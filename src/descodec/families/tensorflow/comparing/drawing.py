@@ -10,7 +10,7 @@ from descodec.families.tensorflow.comparing.bodies import Body, functions_of
 from descodec.families.tensorflow.comparing.comparison import weights_of
 from descodec.families.tensorflow.comparing.objects import NO_WEIGHTS
 from descodec.families.tensorflow.recognition import SAVED_MODEL
-from descodec.path import Key, Name
+from descodec.path import Key, Name, keyed
 
 
 def graph_pairs(a: Opened, b: Opened, exact: bool) -> list[GraphPair]:
@@ -39,7 +39,7 @@ def graph_pairs(a: Opened, b: Opened, exact: bool) -> list[GraphPair]:
 def _nodes(body: Body, exact: bool) -> list[Node]:
     found = {arg.name: Node(arg.name, arg.name, "argument", (), None) for arg in body.arguments}
     for index, node in enumerate(body.nodes):
-        step = Key(index) if exact else graphs.node_step(node.name)
+        step = Key(index) if exact else keyed(name=node.name)
         inputs = tuple(map(graphs.source_of, node.input))
         found[node.name] = Node(node.name, node.name, node.op, inputs, step)
     return list(found.values())

@@ -14,7 +14,7 @@ from descodec.errors import DecodeError
 from descodec.families.tensorflow.bundled import EMBEDDED, schema
 from descodec.families.tensorflow.comparing.alignment import GraphPairing, align
 from descodec.families.tensorflow.comparing.derived import in_review_order
-from descodec.families.tensorflow.comparing.objects import NO_WEIGHTS, ObjectPairing, Weights
+from descodec.families.tensorflow.comparing.objects import NO_WEIGHTS, IndexEntries, ObjectPairing
 from descodec.families.tensorflow.object_graphs import Object, object_catalog
 from descodec.path import Name, Path, Qualified
 from descodec.query.binding import Parts, Root
@@ -32,7 +32,7 @@ class GraphComparison:
         self.graphs: list[GraphPairing] = []
         self.objects: list[ObjectPairing] = []
 
-    def align(self, weights: Weights = NO_WEIGHTS, record: bool = False) -> None:
+    def align(self, weights: IndexEntries = NO_WEIGHTS, record: bool = False) -> None:
         a, b = self._messages = [schema()[self._plan.name].decode(data) for data in self._data]
         self.graphs = align(a, b, weights, record)
         self.objects = [each.objects for each in self.graphs if each.objects]

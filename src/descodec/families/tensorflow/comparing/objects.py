@@ -41,21 +41,23 @@ def is_in_set(path: str) -> bool:
     return path.startswith(f"{_SET}/")
 
 
-class Stored(NamedTuple):
+class IndexEntry(NamedTuple):
     """What a checkpoint's index tells of a variable."""
 
     form: Hashable
     checksum: Hashable
 
 
-Weights = tuple[Mapping[str, Stored], Mapping[str, Stored]]  # Of A and of B, by variables' paths.
-NO_WEIGHTS: Weights = {}, {}
+IndexEntries = tuple[
+    Mapping[str, IndexEntry], Mapping[str, IndexEntry]
+]  # Of A and of B, by variables' paths.
+NO_WEIGHTS: IndexEntries = {}, {}
 
 
 class ObjectPairing:
     """Variables pair by name, and any other object by its variables or by its parent."""
 
-    def __init__(self, a: Any, b: Any, weights: Weights, stored_at: Path) -> None:
+    def __init__(self, a: Any, b: Any, weights: IndexEntries, stored_at: Path) -> None:
         self.graphs = a, b
         self.stored_at = stored_at
         self.start = OBJECTS if hasattr(a, "concrete_functions") else CHECKPOINT_OBJECTS
@@ -171,7 +173,7 @@ class ObjectPairing:
 
 
 def _pair_variables(
-    a: list[Object], b: list[Object], weights: Weights
+    a: list[Object], b: list[Object], weights: IndexEntries
 ) -> list[tuple[Object, Object]]:
     """Keras numbers the layers that have no name, so `dense_2` in B can be `dense` in A."""
     olds, news = _variables(a), _variables(b)
@@ -200,16 +202,16 @@ def _variables(objects: list[Object]) -> list[Object]:
     return sorted(named, key=lambda v: (by_age(v.name), v.name) if is_in_set(v.path) else ())
 
 
-def _layers(variables: list[Object], weights: Mapping[str, Stored]) -> dict[Object, Stored]:
+def _layers(variables: list[Object], weights: Mapping[str, IndexEntry]) -> dict[Object, IndexEntry]:
     """What is stored of each variable's whole layer, so that a layer's variables stay together."""
     members = defaultdict(list)
     for each in variables:
         members[each.name.rpartition("/")[0]].append(each)
-    layers: dict[Object, Stored] = {}
+    layers: dict[Object, IndexEntry] = {}
     for layer in members.values():
         stored = tuple(weights[each.path] for each in layer if each.path in weights)
         forms = hash(tuple(each.form for each in stored))
-        layers |= dict.fromkeys(layer, Stored(forms, hash(stored) if stored else None))
+        layers |= dict.fromkeys(layer, IndexEntry(forms, hash(stored) if stored else None))
     return layers
 
 

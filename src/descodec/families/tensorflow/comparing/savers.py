@@ -7,7 +7,7 @@ from descodec.diffing.changes import Change
 from descodec.diffing.rules import DiffOptions
 from descodec.errors import DecodeError
 from descodec.families.tensorflow.bundled import parse
-from descodec.families.tensorflow.comparing.objects import ObjectPairing, Weights, is_in_set
+from descodec.families.tensorflow.comparing.objects import IndexEntries, ObjectPairing, is_in_set
 from descodec.families.tensorflow.graphs import called_by, saver_nodes
 from descodec.families.tensorflow.object_graphs import object_graph_constant
 from descodec.path import Path
@@ -16,7 +16,7 @@ from descodec.tensors.tensor import tensor_path
 _TYPES = {"T", "dtype", "dtypes", "_output_shapes"}
 
 
-def adopt_saver(a: Any, b: Any, objects: ObjectPairing, weights: Weights) -> None:
+def adopt_saver(a: Any, b: Any, objects: ObjectPairing, weights: IndexEntries) -> None:
     """Takes two MetaGraphDefs whose nodes and objects go by the same names."""
     constants = object_graph_constant(a), object_graph_constant(b)
     if all(node is not None for node in constants):
@@ -31,7 +31,7 @@ def adopt_saver(a: Any, b: Any, objects: ObjectPairing, weights: Weights) -> Non
         _adopt_order(a, b, {name: theirs.get(path, "") for path, name in ours.items()})
 
 
-def _are_same_objects(a: bytes, b: bytes, weights: Weights) -> bool:
+def _are_same_objects(a: bytes, b: bytes, weights: IndexEntries) -> bool:
     try:
         old, new = (parse("TrackableObjectGraph", data) for data in (a, b))
     except DecodeError:
