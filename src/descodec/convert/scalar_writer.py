@@ -116,7 +116,10 @@ class ScalarWriter(wire.Writer):
         if self.json:
             if not isinstance(value, str):
                 raise mismatch("a base64 string", value)
-            return from_base64(value.encode(errors="replace"))
+            # Compiled, `encode` is much quicker with no argument.
+            return from_base64(
+                value.encode() if value.isascii() else value.encode(errors="replace")
+            )
         if isinstance(value, bytes):
             return value
         if isinstance(value, bytearray | memoryview):
