@@ -1,1 +1,1 @@
-"""File formats: detection, compression, record framing and safe writes."""
+"""Files: their locations, the table of formats, compression, and safe writes."""
