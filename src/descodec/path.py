@@ -164,7 +164,7 @@ class Path:
 
 def keyed(**fields: str) -> Keyed:
     """The step to the element whose fields have these values."""
-    return Keyed(tuple([(Path((Name(name),)), value) for name, value in fields.items()]))
+    return Keyed(tuple([(Path.parse(name), value) for name, value in fields.items()]))
 
 
 _NAME = r"[A-Za-z_]\w*"

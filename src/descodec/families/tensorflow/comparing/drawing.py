@@ -39,7 +39,6 @@ def graph_pairs(a: Opened, b: Opened, exact: bool) -> list[GraphPair]:
 def _nodes(body: Body, exact: bool) -> list[Node]:
     found = {arg.name: Node(arg.name, arg.name, "argument", (), None) for arg in body.arguments}
     for index, node in enumerate(body.nodes):
-        step = Key(index) if exact else keyed(name=node.name)
-        inputs = tuple(map(graphs.source_of, node.input))
-        found[node.name] = Node(node.name, node.name, node.op, inputs, step)
+        name, inputs = node.name, tuple(map(graphs.source_of, node.input))
+        found[name] = Node(name, name, node.op, inputs, Key(index) if exact else keyed(name=name))
     return list(found.values())
