@@ -5,15 +5,13 @@ pair in full, so no pairing can hide an edit.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from descodec.diffing.pairing.traits import pair_by
-
-T = TypeVar("T")
+from descodec.diffing.pairing.traits import grouped, pair_by, pair_unique
 
 # What speaks against a pair. The least doubtful pair is always made next.
 _NAME_ONLY = 1
@@ -49,24 +47,6 @@ def pair_vertices(
     pairing = _Pairing(a, b)
     pairing.run([(a[i], b[j]) for j, i in given.items()])
     return pairing.partners
-
-
-def pair_unique(
-    olds: Iterable[T], news: Iterable[T], trait: Callable[[T], Hashable]
-) -> list[tuple[T, T]]:
-    """Pairs the things that share a trait, other than None, with no others."""
-    groups = _groups([(trait(each), each) for each in olds], [(trait(each), each) for each in news])
-    return [(ours[0], theirs[0]) for ours, theirs in groups if len(ours) == len(theirs) == 1]
-
-
-def _groups(*sides: list[tuple[Hashable, T]]) -> Iterable[tuple[list[T], list[T]]]:
-    """The things of A and of B that come with each key but None."""
-    groups: defaultdict[Hashable, tuple[list[T], list[T]]] = defaultdict(lambda: ([], []))
-    for side, things in enumerate(sides):
-        for key, thing in things:
-            if key is not None:
-                groups[key][side].append(thing)
-    return groups.values()
 
 
 class _Node:
@@ -209,7 +189,7 @@ class _Pairing:
         for source, other in _sources(x, y):
             if _are_free(source, other):
                 self._propose(source, other, 0)
-        for theirs, ours in _groups(_free_consumers(y), _free_consumers(x)):
+        for theirs, ours in grouped(_free_consumers(y), _free_consumers(x)):
             prior = 0 if len(ours) == len(theirs) == 1 else _AMBIGUOUS
             for consumer, other in zip(ours, theirs, strict=False):
                 self._propose(consumer, other, prior)

@@ -20,13 +20,27 @@ def pair_by(
     for trait in traits:
         if not all(sides):
             break
-        groups: defaultdict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        for side, things in enumerate(sides):
-            for place, thing in things.items():
-                groups[trait(thing)][side].append(place)
-        groups.pop(None, None)
-        for ours, theirs in groups.values():
+        places = (zip(map(trait, things.values()), things, strict=True) for things in sides)
+        for ours, theirs in grouped(*places):
             if uneven or len(ours) == len(theirs):
                 for old, new in zip(ours, theirs, strict=False):
                     pairs.append((sides[0].pop(old), sides[1].pop(new)))
     return pairs
+
+
+def pair_unique(
+    olds: Iterable[T], news: Iterable[T], trait: Callable[[T], Hashable]
+) -> list[tuple[T, T]]:
+    """Pairs the things that share a trait, other than None, with no others."""
+    groups = grouped([(trait(each), each) for each in olds], [(trait(each), each) for each in news])
+    return [(ours[0], theirs[0]) for ours, theirs in groups if len(ours) == len(theirs) == 1]
+
+
+def grouped(*sides: Iterable[tuple[Hashable, T]]) -> Iterable[tuple[list[T], list[T]]]:
+    """The things of A and of B that come with each key but None."""
+    groups: defaultdict[Hashable, tuple[list[T], list[T]]] = defaultdict(lambda: ([], []))
+    for side, things in enumerate(sides):
+        for key, thing in things:
+            if key is not None:
+                groups[key][side].append(thing)
+    return groups.values()

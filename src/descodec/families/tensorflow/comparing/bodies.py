@@ -4,7 +4,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any
 
-from descodec.families.pairing import Vertex, pair_unique, pair_vertices
+from descodec.diffing.pairing.traits import pair_unique
+from descodec.families.pairing import Vertex, pair_vertices
 from descodec.families.renaming import rename_at
 from descodec.families.tensorflow.comparing.generated import (
     Renaming,

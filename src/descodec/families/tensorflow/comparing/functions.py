@@ -4,8 +4,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
-from descodec.diffing.pairing.traits import pair_by
-from descodec.families.pairing import pair_unique
+from descodec.diffing.pairing.traits import pair_by, pair_unique
 from descodec.families.renaming import rename_at
 from descodec.families.tensorflow.comparing.bodies import Body, functions_of, pair_nodes
 from descodec.families.tensorflow.comparing.generated import Renaming, by_age, stem, text_of
