@@ -11,7 +11,8 @@ from descodec.errors import UsageError
 from descodec.path import Path
 from descodec.reflect.plan import Plan
 
-# Every program imports this module, and few print or patch. The methods import what does that.
+# A program that only asks whether two messages differ neither prints nor patches.
+# The methods import what does that.
 if TYPE_CHECKING:
     from descodec.diffing.patching.patch_file import Patch
 

@@ -20,6 +20,7 @@ from descodec.convert.arrow.buffers import (
 )
 from descodec.convert.scalar_reader import Irregular
 from descodec.reflect.plan import Field, Plan
+from descodec.wire.words import first_bytes
 
 # The tags of the first three fields, which is all that these types have. Each is delimited.
 _FIRST: Final = 0x0A
@@ -52,8 +53,7 @@ class Feature:
 
 
 def _word(data: bytes, pos: i64, stop: i64) -> i64:
-    word = read_i64_le(data, pos)
-    return word if stop - pos >= 8 else word & ~(-1 << (stop - pos) * 8)
+    return first_bytes(read_i64_le(data, pos), stop - pos)
 
 
 @final

@@ -41,7 +41,7 @@ def _label(body: Body, index: int) -> str:
 
 def _nodes(body: Body, ids: list[str]) -> list[Node]:
     """Tensors are left out, whether they are initializers or Constants."""
-    stored = {held.value for held in body.tensors if held.slot is None}
+    stored = set(body.initializers)
     constants = {held.slot.node for held in body.tensors if held.slot and held.value}
     shown = [(at, node) for at, node in enumerate(body.nodes) if at not in constants]
     sources = {name: f"input {name}" for name in body.inputs if name not in stored}

@@ -16,7 +16,7 @@ def tidy(model: Model) -> None:
         for opset in owner.opset_import:
             opset.domain = domain_of(opset)
     if model.proto.ir_version < 4:  # Then each initializer had to be listed as an input.
-        weights = {held.value for held in model.graph.tensors if held.slot is None}
+        weights = set(model.graph.initializers)
         _drop(model.proto.graph.input, lambda info: info.name in weights)
     for body in model.bodies:
         _take_tensors_out(body)

@@ -8,23 +8,20 @@ from descodec.diffing.changes import Change
 from descodec.diffing.diff import Diff
 from descodec.diffing.pairing.traits import pair_by
 from descodec.diffing.rules import DiffOptions
-from descodec.errors import Error
 from descodec.families.onnx.comparing.alignment import Alignment
 from descodec.families.onnx.comparing.aspects import ASPECTS, Aspects
 from descodec.families.onnx.model import Body, GraphTensor, Model, unused
 from descodec.families.pairing import stem
 from descodec.files.locations import blame
-from descodec.path import Path
 from descodec.query.binding import Catalog, Root
 from descodec.reflect.plan import Plan
 from descodec.tensors.comparing import pair_changes, renaming_change
-from descodec.tensors.tensor import tensor_path
+from descodec.tensors.tensor import blame_tensor, tensor_path
 
 _PARAMETER = re.compile(r"\.[A-Za-z_]+$")  # As in "fc1.weight", where the digits are its author's.
 
-TensorPairs = dict[
-    str, tuple[GraphTensor | None, GraphTensor | None]
-]  # By the name that a path has.
+# By the name that a path has.
+TensorPairs = dict[str, tuple[GraphTensor | None, GraphTensor | None]]
 
 
 def pairs_by_place(a: Model, b: Model, alignment: Alignment) -> TensorPairs:
@@ -91,12 +88,12 @@ class Weights:
     def _edits(
         self, old: GraphTensor, new: GraphTensor, aspects: Collection[str]
     ) -> Iterator[Change]:
-        path = tensor_path(old.name)
         if "name" in aspects and _was_renamed(old, new):
-            yield renaming_change(path, old.value, new.value)
+            yield renaming_change(tensor_path(old.name), old.value, new.value)
         if "values" in aspects:
-            _check(self._a, old, path)
-            _check(self._b, new, path)
+            for model, held in [(self._a, old), (self._b, new)]:
+                with blame(model.name), blame_tensor(old.name):
+                    held.stored.check()
             if old.stored.is_copy_of(new.stored):
                 return
         yield from pair_changes(old.tensor, new.tensor, aspects, self._options)
@@ -106,12 +103,3 @@ def _was_renamed(old: GraphTensor, new: GraphTensor) -> bool:
     if old.slot or new.slot or old.value == new.value:
         return False
     return stem(str(old.value)) != stem(str(new.value)) or bool(_PARAMETER.search(str(old.value)))
-
-
-def _check(model: Model, held: GraphTensor, path: Path) -> None:
-    with blame(model.name):
-        try:
-            held.stored.check()
-        except Error as error:
-            error.path = path
-            raise

@@ -48,9 +48,8 @@ class IndexEntry(NamedTuple):
     checksum: Hashable
 
 
-IndexEntries = tuple[
-    Mapping[str, IndexEntry], Mapping[str, IndexEntry]
-]  # Of A and of B, by variables' paths.
+# Of A and of B, by variables' paths.
+IndexEntries = tuple[Mapping[str, IndexEntry], Mapping[str, IndexEntry]]
 NO_WEIGHTS: IndexEntries = {}, {}
 
 
