@@ -370,6 +370,30 @@ def test_before_ir_4_the_weights_among_the_inputs_may_be_renumbered():
     assert not descodec.tf.diff(a, b)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "shape", "loads"),
+    [(1, ["N"], True), (1, None, True), (1, [3], False), (1, [2, 1], False), (7, [2], False)],
+)
+def test_before_ir_4_an_input_that_contradicts_its_weight_is_a_difference(dtype, shape, loads):
+    info = helper.make_tensor_value_info
+    weight = numpy_helper.from_array(np.ones(2, np.float32), "w")
+    nodes, opsets = [helper.make_node("Add", ["x", "w"], ["y"])], [helper.make_opsetid("", 8)]
+    inputs = [info("x", 1, [2]), info("w", 1, [2])]
+    graph = helper.make_graph(nodes, "g", inputs, [info("y", 1, [2])], [weight])
+    a, b = (helper.make_model(graph, ir_version=3, opset_imports=opsets) for _ in "ab")
+    b.graph.input[1].CopyFrom(info("w", dtype, shape))
+    if loads:
+        onnxruntime.InferenceSession(b.SerializeToString())
+        assert not descodec.tf.diff(a, b)
+        b.graph.input[1].doc_string = "The bias."
+    else:
+        with pytest.raises(Exception, match="ONNXRuntimeError"):
+            onnxruntime.InferenceSession(b.SerializeToString())
+    assert descodec.tf.diff(a, b)
+    assert descodec.tf.diff(b, a)
+    assert not descodec.tf.diff(b, copy.deepcopy(b))
+
+
 def test_show_takes_the_path_that_a_diff_prints_for_a_constant(saved):
     a, b = saved(*DIFFERENT["a Constant's value"]())
     (change,) = descodec.diff_files(a, b)

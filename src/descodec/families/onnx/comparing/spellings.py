@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from descodec.families.onnx.comparing.alignment import BodyPair
+from descodec.families.onnx.dtypes import element_of
 from descodec.families.onnx.model import Body, Model, domain_of, op_name
 from descodec.families.onnx.operators import ATTRIBUTE_FIELDS, operator
+from descodec.families.onnx.tensors import TensorData
 from descodec.families.pairing import stem
 
 
@@ -16,8 +18,8 @@ def tidy(model: Model) -> None:
         for opset in owner.opset_import:
             opset.domain = domain_of(opset)
     if model.proto.ir_version < 4:  # Then each initializer had to be listed as an input.
-        weights = set(model.graph.initializers)
-        _drop(model.proto.graph.input, lambda info: info.name in weights)
+        weights = {held.value: held.stored for held in model.graph.tensors if held.slot is None}
+        _drop(model.proto.graph.input, lambda info: _only_repeats(info, weights.get(info.name)))
     for body in model.bodies:
         _take_tensors_out(body)
         _clear_empty(body.proto, "name")
@@ -28,6 +30,20 @@ def tidy(model: Model) -> None:
             inputs = node.input
             while inputs and not inputs[-1]:  # Optional inputs that are left out.
                 inputs.pop()
+
+
+def _only_repeats(info: Any, weight: TensorData | None) -> bool:
+    """Whether an input says nothing that its initializer does not. A contradiction cannot load."""
+    declared = info.type.tensor_type
+    if weight is None or element_of(declared.elem_type) != weight.element:
+        return False
+    dims = declared.shape.dim
+    fits = len(dims) == len(weight.shape) and all(
+        dim.dim_value == size or not dim.HasField("dim_value")
+        for dim, size in zip(dims, weight.shape, strict=True)
+    )
+    is_annotated = info.doc_string or info.metadata_props
+    return (fits or not declared.HasField("shape")) and not is_annotated
 
 
 def _take_tensors_out(body: Body) -> None:
