@@ -1,6 +1,7 @@
 """Changes to messages and to their bytes, made without descodec."""
 
 import json
+import re
 
 from google.protobuf.descriptor import FieldDescriptor as Field
 from google.protobuf.internal.decoder import _DecodeVarint
@@ -42,8 +43,30 @@ def edit(message, rng):
 
 
 def _edits(message, prefix, rng):
-    if message.DESCRIPTOR.full_name == "google.protobuf.Any":
-        return
+    """Each edit that could be made, after the path at which a person would look for it."""
+    file = message.DESCRIPTOR.file.name
+    if file == "google/protobuf/struct.proto":
+        return _struct_edits(message, prefix)
+    edits = () if file == "google/protobuf/any.proto" else _field_edits(message, prefix, rng)
+    if re.fullmatch(r"google/protobuf/(timestamp|duration|wrappers|field_mask).proto", file):
+        return [(prefix, action) for _, action in edits]
+    return edits
+
+
+def _struct_edits(message, prefix):
+    if message.DESCRIPTOR.name == "Struct":
+        for key in sorted(message.fields):
+            yield f"{prefix}[{json.dumps(key)}]", _call(message.fields.__delitem__, key)
+            yield from _struct_edits(message.fields[key], f"{prefix}[{json.dumps(key)}]")
+    elif message.DESCRIPTOR.name == "ListValue":
+        yield f"{prefix}[{len(message.values)}]", _call(message.append, "last")
+    else:
+        yield prefix, _call(message.__setattr__, "string_value", message.string_value + "x")
+        if message.WhichOneof("kind") in ("struct_value", "list_value"):
+            yield from _struct_edits(getattr(message, message.WhichOneof("kind")), prefix)
+
+
+def _field_edits(message, prefix, rng):
     for field, value in message.ListFields():
         path = prefix + (f".({field.full_name})" if field.is_extension else f".{field.name}")
         if is_map(field):

@@ -12,7 +12,7 @@ from descodec.convert.drops import watch_drops
 from descodec.display.remarks import listening
 from descodec.display.text import printable
 from descodec.errors import DecodeError, Error, UsageError, ValidationError, as_error
-from descodec.files.formats import FORMATS, WRITABLE, split_name
+from descodec.files.formats import FORMATS, WRITABLE, split_name, writable_format
 from descodec.files.locations import STANDARD, Location, display_name, make_parent
 from descodec.files.writing import protecting_inputs
 from descodec.inputs.locating import each_file, each_input
@@ -73,6 +73,7 @@ class Outcome:
 
 OnDone = Callable[[Outcome], object]
 _Task = Callable[[Outcome], None]
+_Opener = Callable[[str], AbstractContextManager[Input]]
 
 
 def convert(
@@ -99,7 +100,9 @@ def convert(
     """
     sources = each_file(inputs)
     opener = partial(open_input, schema=schema, type=type, format=format, follow_state=to == "npz")
-    convert_one = partial(_convert, opener, to, ConvertOptions(**options), skip_damaged)
+    asked = ConvertOptions(**options)
+    is_checked = _check_names(sources, opener, to, asked)
+    convert_one = partial(_convert, opener, to, asked, skip_damaged, is_checked)
     real_sources, ending = set(map(os.path.realpath, sources)), ".gz" if compress else ""
     tasks = {}
     for source, stem in _target_stems(sources, os.fspath(folder)).items():
@@ -137,11 +140,29 @@ def validate(
     return list(_run(tasks, executor, on_done).values())
 
 
+def _check_names(
+    sources: Sequence[str], opener: _Opener, to: str | None, options: ConvertOptions
+) -> bool:
+    """One input may lack a key that others have, so all are searched before any is written.
+
+    Tells whether that was done. A pipe can be read only once, and must answer for itself.
+    """
+    has_a_pipe = any(os.path.exists(each) and not os.path.isfile(each) for each in sources)
+    if not (options.select or options.where) or to == "npz" or has_a_pipe:
+        return False
+    from descodec.operations.querying import require_matches_in_any
+
+    as_table = to is not None and writable_format(to).syntax == "table"
+    require_matches_in_any(map(opener, sources), options.select, options.where, as_table)
+    return True
+
+
 def _convert(
-    opener: Callable[[str], AbstractContextManager[Input]],
+    opener: _Opener,
     to: str | None,
     options: ConvertOptions,
     skip_damaged: bool,
+    names_are_checked: bool,
     targets: Mapping[str, str],
     taken: Collection[str],
     outcome: Outcome,
@@ -149,6 +170,7 @@ def _convert(
 ) -> None:
     """Converts one input. Its content picks one of `targets`, which may be `taken`."""
     with opener(outcome.source) as source:
+        source.is_one_of_many = names_are_checked
         format = target_format(source, to)
         if (target := targets[format]) in taken:
             raise UsageError(f"its output would replace an input, {printable(target)}")

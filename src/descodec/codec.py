@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Generic, Protocol, SupportsFloat, SupportsIndex, cast, final
 
 from google.protobuf.descriptor import Descriptor
@@ -229,15 +230,29 @@ class Codec(Generic[MessageT]):
         """Converts the text format straight to wire bytes."""
         return runtime.serialize(self.from_text(text, unknown=unknown, partial=partial))
 
-    def validate(self, value: object, style: Checked[Style] = "python") -> list[Problem]:
-        """Lists what is wrong with wire bytes, a message, a dict or a JSON str."""
+    def validate(
+        self,
+        value: object,
+        style: Checked[Style] = "python",
+        *,
+        unknown: Checked[UnknownPolicy] = "keep",
+    ) -> list[Problem]:
+        """Lists what is wrong with wire bytes, a message, a dict or a JSON str.
+
+        `unknown` means what it does for input. With "error", unknown fields are problems.
+        """
         is_json(style)  # Only a dict has a use for it, but a wrong one is always refused.
+        closed = policy(unknown) == ERROR
         try:
             if _is_message_like(value):
                 data = runtime.wire_bytes(self.plan, value)
-                return runtime.problems_in(self.plan, data)[:MAX_PROBLEMS]
-            made = self.from_json(value) if isinstance(value, str) else self.from_dict(value, style)
-            return runtime.misfits(self.plan, made)  # Kept bytes and messages went in unchecked.
+                return runtime.problems_in(self.plan, data, closed)[:MAX_PROBLEMS]
+            if isinstance(value, str):
+                made = self.from_json(value, unknown=unknown)
+            else:
+                made = self.from_dict(value, style, unknown=unknown)
+            # Kept bytes and messages went in unchecked.
+            return runtime.misfits(self.plan, made, closed)
         except ValidationError as error:
             return error.problems
         except DecodeError as error:
@@ -282,6 +297,7 @@ class Codec(Generic[MessageT]):
         equivalent: Checked[bool] = False,
         rtol: SupportsFloat | None = None,
         atol: SupportsFloat | None = None,
+        time_tolerance: Checked[timedelta] | None = None,
         rules: Checked[Rules] | None = None,
     ) -> Diff:
         """Lists the changes from one message to another.
@@ -289,15 +305,21 @@ class Codec(Generic[MessageT]):
         `ignore`, `only` and `unordered` are paths, and cover what is below them. `keys` maps the
         path of a list to the field or fields that identify its elements. `partial` skips what only
         B sets. `equivalent` lets an unset field equal its default. Floats are equal if
-        `abs(a - b) <= atol + rtol * max(abs(a), abs(b))`.
+        `abs(a - b) <= atol + rtol * max(abs(a), abs(b))`, and Timestamps or Durations if they are
+        at most `time_tolerance` apart.
         """
-        from descodec.diffing.compare import diff_messages
+        from descodec.diffing.compare import diff_messages, require_only_paths
         from descodec.diffing.rules import DiffOptions
 
-        options = DiffOptions(ignore, only, keys, unordered, partial, equivalent, rtol, atol, rules)
+        options = DiffOptions(
+            ignore, only, keys, unordered, partial, equivalent, rtol, atol, time_tolerance, rules
+        )
         options.bind_to_type(self.plan)
         old, new = runtime.wire_bytes(self.plan, a), runtime.wire_bytes(self.plan, b)
-        return diff_messages(self.plan, old, new, options)
+        changes = diff_messages(self.plan, old, new, options)
+        if only is not None and not changes:
+            require_only_paths(self.plan, [old, new], options)
+        return changes
 
     def patch(self, a: MessageLike, changes: object, *, reveal: Checked[bool] = False) -> MessageT:
         """Makes a new message from a Diff, some of its changes, or the text of a patch file.

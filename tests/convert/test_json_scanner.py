@@ -98,7 +98,7 @@ def test_decimals_round_as_pythons_do():
         "1e23",
         "1e-64",
         "5e-324",
-        "9007199254740993",
+        "9007199254740993.0",
         "9007199254740992e30",
     ]
     document = f'{{"values":[{",".join(texts)}]}}'.encode()

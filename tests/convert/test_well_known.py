@@ -78,8 +78,9 @@ def test_validate_finds_values_out_of_range(text, problem):
         assert problem in found
 
 
-def test_validate_judges_a_value_that_comes_in_parts_as_a_whole():
+def test_validate_lists_a_value_that_comes_in_parts():
     codec = proto3()
-    first = codec.encode({"span": "1s"})
-    assert codec.validate(first + codec.encode({"span": "0.5s"})) == []
-    assert "not a valid Duration" in str(codec.validate(first + codec.encode({"span": "-0.5s"})))
+    parts = codec.encode({"span": "1s"}) + codec.encode({"span": "-0.5s"})
+    assert reported(codec.validate(parts)) == [
+        "offset 5: span: this field is set again, so its values are merged"
+    ]

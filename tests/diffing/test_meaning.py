@@ -119,7 +119,7 @@ def test_an_any_is_compared_by_its_contents(edits):
 
 @pytest.mark.parametrize("url", ["/t.Id", "/x.Missing"])
 def test_an_any_that_cannot_be_opened_is_compared_as_bytes(edits, url):
-    a, b = ({"detail": {"@type": url, "@value": value}} for value in (b"\x08", b"\x08\x01"))
+    a, b = ({"detail": {"@type": url, "@value": value}} for value in (b"\x08", b"\x08\x81"))
     assert edits(a, b) == ["change detail.value"]
 
 
@@ -273,7 +273,9 @@ def test_a_nan_keeps_its_payload_through_a_patch(doc):
 
 def test_assert_equal_fails_with_the_report():
     assert_equal(Duration(seconds=1), Duration(seconds=1, nanos=5), ignore="nanos")
-    with pytest.raises(AssertionError, match="Duration messages differ:\n~ nanos: 0 -> 5"):
+    with pytest.raises(
+        AssertionError, match=r'Duration messages differ:\n.*"1s" -> "1.000000005s"'
+    ):
         assert_equal(Duration(seconds=1), Duration(seconds=1, nanos=5))
 
 
@@ -305,7 +307,7 @@ def test_an_any_too_deep_to_open_still_goes_by_its_contents(doc):
         value = {"detail": {"@type": "/t.Id", "@value": payload}}
         for _ in range(60):
             value = {"child": value}
-        return doc.encode(value)
+        return doc.encode(value, unknown="adopt")
 
     assert not doc.diff(deep(b"\x08\x01\x12\x01x"), deep(b"\x12\x01x\x08\x01"))
     assert len(doc.diff(deep(b"\x08\x01\x12\x01x"), deep(b"\x12\x01x\x08\x02"))) == 1

@@ -67,18 +67,37 @@ def test_each_of_many_files_is_filtered(data):
 
 
 @pytest.mark.parametrize(
-    ("flags", "remark"),
+    ("flags", "error"),
     [
-        (["--select=id,lable"], "anything at lable"),
-        (["--where=lable=1", "--where=id=1"], "a value to test by `lable=1`"),
-        (["--where=label=cat"], "a value to test by `label=cat`"),
-        (["--where=label=99", "--where=id=1", "--select=id"], None),
+        (["--select=id,lable"], "select `lable`: no record has this"),
+        (["--where=id=-1", "--where=lable=1"], "where `lable`: no record has this"),
+        (["--where=!lable"], "where `lable`: no record has this"),
+        (["--where=label=cat"], "where `label=cat`: "),
+        (["--where=label=1.5"], "where `label=1.5`: "),
     ],
 )
-def test_a_path_that_leads_nowhere_in_any_record_is_named(data, flags, remark):
-    assert run("convert", FILE, *flags).stderr == (
-        f"{FILE}: no record had {remark}\n" if remark else ""
-    )
+@pytest.mark.parametrize("out", [FILE, "out.parquet", "out.jsonl", "--out-dir=out"])
+def test_a_name_that_matches_nothing_is_an_error_and_no_file_is_written(data, flags, error, out):
+    before = {path: path.read_bytes() for path in data.rglob("*") if path.is_file()}
+    result = run("convert", FILE, out, *flags, "--limit=1")
+    assert result.exit_code == 2
+    assert error in result.stderr
+    assert {path: path.read_bytes() for path in data.rglob("*") if path.is_file()} == before
+
+
+def test_a_value_that_no_record_has_is_no_mistake(data):
+    result = run("convert", FILE, "--where=label=99", "--where=id=1", "--select=id")
+    assert (result.exit_code, result.output) == (0, "")
+
+
+@pytest.mark.parametrize("to", ["jsonl", "parquet"])
+def test_a_key_need_be_in_only_one_shard_and_may_lie_past_the_limit(data, to):
+    example = descodec.bundled("tensorflow")["Example"]
+    for number, name in enumerate(["common", "rare"]):
+        features = {"feature": {name: {"int64_list": {"value": [1]}}}}
+        descodec.write_records(f"s-{number}-of-2.tfrecord", [example.build(features=features)])
+    assert run("convert", "s@2", "--select=rare", "--limit=1", "--to", to, "-o=x").exit_code == 0
+    assert run("convert", "s@2", "--select=rare", "--out-dir=out", "--to", to).exit_code == 0
 
 
 def test_a_wrong_path_writes_nothing(data):

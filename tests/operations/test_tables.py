@@ -131,9 +131,10 @@ def test_csv_disarms_formulas_in_cells_and_headers(data):
 
 def test_select_where_and_limit_apply_to_a_table(shared):
     week = shared / "cases/datasets/week1"
-    result = run("convert", week, "--to", "csv", "--select", "price,age,prise", "--limit", 2)
-    assert result.stdout == '"price","age","prise"\n47.5,70,\n48,54,\n'
-    assert "no record had anything at prise" in result.stderr
+    result = run("convert", week, "--to", "csv", "--select", "price,age", "--limit", 2)
+    assert result.stdout == '"price","age"\n47.5,70\n48,54\n'
+    with pytest.raises(descodec.UsageError, match="select `prise`: no record has this"):
+        descodec.read_table(week, select="age,prise")
     assert len(descodec.read_table(week, select="age", where="label=1")) == 832
 
 

@@ -157,7 +157,7 @@ def test_a_wrong_path_is_the_same_error_everywhere(codec, command, path, cause):
         ({}, {"items": [{"sku": "x"}]}, "**.sku", ["add items[0]"]),
         ({}, {"items": [{"sku": "x"}], "order_id": 1}, "**.size", []),
         ({"items": [{"sku": "x"}]}, {}, 'items[sku="x"].sku', ["remove items[0]"]),
-        ({"items": [{"sku": "x"}]}, {}, 'items[sku="y"]', []),
+        ({"items": [{"sku": "x"}, {"sku": "y"}]}, {"items": [{"sku": "y"}]}, 'items[sku="y"]', []),
         ({}, {"@unknown": b"\x78\x01"}, "**.sku", []),
         ({}, {"@unknown": b"\x78\x01"}, "#15", ["add #15"]),
         (order(0), order(100), "detail.value", ["change detail.value"]),

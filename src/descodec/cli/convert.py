@@ -67,9 +67,10 @@ from descodec.operations.convert import ConvertOptions, convert_file, target_for
 )
 @click.option(
     "--unknown",
-    type=click.Choice(["keep", "drop", "error"]),
+    type=click.Choice(["keep", "drop", "error", "adopt"]),
     default="keep",
-    help="What to do with fields that the schema lacks.",
+    help="What to do with fields that the schema lacks. adopt keeps them too, and lets bytes that "
+    "were kept under an older schema set the fields that this one knows.",
 )
 @click.option("--partial", is_flag=True, help="Accept JSON or text that lacks required fields.")
 @click.option("--canonical", is_flag=True, help="In binary, sort map keys.")

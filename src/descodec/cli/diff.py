@@ -1,8 +1,10 @@
 """descodec diff"""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 import click
@@ -23,6 +25,14 @@ def _parse_keys(_: object, __: object, texts: Sequence[str]) -> dict[Path, list[
             raise click.BadParameter("expected LIST=FIELD, such as node=name")
         keys.setdefault(path, []).extend(parse_list(rest[1:]))
     return keys
+
+
+def _parse_time(_: object, __: object, text: str | None) -> timedelta | None:
+    if text is None:
+        return None
+    if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,6})?s", text):
+        raise click.BadParameter("expected seconds, such as 1s or 0.005s, down to a microsecond")
+    return timedelta(seconds=float(text[:-1]))
 
 
 @click.command("diff", short_help="Compare two messages, streams, checkpoints or models.")
@@ -54,6 +64,12 @@ def _parse_keys(_: object, __: object, texts: Sequence[str]) -> dict[Path, list[
 @click.option("--equivalent", is_flag=True, help="Let an unset field equal its default.")
 @click.option("--rtol", type=float, metavar="X", help="Relative tolerance for floats.")
 @click.option("--atol", type=float, metavar="X", help="Absolute tolerance for floats.")
+@click.option(
+    "--time-tolerance",
+    metavar="SECONDS",
+    callback=_parse_time,
+    help="How far apart Timestamps or Durations may be, such as 1s or 0.005s.",
+)
 @click.option(
     "--exact", is_flag=True, help="Do not apply the rules for TensorFlow, ONNX and so on."
 )

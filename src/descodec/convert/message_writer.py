@@ -3,7 +3,8 @@
 from mypy_extensions import i64
 
 from descodec import wire
-from descodec.convert.options import DROP, ERROR
+from descodec.convert import kept_bytes, statements
+from descodec.convert.options import ADOPT, DROP, ERROR
 from descodec.convert.scalar_writer import ScalarWriter
 from descodec.display.words import suggestion
 from descodec.errors import DecodeError
@@ -14,11 +15,18 @@ from descodec.reflect.rejection import Rejected, add_problems, mention, step_for
 
 
 class MessageWriter(ScalarWriter):
-    """With `partial`, required fields may be missing."""
+    """With `partial`, required fields may be missing. For `marks_statements`, see `statements`."""
 
     def __init__(self, json: bool, raw: bool, unknown: i64, partial: bool) -> None:
         super().__init__(json, raw, unknown)
         self.partial = partial
+        self.marks_statements = False
+
+    def state(self, plan: Plan, field: Field) -> None:
+        """Marks a field that its author wrote, and that the wire may leave out."""
+        if self.marks_statements and plan.shape == kinds.PLAIN and not plan.is_entry:
+            self.varint(statements.TAG)
+            self.varint(field.number)
 
     def begin(self, field: Field) -> tuple[i64, i64]:
         """Starts a submessage, and returns what `end` needs."""
@@ -56,7 +64,7 @@ class MessageWriter(ScalarWriter):
             self.drop(f"the wire bytes that were kept in a {plan.name}")
         return self.unknown != DROP
 
-    def verbatim(self, plan: Plan, value: object, seen: int) -> int:
+    def verbatim(self, plan: Plan, value: object, seen: int, depth: i64) -> int:
         """Writes wire bytes that were kept as they are, and returns the known fields among them.
 
         They must not overwrite the fields in `seen`, or be merged into them.
@@ -68,6 +76,8 @@ class MessageWriter(ScalarWriter):
             message = runtime.parse(plan, data)
         except DecodeError as error:
             raise Rejected(f"the kept bytes are damaged: {error}") from None
+        if self.unknown != ADOPT:
+            kept_bytes.check(plan, data, depth)
         self.out.write(data)
         held = 0
         for descriptor, _ in message.ListFields():

@@ -15,6 +15,8 @@ from descodec.reflect.rejection import Rejected, mention, mismatch
 
 FLOAT32_OVERFLOW: Final = 2.0**128 - 2.0**103  # The least double that rounds to infinity.
 
+EXACT_INTEGERS: Final = 2.0**53  # A double holds every integer below this.
+
 POWERS_OF_TEN: Final = vec[i64]([10**power for power in range(19)])  # All that an i64 holds.
 
 _NUMBER: Final = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -189,3 +191,11 @@ def finite_float(number: int | Decimal) -> float:
     if math.isinf(value):
         raise Rejected(f"{mention(number)} is out of range for double")
     return value
+
+
+def require_exact_double(integer: int) -> None:
+    """Refuses an integer, such as an id, that would come back from a double as another."""
+    nearest = finite_float(integer)
+    if integer != Decimal(nearest) and integer != Decimal(repr(nearest)):
+        cause = f"a Struct's numbers are doubles, and no double is {mention(integer)}"
+        raise Rejected(f"{cause}; put it in quotes to keep its digits")

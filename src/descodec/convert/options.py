@@ -12,11 +12,12 @@ Style = Literal["python", "json"]
 Names = Literal["proto", "json"]
 Enums = Literal["name", "number"]
 Times = Literal["string", "datetime"]
-UnknownPolicy = Literal["keep", "drop", "error"]
+UnknownPolicy = Literal["keep", "drop", "error", "adopt"]
 
 KEEP: Final = 0
 DROP: Final = 1
 ERROR: Final = 2
+ADOPT: Final = 3  # As KEEP, and kept bytes may set fields that the schema has come to know.
 
 
 @final
@@ -38,7 +39,7 @@ class Output:
         self.json_names: Final = json_names
         self.enum_names: Final = enum_names
         self.defaults: Final = defaults
-        self.unknown: Final = unknown
+        self.unknown: Final[i64] = KEEP if unknown == ADOPT else unknown  # Only input adopts.
         self.shallow: Final = shallow  # Submessages stay bytes, and well-known types unshaped.
         self.datetimes: Final = datetimes
 
@@ -112,4 +113,6 @@ def policy(unknown: object) -> i64:
             return DROP
         if unknown == "error":
             return ERROR
-    raise UsageError(f"unknown must be 'keep', 'drop' or 'error', not {unknown!r}")
+        if unknown == "adopt":
+            return ADOPT
+    raise UsageError(f"unknown must be 'keep', 'drop', 'error' or 'adopt', not {unknown!r}")

@@ -82,7 +82,10 @@ class ScalarWriter(wire.Writer):
         elif field.enum is not None:
             return self.enum(field, field.enum, value)
         elif kind == kinds.BYTES:
-            self.blob(self.binary(value))
+            if field.id_size and self.json and isinstance(value, str):
+                self.blob(from_json_bytes(field, value.encode(errors="replace")))
+            else:
+                self.blob(self.binary(value))
         elif kind == kinds.FLOAT or kind == kinds.DOUBLE:
             if not self.floating(field, self.real(value)):
                 raise Rejected(f"{mention(value)} is out of range for float")
@@ -228,6 +231,14 @@ def _not_in_enum(enum: Enum, value: object) -> Rejected:
     listed = ", ".join(first_few(names, 8))
     hint = suggestion(value, names) if isinstance(value, str) else ""
     return Rejected(f"{mention(value)} is not a value of {enum.name} ({listed}){hint}")
+
+
+def from_json_bytes(field: Field, text: bytes) -> bytes:
+    """Base64, or an id in the hex of OpenTelemetry's JSON, which is longer than its base64."""
+    if field.id_size and len(text) == 2 * field.id_size:
+        with suppress(ValueError):
+            return binascii.unhexlify(text)
+    return from_base64(text)
 
 
 def from_base64(text: bytes) -> bytes:

@@ -12,7 +12,7 @@ from mypy_extensions import i64
 
 from descodec.convert.dicts.decoder import decode
 from descodec.convert.dicts.encoder import Encoder
-from descodec.convert.options import KEEP, Output
+from descodec.convert.options import ADOPT, Output
 from descodec.errors import DecodeError
 from descodec.reflect import kinds
 from descodec.reflect.plan import Plan
@@ -33,7 +33,7 @@ def shallow_output(unknown: i64) -> Output:
 
 def join(plan: Plan, level: dict[str, Any]) -> bytes:
     """The inverse of `split`. Fields are written in the dict's order."""
-    encoder = Encoder(json=False, unknown=KEEP, partial=True, shallow=True)
+    encoder = Encoder(json=False, unknown=ADOPT, partial=True, shallow=True)
     try:
         encoder.fields(plan, level, 0)
     except Rejected as found:

@@ -3,7 +3,7 @@
 import sys
 from typing import Final, final
 
-from descodec.convert import collector
+from descodec.convert import collector, statements
 from descodec.diffing.changes import Entry, Remainder
 from descodec.diffing.diff import Diff
 from descodec.diffing.findings import Findings, Place
@@ -12,6 +12,8 @@ from descodec.diffing.scan import checked
 from descodec.diffing.walk import Walk
 from descodec.errors import LimitError
 from descodec.path import Path
+from descodec.query.binding import Root
+from descodec.query.names import Names
 from descodec.reflect.plan import Plan
 
 _ROOT: Final = Path()
@@ -30,6 +32,14 @@ def diff_messages(
     return Diff(found.entries, found.notes, source, not options.frees_order)
 
 
+def require_only_paths(plan: Plan, sides: list[bytes], options: DiffOptions) -> None:
+    """To have found no change under `only` means something only if its keys are there."""
+    names = Names(Root(plan, embedded=options.rules.embedded), "only", options.only)
+    for data in sides:
+        names.look_in(data)
+    names.require("neither side has")
+
+
 @final
 class _Comparison:
     def __init__(self, plan: Plan, a: bytes, b: bytes, options: DiffOptions, at: Path) -> None:
@@ -43,7 +53,8 @@ class _Comparison:
         return self.findings(sys.maxsize, for_patch).entries
 
     def findings(self, room: int, for_patch: bool) -> Findings:
-        findings = Findings(self.plan, (self.plan, self.a, self.at), room)
+        base = statements.without_marks(self.plan, self.a) if self.options.partial else self.a
+        findings = Findings(self.plan, (self.plan, base, self.at), room, for_patch)
         walk = Walk(self.options, findings, for_patch)
         paused = collector.pause(len(self.a))
         try:

@@ -5,6 +5,7 @@ import struct
 from collections import Counter
 from typing import Any, Final
 
+from descodec.convert import statements
 from descodec.convert.shallow import canonical, split
 from descodec.diffing.findings import Place
 from descodec.diffing.numbers import holds_numbers, listed
@@ -116,11 +117,15 @@ class Equality:
             parts.append((0, self._contents_form(packed, level.pop("value", b""), at)))
         if kinds.UNKNOWN_KEY in level:
             for number, records in unknown_by_number(level.pop(kinds.UNKNOWN_KEY)).items():
-                if not at.scope.step(UnknownField(number)).ignored:
+                is_mark = number == statements.NUMBER and self.options.partial
+                if not (is_mark or at.scope.step(UnknownField(number)).ignored):
                     parts.append((-number, unknown_form(records)))
         for name, value in level.items():
             field = plan.by_name[name]
-            form = self._field_form(field, value, at.field(field))
+            if plan.shape == kinds.VALUE and not field.is_message:  # Its kind counts, even if zero.
+                form = None if at.field(field).scope.ignored else scalar_form(value)
+            else:
+                form = self._field_form(field, value, at.field(field))
             if form is not None:
                 parts.append((field.number, form))
         return frozenset(parts)

@@ -32,11 +32,13 @@ class Place:
         self.key: KeyReader | None = None
         self.depth: int = parent.depth if parent else 0  # In messages.
         self.map_key: object = parent.map_key if parent else None  # Of the nearest map entry.
+        self.is_in_struct: bool = parent.is_in_struct if parent else False
         self._steps: tuple[Step, ...] = ()
 
     def field(self, field: Field) -> "Place":
         place = Place(self.scope.field(field), self, field)
         place.depth += 1
+        place.is_in_struct = self.is_in_struct or field.is_implied
         return place
 
     def entry(self, key: Any) -> "Place":
@@ -68,21 +70,34 @@ class Place:
             place._steps = steps
         return steps
 
+    def short_steps(self) -> tuple[Step, ...]:
+        """As `steps`, with `meta["a"][1]` for `meta.fields["a"].list_value.values[1]`."""
+        if self.parent is None or not self.is_in_struct:
+            return self.steps()
+        is_implied = isinstance(self.mark, Field) and self.mark.is_implied
+        return self.parent.short_steps() + (() if is_implied else self.steps()[-1:])
+
 
 @final
 class Findings:
     """The changes to a message of type `plan`, which is `base`, or to a stream of them.
 
     There is `room` for so many `entries`. The changes after those are only counted. While the walk
-    is `probing` whether two values are equal, a change only sets `differs`.
+    is `probing` whether two values are equal, a change only sets `differs`. Paths leave
+    out the fields that a Struct implies, unless they are `for_patch`: stored paths have them all.
     """
 
     def __init__(
-        self, plan: Plan | None = None, base: Base | None = None, room: int = sys.maxsize
+        self,
+        plan: Plan | None = None,
+        base: Base | None = None,
+        room: int = sys.maxsize,
+        for_patch: bool = False,
     ) -> None:
         self.plan: Final = plan
         self.base: Final = base
         self.room: Final = room
+        self.for_patch: Final = for_patch
         self.entries: Final[list[Entry]] = []
         self.unbuilt: Final[dict[str, int]] = {}  # Counts by op.
         self.notes: Final[list[str]] = []
@@ -109,8 +124,10 @@ class Findings:
     def placed(self, change: Change, at: Place) -> Change:
         """Makes a change whose path starts at a place into one whose path starts at the root."""
         steps = at.steps() + change.path.steps
-        change.path = Path(steps if self.base is None else self.base[2].steps + steps)
         redacted, change.secret_steps = secrets_of(self.plan, steps)
+        if at.is_in_struct and not self.for_patch:
+            steps = at.short_steps() + change.path.steps
+        change.path = Path(steps if self.base is None else self.base[2].steps + steps)
         change.redacted = change.redacted or redacted
         change.base = self.base
         return change

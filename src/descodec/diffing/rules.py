@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import timedelta
 from typing import Any, Final, SupportsFloat, final
 
 from descodec.convert.options import flag
@@ -96,12 +97,14 @@ class DiffOptions:
         equivalent: Checked[bool] = False,
         rtol: SupportsFloat | None = None,
         atol: SupportsFloat | None = None,
+        time_tolerance: Checked[timedelta] | None = None,
         rules: Checked[Rules] | None = None,
     ) -> None:
         if not (rules is None or isinstance(rules, Rules)):
             raise UsageError(f"rules must be a descodec.Rules or None, not {type(rules).__name__}")
         self.given = [Rule(IGNORE, path) for path in _paths(ignore)]
-        self.given += [Rule(ONLY, path) for path in _paths(only)]
+        self.only = _paths(only)
+        self.given += [Rule(ONLY, path) for path in self.only]
         self.given += [Rule(UNORDERED, _whole_list(path)) for path in _paths(unordered)]
         for lists, key in _key_items(keys):
             self.given += [Rule(KEY, _whole_list(path), _key(key)) for path in _paths(lists)]
@@ -109,18 +112,20 @@ class DiffOptions:
         self.equivalent = flag("equivalent", equivalent)
         self.rtol = _tolerance("rtol", rtol)
         self.atol = _tolerance("atol", atol)
+        self.time_tolerance = _time_tolerance(time_tolerance)
         self.rules = rules or _NO_RULES
         self.bound_scope = None if self.given else _NO_PATHS
         self.has_tolerance = self.rtol > 0 or self.atol > 0
         used = {rule.option for rule in self.given}
         # Whether some difference in value does not count.
-        is_lenient = self.partial or self.equivalent or self.has_tolerance
+        is_loose = self.partial or self.has_tolerance or bool(self.time_tolerance)
+        is_lenient = is_loose or self.equivalent
         self.overlooks = is_lenient or IGNORE in used or ONLY in used
         # Whether a list may be in another order, or a type take another shape, with no change.
         has_rules = bool(self.rules.keys or self.rules.comparers)
         self.frees_order = has_rules or KEY in used or UNORDERED in used
         # Whether values whose forms differ may yet be equal.
-        self.inexact = self.partial or self.has_tolerance or any(map(_singles_out, self.given))
+        self.inexact = is_loose or any(map(_singles_out, self.given))
 
     @property
     def scope(self) -> Scope:
@@ -148,6 +153,7 @@ class DiffOptions:
             equivalent=self.equivalent,
             rtol=self.rtol,
             atol=self.atol,
+            time_tolerance=self.time_tolerance,
             rules=self.rules,
         )
 
@@ -218,6 +224,15 @@ def _tolerance(name: str, value: Any) -> float:
     return float(value)
 
 
+def _time_tolerance(value: object) -> timedelta:
+    if value is None:
+        return _NO_TIME
+    if not isinstance(value, timedelta) or value < _NO_TIME:
+        raise UsageError(f"time_tolerance must be a timedelta of zero or more, but is {value!r}")
+    return value
+
+
+_NO_TIME: Final = timedelta(0)
 _NO_PATHS: Final = Scope([], False, False)
 _NO_RULES: Final = Rules()
 DEFAULTS: Final = DiffOptions()

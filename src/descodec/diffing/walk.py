@@ -6,6 +6,7 @@ It takes messages apart one level at a time, and never enters two parts whose by
 from typing import Any, Final, final
 
 from descodec import wire
+from descodec.convert import statements
 from descodec.convert.shallow import canonical, sorted_keys, split
 from descodec.diffing.changes import Change, NumberRun
 from descodec.diffing.equality import Equality, canonical_if_sound, opened, packed_type
@@ -18,6 +19,7 @@ from descodec.diffing.redaction import holds_secret
 from descodec.diffing.rules import Comparer, DiffOptions
 from descodec.diffing.scan import only_reordered
 from descodec.diffing.views import LARGE, View, bulky_field, divide
+from descodec.diffing.whole_values import are_close_times, is_one_value
 from descodec.errors import DecodeError
 from descodec.path import Name, Path, UnknownField
 from descodec.query.fields import element_of
@@ -39,6 +41,9 @@ class Walk(Equality):
         super().__init__(options, for_patch)
         self.findings: Final = findings
         self.verbatim: Final = for_patch and not options.overlooks  # Must give B's very bytes.
+        # These two are off inside a value that counts whole.
+        self.partial = options.partial
+        self.equivalent = options.equivalent
 
     def equal(self, field: Field, a: Any, b: Any, at: Place) -> bool:
         findings = self.findings
@@ -61,6 +66,8 @@ class Walk(Equality):
     def replaced(self, field: Field, a: Any, b: Any, at: Place) -> Change | None:
         if not self.counts(field, a, b, at):
             return None
+        if self.partial and a is not None and field.is_message and not self.findings.probing:
+            a = statements.without_marks(field.message, a)
         old = None if a is None else FieldValue(field, a)
         return self.findings.add(_op(a, b), old, None if b is None else FieldValue(field, b), at)
 
@@ -83,8 +90,34 @@ class Walk(Equality):
         old, new = split(plan, a), split(plan, b)
         if plan.shape == kinds.ANY and self.is_retyped(plan, old, new, at):
             self.replaced(plan.holder(), a, b, at)
-            return
+        elif plan.shape > kinds.ANY and is_one_value(plan, old, new):
+            if not self.same_whole(plan, old, new, at):
+                holder = plan.holder()
+                self.findings.add("change", FieldValue(holder, a), FieldValue(holder, b), at)
+        else:
+            self.levels(plan, old, new, at)
+
+    def same_whole(self, plan: Plan, old: Level, new: Level, at: Place) -> bool:
+        """Compares two well-known values. Only a tolerance or a path makes them equal in part."""
+        if are_close_times(plan, old, new, self.options.time_tolerance):
+            return True
+        findings = self.findings
+        outer = findings.probing, findings.differs, self.partial, self.equivalent
+        findings.probing, findings.differs = True, False
+        self.partial = self.equivalent = False
+        self.levels(plan, old, new, at)
+        same = not findings.differs
+        findings.probing, findings.differs, self.partial, self.equivalent = outer
+        return same
+
+    def levels(self, plan: Plan, old: Level, new: Level, at: Place) -> None:
+        """Compares the top levels of two messages, field by field."""
         unknown_a, unknown_b = old.pop(kinds.UNKNOWN_KEY, b""), new.pop(kinds.UNKNOWN_KEY, b"")
+        stated = 0  # The fields that A speaks of, although they are not set.
+        if self.partial:
+            stated, unknown_a = statements.take_marks(plan, unknown_a)
+            if plan.shape == kinds.LIST_VALUE:  # An empty one is `[]`, whoever made it.
+                stated = plan.fields[0].bit
         for field in _fields(plan, old, new):
             x, y = old.get(field.name), new.get(field.name)
             if field.tag & 7 == wire.LEN and not field.is_map and x == y:
@@ -93,6 +126,10 @@ class Walk(Equality):
                 self.payload(plan, old, new, at)
             elif self.for_patch and y is None and self.is_displaced(plan, field, new, at):
                 self.findings.add("remove", FieldValue(field, x), None, at.field(field))
+            elif x is None and self.partial and stated & field.bit:
+                self.partial = False
+                self.field(field, x, y, at.field(field))
+                self.partial = True
             else:
                 self.field(field, x, y, at.field(field))
             if self.findings.differs:
@@ -106,7 +143,7 @@ class Walk(Equality):
         return any(self.counts(rival, None, b[rival.name], at.field(rival)) for rival in rivals)
 
     def field(self, field: Field, a: Any, b: Any, at: Place) -> None:
-        if at.scope.ignored or (a is None and self.options.partial):
+        if at.scope.ignored or (a is None and self.partial):
             return
         if field.is_map:
             self.entries(element_of(field), a or {}, b or {}, at)
@@ -116,7 +153,7 @@ class Walk(Equality):
             x, y = default(field) if a is None else a, default(field) if b is None else b
             if field.implicit or (a is not None and b is not None):
                 self.value(field, x, y, at)
-            elif not (self.options.equivalent and self.equal(field, x, y, at)):
+            elif not (self.equivalent and self.equal(field, x, y, at)):
                 self.replaced(field, a, b, at)
 
     def unknown(self, a: bytes, b: bytes, at: Place) -> None:
@@ -127,7 +164,7 @@ class Walk(Equality):
             return
         for number in numbers if self.for_patch else sorted(numbers):
             x, y, place = old.get(number), new.get(number), at.step(UnknownField(number))
-            if x == y or not place.scope.counts or (x is None and self.options.partial):
+            if x == y or not place.scope.counts or (x is None and self.partial):
                 continue
             if self.verbatim or unknown_form(x or b"") != unknown_form(y or b""):
                 self.findings.add(_op(x, y), x, y, place)
@@ -136,7 +173,7 @@ class Walk(Equality):
 
     def entries(self, field: Field, a: dict[Any, Any], b: dict[Any, Any], at: Place) -> None:
         differing = {key: x for key, x in a.items() if not self.same_scalar(x, b.get(key))}
-        if not self.options.partial:
+        if not self.partial:
             differing.update([(key, None) for key in b if key not in a])
         for key in sorted_keys(differing):
             self.value(field, differing[key], b.get(key), at.entry(key))
@@ -165,7 +202,7 @@ class Walk(Equality):
         if lists.gave_up:
             self.findings.notes.append(_GAVE_UP)
         moved = lists.moved() if lists.ordered or self.for_patch else set()
-        b_may_have_more = self.options.partial and not lists.ordered
+        b_may_have_more = self.partial and not lists.ordered
         added = [] if b_may_have_more else [j for j, i in enumerate(lists.to_a) if i < 0][::-1]
         for i, j in enumerate(lists.to_b):
             is_moved = bool(moved) and i in moved
@@ -219,7 +256,9 @@ class Walk(Equality):
 
     def in_parts(self, plan: Plan, a: View, b: View, at: Place) -> bool:
         """Compares two messages around the field that makes them large. False if it cannot."""
-        if self.for_patch or plan.shape == kinds.ANY or self.comparer(plan, at) is not None:
+        if self.for_patch or self.partial or plan.shape != kinds.PLAIN:
+            return False
+        if self.comparer(plan, at) is not None:
             return False
         field = bulky_field(plan, a if a.size > b.size else b)
         if field is None:
@@ -237,7 +276,7 @@ class Walk(Equality):
                 inner = inner.entry(old.key) if field.is_map else inner.element(old.key)
             if not self.in_parts(held, old.bulk, new.bulk, inner):
                 self.message(held, old.bulk.copy(), new.bulk.copy(), inner)
-        elif not inner.scope.ignored and (old.bulk.size or not self.options.partial):
+        elif not inner.scope.ignored:
             x, y = packed(field, old.bulk.copy()), packed(field, new.bulk.copy())
             self.numbers(field, x, y, inner)
         self.message(plan, old.tail, new.tail, at)
@@ -248,7 +287,7 @@ class Walk(Equality):
     def is_retyped(self, plan: Plan, a: Level, b: Level, at: Place) -> bool:
         """Whether an Any now holds something else altogether, which reads best as one change."""
         other_type = packed_type(plan, a, at.scope) is not packed_type(plan, b, at.scope)
-        whole = at.scope.settled and not self.options.partial
+        whole = at.scope.settled and not self.partial
         return other_type and whole and a.get("value") != b.get("value")
 
     def payload(self, plan: Plan, a: Level, b: Level, at: Place) -> None:

@@ -1,7 +1,7 @@
 """What descodec can know about one ecosystem's files, and what it does where it knows nothing."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
@@ -153,8 +153,11 @@ class Contents:
         """What is wrong with something that has parts, or with a message that is sound in form."""
         return []
 
-    def rows(self, on_damage: OnDamage | None) -> Rows | None:
-        """Its table, if that does not have a row for each record."""
+    def rows(self, on_damage: OnDamage | None, named: Collection[Step] = ()) -> Rows | None:
+        """Its table, if that does not have a row for each record.
+
+        `named` has the first step of each path in a query, for columns that come only on request.
+        """
         return None
 
 

@@ -93,7 +93,7 @@ def encoder(codec: Codec, syntax: str) -> Callable[..., bytes]:
     return codec.encode_text if syntax == "text" else codec.encode_json
 
 
-def fault(codec: Codec, syntax: str, payload: bytes, unknown: str = "keep") -> Error | None:
+def fault(codec: Codec, syntax: str, payload: bytes, unknown: str = "adopt") -> Error | None:
     """Why a type cannot read a payload, if it cannot."""
     try:
         if syntax == "binary":

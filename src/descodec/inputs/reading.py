@@ -58,6 +58,9 @@ class Input:
         self.current = found.path  # The file that the latest record came from.
         self.schema = schema  # None stands for those that are bundled.
         self.declared = declared  # The type that the caller gave, not yet held against the bytes.
+        self.is_expectation = False  # Whether a `false` or a `[]` in its text is a statement.
+        self.is_one_of_many = False  # Whether other inputs may have the keys that a query names.
+        self.watcher: Callable[[bytes], object] | None = None  # It sees each record that is read.
         self._file = file
         self._formats = formats  # Those that the caller gave.
         self._family = family
@@ -108,6 +111,10 @@ class Input:
         return self.location if self._file and self._file.size and not self.shards else None
 
     @property
+    def can_be_reopened(self) -> bool:
+        return all(map(os.path.isfile, self.shards or [self.location]))
+
+    @property
     def family(self) -> Family:
         """That of its type, unless its path has told already."""
         return self._family or families.family_of(self.codec.name)
@@ -154,6 +161,8 @@ class Input:
         self, function: Callable[[bytes], T], on_damage: OnDamage | None = None, **options: Any
     ) -> Iterator[T]:
         """Applies `function` to each of `records`. Its failures are that record's damage."""
+        if self.watcher:
+            function = partial(_watched, self.watcher, function)
         files = self.files() if self.shards else [self]
         return chain.from_iterable(each.map_file(function, on_damage, options) for each in files)
 
@@ -167,6 +176,7 @@ class Input:
             with open_file(location) as file:
                 known = self._codec or self.declared  # Binary records can do without a type.
                 shard = Input(Found(location), file, self._formats, self.schema, known)
+                shard.is_expectation = self.is_expectation
                 if shard.is_empty:
                     continue
                 if shard.reading.is_plain_binary and self.reading.is_stream:
@@ -209,6 +219,10 @@ class Input:
         return TableFile(self.file, self.format)
 
     def _encoder(self, options: dict[str, Any]) -> Callable[[bytes], bytes]:
+        if self.is_expectation:
+            from descodec.convert.expectations import encode_expectation
+
+            return partial(encode_expectation, self.codec.plan, self.reading.syntax)
         return partial(encoder(self.codec, self.reading.syntax), **options)
 
     def _rechecking(self, function: Callable[[bytes], T]) -> Callable[[bytes], T]:
@@ -223,6 +237,12 @@ class Input:
             return function(record)
 
         return recheck
+
+
+def _watched(watcher: Callable[[bytes], object], function: Callable[[bytes], T], data: bytes) -> T:
+    result = function(data)
+    watcher(data)
+    return result
 
 
 @contextmanager

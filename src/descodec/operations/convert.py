@@ -111,7 +111,7 @@ def _payloads(
 ) -> Iterator[bytes]:
     is_queried = options.select or options.where
     is_rewritten = FORMATS[format].syntax in _WRITTEN or options.canonical or is_queried
-    needs_type = is_rewritten or options.unknown != "keep" or source.declared
+    needs_type = is_rewritten or options.unknown in ("drop", "error") or source.declared
     if source.is_stream and (source.is_empty or (source.is_binary and not needs_type)):
         return islice(source.records(on_damage), options.limit)  # Only the framing changes.
     render = renderer(source.codec, format, options)

@@ -1,11 +1,14 @@
 """Comparing two files or folders, under the rules of their family."""
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 
 from google.protobuf.message import Message
 
+from descodec.diffing.compare import require_only_paths
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions, Rules
 from descodec.errors import DecodeError, UnclearTypeError, UsageError
@@ -15,7 +18,6 @@ from descodec.files.locations import FileLike, Location, location_of
 from descodec.files.opening import open_file
 from descodec.files.writing import atomic_write
 from descodec.inputs.reading import Input, open_input
-from descodec.query.scope import ONLY
 from descodec.reflect import runtime
 from descodec.schema import CodecLike, Schema, codec_for
 
@@ -69,9 +71,9 @@ def diff_files(
 
             schema, type = schema_b, type_in_b(old, schema_b)
         new = inputs.enter_context(open_input(b, schema, type, format))
+        old.is_expectation = options.get("partial") is True
         if schema_b is not None:
-            parsed = DiffOptions(**options)
-            changes = _vouched(diff_by_name(old, new, parsed), old, new, parsed)
+            changes = _checking_only(diff_by_name, old, new, DiffOptions(**options))
         elif signatures:
             changes = _diff_signatures(old, new, options)
         elif stats:
@@ -80,12 +82,13 @@ def diff_files(
             common_family(old, new)
             changes = diff_statistics(old, new, threshold, **options)
         else:
-            for side in (old, new) if patch is not None else ():
-                require_message(side)
+            if patch is not None:
+                require_message(old)
+                require_message(new)
             exact = exact or patch is not None
             family = common_family(old, new)
-            parsed = _with_rules(family, exact, options)
-            changes = _vouched(family.diff(old, new, parsed, exact), old, new, parsed)
+            compare = partial(family.diff, exact=exact)
+            changes = _checking_only(compare, old, new, _with_rules(family, exact, options))
         if html is not None:
             write_page(html, changes, old, new, exact, reveal)
     if patch is not None:
@@ -109,7 +112,11 @@ def diff_models(a: Location | Message, b: Location | Message, **options: Any) ->
     plan = codec_for(a).plan
     family, exact = family_of(plan.name), options.pop("exact", False)
     old, new = runtime.serialize(a), runtime.wire_bytes(plan, b)
-    return family.diff_messages(plan, old, new, _with_rules(family, exact, options), exact)
+    parsed = _with_rules(family, exact, options)
+    changes = family.diff_messages(plan, old, new, parsed, exact)
+    if parsed.only and not changes:
+        require_only_paths(plan, [old, new], parsed)
+    return changes
 
 
 def _check_replaceable(output: FileLike, signature: bytes, kind: str) -> None:
@@ -122,13 +129,22 @@ def _check_replaceable(output: FileLike, signature: bytes, kind: str) -> None:
         raise UsageError(message, file=location)
 
 
-def _vouched(changes: Diff, old: Input, new: Input, options: DiffOptions) -> Diff:
+def _checking_only(
+    compare: Callable[[Input, Input, DiffOptions], Diff],
+    old: Input,
+    new: Input,
+    options: DiffOptions,
+) -> Diff:
     """Under `only`, to have found no change counts only if its paths named something."""
-    paths = [rule.pattern for rule in options.given if rule.option == ONLY]
-    if paths and not changes:
-        from descodec.operations.finding import absences
+    if not options.only:
+        return compare(old, new, options)
+    from descodec.operations.finding import Presence, absences
 
-        changes.notes.extend(absences(paths, old, new, options.partial or options.equivalent))
+    in_a, in_b = Presence(old, options.only), Presence(new, options.only)
+    changes = compare(old, new, options)
+    if not changes:
+        b_may_have_more = options.partial or options.equivalent
+        changes.notes.extend(absences(options.only, in_a, in_b, b_may_have_more))
     return changes
 
 

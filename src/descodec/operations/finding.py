@@ -12,6 +12,7 @@ from descodec.inputs.reading import Input, open_input
 from descodec.path import AnyDepth, AnyElement, Key, Name, Path
 from descodec.query.binding import Root
 from descodec.query.fields import field_at
+from descodec.query.names import Names
 from descodec.query.parts import Part, Stored
 from descodec.query.selecting import Selector
 from descodec.query.values import BYTES
@@ -100,38 +101,56 @@ def loaded(part: Part) -> Part:
     return Part(item, None, part.embedded, None, part.parent, part.mark)
 
 
-def absences(paths: list[Path], old: Input, new: Input, b_may_have_more: bool) -> Iterator[str]:
+class Presence:
+    """Tells, after a comparison has read an input, whether it has anything at some paths.
+
+    A file is opened again. A pipe cannot be, so its records are watched as they pass.
+    """
+
+    def __init__(self, source: Input, paths: list[Path]) -> None:
+        self.source = source
+        self._in_pipe: Names | None = None
+        if source.is_stream and not source.can_be_reopened:
+            with suppress(UsageError):  # The paths of a run name its parts, which no record has.
+                names = Names(source.family.root(source.codec.plan, stream=True), "only", paths)
+                indices = count()
+                source.watcher = lambda data: names.look_in(data, next(indices))
+                self._in_pipe = names
+
+    def has(self, path: Path) -> bool | None:
+        """None if that cannot be told."""
+        source = self.source
+        if source.is_stream and not source.can_be_reopened:
+            return None if self._in_pipe is None else path not in self._in_pipe.unseen
+        with ExitStack() as stack:
+            if source.is_stream:
+                files = list(source.shards) or [source.location]
+                again = open_input(files, source.schema, source.codec, source.format)
+                source = stack.enter_context(again)
+            plan = source.codec.plan if source.found.has_messages else None
+            with suppress(UsageError):
+                return any(Finder(source, plan, path).find(reveal=False))
+        return False
+
+
+def absences(paths: list[Path], a: Presence, b: Presence, b_may_have_more: bool) -> Iterator[str]:
     """Yields a note on each path that neither side has, and refuses one that may miss its aim.
 
     The sides are equal at these paths, so one that can be asked answers for both. If only B has
     one, that part was compared under the name of its partner in A, which the path does not cover.
     """
     for path in paths:
-        in_a, in_b = _has(old, path), _has(new, path)
+        in_a, in_b = a.has(path), b.has(path)
         if in_a is None and in_b is None:
-            yield f"It was not checked that either side has anything at {path}."
-        elif not (in_a or in_b):
-            if _may_be_misspelt(path, old):
+            remedy = "save one side to a file, or leave the option out"
+            raise UsageError(f"only `{path}`: this cannot be looked for in two pipes; {remedy}")
+        if not (in_a or in_b):
+            if _may_be_misspelt(path, a.source):
                 raise UsageError(f"only `{path}`: neither side has this, so it may be misspelt")
             yield f"Neither side has anything at {path}."
-        elif in_a is False and not b_may_have_more and _may_be_misspelt(path, old):
+        elif in_a is False and not b_may_have_more and _may_be_misspelt(path, a.source):
             remedy = "name it as A does, or use --exact"
             raise UsageError(f"only `{path}`: A has this in another spelling; {remedy}")
-
-
-def _has(source: Input, path: Path) -> bool | None:
-    """A stream has been read by now, so it is opened again. None if it is not a local file."""
-    files = list(source.shards) or [source.location]
-    if source.is_stream and not all(map(os.path.isfile, files)):
-        return None
-    with ExitStack() as stack:
-        if source.is_stream:
-            again = open_input(files, source.schema, source.codec, source.format)
-            source = stack.enter_context(again)
-        plan = source.codec.plan if source.found.has_messages else None
-        with suppress(UsageError):
-            return any(Finder(source, plan, path).find(reveal=False))
-    return False
 
 
 def _may_be_misspelt(path: Path, source: Input) -> bool:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain
 from typing import Any, TypeVar
 
 from descodec.convert.arrow import pyarrow as pa
@@ -25,7 +25,14 @@ from descodec.files.locations import STANDARD, FileLike, blame, display_name, lo
 from descodec.files.records import OnDamage
 from descodec.files.writing import atomic_write
 from descodec.inputs.reading import Input, open_input
-from descodec.operations.querying import queried, query_for
+from descodec.operations.querying import (
+    answering,
+    passing,
+    query_for,
+    require_matches,
+    rows_of,
+    until_confirmed,
+)
 from descodec.query.binding import Root
 from descodec.query.columns import tabulator_for
 from descodec.query.records import Conditions, Query, Selection
@@ -80,20 +87,22 @@ def table_for(
     """A row for each record, and their type's name, unless the input's family has better rows."""
     if source.is_stream and source.is_empty and source.declared is None:
         return iter([pa.record_batch({})]), None
-    if rows := source.contents.rows(on_damage):
-        return _row_batches(source.name, rows, select, where, limit), None
-    return batches_of(source, select, where, limit, on_damage, **reading), source.codec.name
+    if rows := rows_of(source, select, where, on_damage):
+        return _row_batches(source, rows, select, where, limit), None
+    batches = batches_of(source, select, where, limit, on_damage, **reading)
+    return batches, source.codec.name
 
 
 def _row_batches(
-    name: str, rows: Rows, select: Selection, where: Conditions, limit: int | None
+    source: Input, rows: Rows, select: Selection, where: Conditions, limit: int | None
 ) -> Iterator[pa.RecordBatch]:
-    records = rows.records
-    if where:
-        records = filter(Query(Root(rows.plan), None, where).holds, records)
-    yield from tabulator_for(Root(rows.plan), select).batches(islice(records, limit))
+    root = Root(rows.plan)
+    query = Query(root, select, where)
+    results = map(answering(query, bytes, projects=False), rows.records)
+    with blame(source.name):
+        yield from tabulator_for(root, select).batches(passing(source, query, results, limit))
     if left_out := rows.left_out():
-        remark(f"{printable(name)}: {left_out}")
+        remark(f"{printable(source.name)}: {left_out}")
 
 
 def batches_of(
@@ -110,28 +119,26 @@ def batches_of(
     codec = source.codec
     tabulator = tabulator_for(source.family.root(codec.plan), select)
     reading = {"unknown": unknown, "partial": partial}
+    query = query_for(source, select, where)
     with blame(source.name):
-        acts_on_each_record = where or on_damage or limit is not None or unknown != "keep"
-        if not (acts_on_each_record or source.is_empty):
-            batches = _shard_batches(tabulator, source, reading)
-        else:  # Each record is checked as it is read, while its place is known.
+        checks_unknown = unknown in ("drop", "error")
+        if where or on_damage or limit is not None or checks_unknown or source.is_empty:
+            # Each record is checked as it is read, while its place is known.
             check = functools.partial(codec.encode, unknown=unknown, partial=True)
-            query = query_for(source, None, where)
-            batches = tabulator.batches(queried(source, query, limit, check, on_damage, **reading))
-        unmet = {pick.name for pick in tabulator.picks}
-        for batch in batches:
-            unmet = {name for name in unmet if batch[name].null_count == len(batch)}
-            yield batch
-    for name in sorted(unmet):
-        remark(f"{printable(source.name)}: no record had anything at {printable(name)}")
+            results = source.map(answering(query, check, projects=False), on_damage, **reading)
+            yield from tabulator.batches(passing(source, query, results, limit))
+        else:
+            yield from _shard_batches(tabulator, query, source, reading)
 
 
 def _shard_batches(
-    tabulator: Tabulator, source: Input, reading: dict[str, Any]
+    tabulator: Tabulator, query: Query, source: Input, reading: dict[str, Any]
 ) -> Iterator[pa.RecordBatch]:
+    """The quick way, in which no function of Python's is called for a record."""
     for shard in source.files():
         try:
-            yield from tabulator.batches(shard.map_file(bytes, None, reading))
+            records = shard.map_file(bytes, None, reading)
+            yield from tabulator.batches(chain(until_confirmed(query, records), records))
         except Error as error:
             if error.file is None:  # The batch found it, so its offset is from the record's start.
                 error.file = shard.file.name
@@ -140,6 +147,7 @@ def _shard_batches(
                 else:
                     error.record = None
             raise
+    require_matches(source, query)
 
 
 def write_table(

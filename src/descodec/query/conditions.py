@@ -14,7 +14,7 @@ from descodec.query.fields import element_of, wrapped_fields
 from descodec.query.lookup import field_value, follow_hops
 from descodec.query.parts import Part
 from descodec.query.selecting import Selector
-from descodec.query.values import default, raw_of_literal, scalar_form
+from descodec.query.values import default, is_float, raw_of_literal, scalar_form
 from descodec.reflect import kinds
 from descodec.reflect.plan import Field, Plan
 from descodec.wire.limits import MAX_DEPTH, too_deep
@@ -27,6 +27,7 @@ _OPERATORS: Final[dict[str, Callable[[Any, Any], Any]]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_NOT_FINITE: Final = re.compile(r"(?i)nan|[-+]?inf(inity)?")
 _UNFIT: Final = object()  # For a field of whose type the user's value cannot be.
 
 
@@ -37,10 +38,10 @@ class Condition:
     def __init__(self, root: Root, text: str) -> None:
         self.text = text.strip()
         self._is_negated: Final = self.text.startswith("!")
-        path, rest = parse_start(self.text.removeprefix("!"))
-        self.selector = Selector(root, in_each_record(path))
-        self.tried = False
+        path, rest = split_condition(text)
+        self.selector = Selector(root, path)
         self.applied = False  # Whether any message so far had a value that it could be asked of.
+        self.misfit: str | None = None  # Why it could not be asked of some value.
         self.compare: Callable[[Any, Any], Any] | None = None
         self.spelled = ""
         self._operands: Final[dict[Field, object]] = {}
@@ -54,7 +55,6 @@ class Condition:
             self._check_value()
 
     def holds(self, data: bytes) -> bool:
-        self.tried = True
         return self._holds_in(data) != self._is_negated
 
     def _holds_in(self, data: bytes) -> bool:
@@ -93,8 +93,8 @@ class Condition:
         if operand is None:
             try:
                 operand = _ordered(field, self._operand(field))
-            except UsageError:
-                operand = _UNFIT
+            except UsageError as error:
+                operand, self.misfit = _UNFIT, error.message
             self._operands[field] = operand
         if operand is _UNFIT or self.compare is None:
             return False
@@ -108,8 +108,12 @@ class Condition:
         value = _literal(self.spelled)
         if field.kind == kinds.STRING or field.kind == kinds.BYTES:
             return value if isinstance(value, (str, bytes)) else self.spelled
-        if field.is_integer and field.enum is None and type(value) in (int, float):
-            return value  # It need not be in the field's range to be compared.
+        if is_float(field) and _NOT_FINITE.fullmatch(self.spelled):
+            return float(self.spelled)
+        is_number = type(value) is int or (isinstance(value, float) and not math.isnan(value))
+        is_order = self.compare is not operator.eq and self.compare is not operator.ne
+        if field.is_integer and field.enum is None and is_number and is_order:
+            return value  # A bound need not be a value that the field can hold.
         return raw_of_literal(field, value, self.selector.path)
 
     def _check_value(self) -> None:
@@ -125,6 +129,12 @@ class Condition:
                 scalars.append(field)
         if not try_each(self._operand, scalars):
             raise UsageError(f"{self.selector.path} is no scalar: compare a field of it")
+
+
+def split_condition(text: str) -> tuple[Path, str]:
+    """The path of a condition, and the operator and the value that follow it."""
+    path, rest = parse_start(text.strip().removeprefix("!"))
+    return in_each_record(path), rest
 
 
 def in_each_record(path: Path) -> Path:

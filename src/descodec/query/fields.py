@@ -1,7 +1,8 @@
 """What a step of a path can ask of a type: its fields, and the messages inside its bytes."""
 
+import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Final
 
 from descodec.display.words import suggestion
 from descodec.path import Key, Name, Qualified, Step
@@ -11,6 +12,8 @@ from descodec.reflect.plan import Field, Plan, Plans
 # The name of the type, by the field's full name and then by the key of the nearest enclosing map
 # entry. None stands for any other key.
 Embedded = Mapping[str, Mapping[Any, str]]
+
+_SURROGATE: Final = re.compile(r"[\ud800-\udfff]")  # It has no UTF-8, so no key holds one.
 
 
 def field_at(plan: Plan, step: Step) -> Field | None:
@@ -48,7 +51,8 @@ def is_map_key(field: Field, value: object) -> bool:
     """Whether a value could be one of a map's keys."""
     kind = field.message.fields[0].kind
     if kind == kinds.STRING:
-        return isinstance(value, (str, bytes))
+        has_surrogate = isinstance(value, str) and _SURROGATE.search(value) is not None
+        return isinstance(value, (str, bytes)) and not has_surrogate
     return type(value) is (bool if kind == kinds.BOOL else int)
 
 

@@ -83,7 +83,8 @@ class Part:
     def path(self) -> Path:
         if self._path is None:
             above = Path() if self.parent is None else self.parent.path
-            self._path = above if self.mark is None else above / self.step
+            is_implied = isinstance(self.mark, Field) and self.mark.is_implied
+            self._path = above if self.mark is None or is_implied else above / self.step
         return self._path
 
     def member(self, field: Field, value: Any) -> "Part":

@@ -5,9 +5,10 @@ from typing import final
 
 from descodec.display.text import printable
 from descodec.errors import UsageError
-from descodec.path import Name, Path, parse_list
+from descodec.path import Name, Path, Step, parse_list
 from descodec.query.binding import Root
-from descodec.query.conditions import Condition, in_each_record
+from descodec.query.conditions import Condition, in_each_record, split_condition
+from descodec.query.names import Names
 from descodec.query.parts import Part
 from descodec.query.projection import projected
 from descodec.query.scope import ONLY, Rule, bind_rules
@@ -27,7 +28,14 @@ class Query:
         self._conditions = [_condition(root, text) for text in _listed(where)]
         self.selectors = [_selector(root, path) for path in dict.fromkeys(paths)]
         self._scope = bind_rules(root, [Rule(ONLY, path) for path in paths])
-        self._unmet: list[Selector] | None = None  # Those that no projected record has met.
+        tested = [condition.selector.path for condition in self._conditions]
+        self._names = [Names(root, "select", paths), Names(root, "where", tested)]
+        self._has_looked = False
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether the records so far have had every key, and a value of each condition's type."""
+        return not (any(names.unseen for names in self._names) or self._misfits())
 
     def holds(self, data: bytes) -> bool:
         """Whether a record meets every condition."""
@@ -35,18 +43,28 @@ class Query:
 
     def project(self, data: bytes) -> bytes:
         """A record with only the selected parts, or all of it if none were selected."""
-        unmet = self.selectors if self._unmet is None else self._unmet
-        self._unmet = [each for each in unmet if not each.parts(data)] if unmet else unmet
         return projected(Part(data, self._root.plan, self._root.embedded), self._scope) or b""
 
-    def unmet(self) -> list[str]:
-        """A remark on each path that has led nowhere so far: a misspelt map key, perhaps."""
-        idle = [each.text for each in self._conditions if each.tried and not each.applied]
-        absent = [column_name(each.path) for each in self._unmet or []]
-        return [
-            *[f"no record had a value to test by `{printable(text)}`" for text in idle],
-            *[f"no record had anything at {printable(path)}" for path in absent],
-        ]
+    def look_in(self, data: bytes) -> None:
+        """Seeks the paths' keys in a record, whether or not it meets the conditions."""
+        self._has_looked = True
+        for names in self._names:
+            names.look_in(data)
+        for condition in self._conditions:
+            if not condition.applied:
+                condition.holds(data)
+
+    def require_matches(self) -> None:
+        """Refuses a key that no record had, and a value that none could be compared with."""
+        if not self._has_looked:
+            return
+        for names in self._names:
+            names.require("no record has")
+        for condition in self._misfits():
+            raise UsageError(f"where `{printable(condition.text)}`: {condition.misfit}")
+
+    def _misfits(self) -> list[Condition]:
+        return [each for each in self._conditions if each.misfit and not each.applied]
 
 
 def paths_in(select: Selection) -> list[Path]:
@@ -56,6 +74,12 @@ def paths_in(select: Selection) -> list[Path]:
             raise UsageError(f"select takes paths, not {type(given).__name__}")
         paths += [given] if isinstance(given, Path) else parse_list(given)
     return [in_each_record(path) for path in paths]
+
+
+def first_steps(select: Selection, where: Conditions) -> set[Step]:
+    """Where the paths of a query start. It takes no type to tell."""
+    tested = [split_condition(text)[0] for text in _listed(where) if isinstance(text, str)]
+    return {path.steps[0] for path in [*paths_in(select), *tested] if path}
 
 
 def _listed(given: object) -> list[object]:

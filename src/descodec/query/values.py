@@ -10,7 +10,7 @@ from descodec import wire
 from descodec.convert.dicts.decoder import decode
 from descodec.convert.dicts.encoder import Encoder
 from descodec.convert.numbers import float32_bits, json_float, shortest_float32
-from descodec.convert.options import JSON, KEEP, PYTHON
+from descodec.convert.options import ADOPT, JSON, PYTHON
 from descodec.convert.scalar_reader import Irregular, ScalarReader, zero
 from descodec.convert.shallow import KEEPING
 from descodec.errors import UsageError
@@ -108,7 +108,8 @@ def plain_json(value: Any) -> Any:
 def to_wire(field: Field, value: object, json: bool) -> bytes:
     """A value of either style as wire bytes, with no tag. Raises Rejected if it does not fit."""
     raw_strings = not json and not field.is_message
-    encoder = Encoder(json=json, unknown=KEEP, partial=True, shallow=raw_strings)
+    # A patch may be applied under a newer schema than it was made with.
+    encoder = Encoder(json=json, unknown=ADOPT, partial=True, shallow=raw_strings)
     if field.is_message:
         encoder.message(field.message, value, 0)
     else:

@@ -1,6 +1,5 @@
 """Finds what is wrong in wire bytes, and where. Conversions come here only after a failure."""
 
-from contextlib import suppress
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -10,7 +9,7 @@ from descodec.errors import PARSE_FAILURES, CutOff, DecodeError, LimitError, Pro
 from descodec.path import Key, Qualified, Step, UnknownField
 from descodec.reflect import kinds, validity
 from descodec.reflect.plan import Field, Plan
-from descodec.reflect.rejection import Rejected, TooDeep, add_problems
+from descodec.reflect.rejection import Rejected, TooDeep, add_problems, mention
 from descodec.wire.limits import MAX_DEPTH
 
 # What to look for.
@@ -21,20 +20,18 @@ MISSING: Final = 2  # Required fields, in bytes that upb wrote.
 _WIRE_TYPES: Final = ["a varint", "8 bytes", "length-delimited", "a group", "", "4 bytes"]
 
 
-def inspect(plan: Plan, data: bytes, goal: int) -> list[Problem]:
-    """Lists the problems in wire order. Raises LimitError if the nesting is too deep."""
-    inspector = _Inspector(data, goal)
+def inspect(plan: Plan, data: bytes, goal: int, closed: bool = False) -> list[Problem]:
+    """Lists the problems in wire order. Raises LimitError if the nesting is too deep.
+
+    If the schema is `closed`, the fields and the types in an Any that it lacks are misfits too.
+    """
+    inspector = _Inspector(data, goal, closed)
     try:
         inspector.message(plan, len(data), 0)
     except TooDeep as found:
         raise found.error() from None
     except Rejected as found:
         return found.problems
-    if goal == MISFITS and inspector.merges:  # Two valid parts can make a Duration that is not.
-        with suppress(*PARSE_FAILURES):
-            merged = plan.message_class.FromString(data).SerializePartialToString()
-            if merged != data:
-                return [Problem(each.path, each.message) for each in inspect(plan, merged, goal)]
     return []
 
 
@@ -46,13 +43,33 @@ def missing(plan: Plan, seen: int) -> Rejected | None:
     return found
 
 
+def _set_again(field: Field, earlier: Field) -> Rejected:
+    if earlier is not field:
+        return Rejected(f"{earlier.name} is set too, and their oneof holds only one")
+    outcome = "its values are merged" if field.is_message else "only its last value counts"
+    return Rejected(f"this field is set again, so {outcome}")
+
+
+def _check_narrow(field: Field, bits: i64) -> None:
+    """A varint has 64 bits, of which parsers silently keep those that the field has room for."""
+    if field.kind == kinds.BOOL:
+        number, fits = wire.unsigned(bits), bits == 0 or bits == 1
+    else:
+        number = wire.unzigzag(bits) if field.kind == kinds.SINT32 else int(bits)
+        fits = field.lowest <= number <= field.highest
+    if not fits:
+        raise Rejected(f"{number} is out of range for {field.type_name}")
+    if field.enum is not None and field.enum.closed and number not in field.enum.names:
+        raise Rejected(f"{number} is not a value of {field.enum.name}")
+
+
 @final
 class _Inspector(wire.Reader):
-    def __init__(self, data: bytes, goal: i64) -> None:
+    def __init__(self, data: bytes, goal: i64, closed: bool) -> None:
         super().__init__(data)
         self.goal = goal
+        self.closed = closed
         self.cut_off = False  # Whether the latest damage was an early end.
-        self.merges = False  # Whether a submessage came in several parts.
 
     def message(self, plan: Plan, end: i64, depth: i64) -> None:
         if depth > MAX_DEPTH:
@@ -71,10 +88,11 @@ class _Inspector(wire.Reader):
                     if field is None:
                         self.unknown_field(plan, tag, end, depth)
                     else:
-                        if field.is_message and not field.repeated and seen & field.bit:
-                            self.merges = True
+                        earlier = seen & field.excludes
                         seen |= field.bit
                         self.value(field, tag, end, depth)
+                        if earlier and not field.repeated and self.goal == MISFITS:
+                            raise _set_again(field, plan.members(earlier)[0])
                 except LimitError as error:
                     raise TooDeep(error.offset) from None
                 except DecodeError as error:
@@ -143,6 +161,8 @@ class _Inspector(wire.Reader):
             raise Rejected(
                 f"the value is {actual}, but a field of type {field.type_name} is {declared}"
             )
+        if self.closed:
+            raise Rejected(f"{plan.name} has no such field")
 
     def value(self, field: Field, tag: i64, end: i64, depth: i64) -> None:
         if field.kind == kinds.MESSAGE:
@@ -164,10 +184,8 @@ class _Inspector(wire.Reader):
             except UnicodeDecodeError as error:
                 if self.goal == MISFITS or not field.takes_bad_utf8():
                     raise Rejected("the string is not valid UTF-8", start + error.start) from None
-        elif field.enum is not None and field.enum.closed and self.goal == MISFITS:
-            number = wire.int32(self.varint(end))
-            if number not in field.enum.names:
-                raise Rejected(f"{number} is not a value of {field.enum.name}")
+        elif self.goal == MISFITS and tag & 7 == wire.VARINT and not field.is_64_bit:
+            _check_narrow(field, self.varint(end))
         else:
             self.skip(tag, end, depth)
 
@@ -207,14 +225,18 @@ class _Inspector(wire.Reader):
             r.number: r for r in wire.records(self.data[first:end]) if r.wire_type == wire.LEN
         }
         url, value = latest.get(1), latest.get(2)
-        if url and value and isinstance(url.value, bytes) and isinstance(value.value, bytes):
-            inner = plan.plans.find(url.value.decode())
-            if inner is not None:
-                self.pos = first + value.end - len(value.value)
-                try:
-                    self.bounded(inner, first + value.end, depth + 1, end)
-                except Rejected as found:
-                    raise found.under(Qualified(inner.name)) from None
+        if url is None or not isinstance(url.value, bytes):
+            return
+        inner = plan.plans.find(url.value.decode())
+        if inner is None:
+            if self.closed:
+                raise Rejected(f"the schema lacks the type {mention(url.value.decode())}")
+        elif value and isinstance(value.value, bytes):
+            self.pos = first + value.end - len(value.value)
+            try:
+                self.bounded(inner, first + value.end, depth + 1, end)
+            except Rejected as found:
+                raise found.under(Qualified(inner.name)) from None
 
     def steps(
         self, plan: Plan, field: Field | None, tag: i64, first: i64, start: i64

@@ -100,6 +100,9 @@ BOOL_VALUE: Final = 3
 STRUCT_VALUE: Final = 4
 LIST_OF_VALUES: Final = 5
 
+# The sizes of the ids that OpenTelemetry's JSON has in hex, where ProtoJSON has base64.
+OTLP_IDS: Final = {"trace_id": 16, "span_id": 8, "parent_span_id": 8, "profile_id": 16}
+
 # The keys under which a dict keeps what ProtoJSON has no place for.
 UNKNOWN_KEY: Final = "@unknown"
 VALUE_KEY: Final = "@value"

@@ -72,6 +72,8 @@ class Field:
         self.text_name: Final[bytes] = (_group_name(descriptor) or name).encode()
         self.kind: Final[i64] = _kind(descriptor)
         self.styled = True  # False where a well-known type reads the value for itself.
+        self.is_implied = False  # Whether paths leave it out, as they do a Struct's `fields`.
+        self.id_size: Final[i64] = _id_size(descriptor)
 
         label = _label(descriptor)
         self.repeated: Final[bool] = label == _REPEATED
@@ -184,6 +186,7 @@ class Plan:
                 field.excludes = bits
         for field in fields:
             field.styled = self.shape == kinds.PLAIN or self.shape == kinds.WRAPPER
+            field.is_implied = self.shape >= kinds.STRUCT and field.is_message
             if self.shape != kinds.PLAIN:
                 field.json_name, field.quoted_json_name = field.name, field.quoted_name
 
@@ -326,6 +329,12 @@ def _kind(field: FieldDescriptor) -> int:
     return (
         kinds.ITEM if field.is_extension and _is_message_set(field.containing_type) else field.type
     )
+
+
+def _id_size(field: FieldDescriptor) -> int:
+    """The bytes in one of OpenTelemetry's ids, and 0 for any other field."""
+    is_theirs = field.type == kinds.BYTES and field.full_name.startswith("opentelemetry.proto.")
+    return kinds.OTLP_IDS.get(field.name, 0) if is_theirs else 0
 
 
 def _group_name(field: FieldDescriptor) -> str | None:

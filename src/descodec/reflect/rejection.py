@@ -25,6 +25,8 @@ class Rejected(Exception):
 
     def inside(self, field: Field) -> "Rejected":
         """Places the problems of a field's value under that field."""
+        if field.is_implied:
+            return self
         return (self.hide() if field.redacted else self).under(field.step)
 
     def hide(self) -> "Rejected":

@@ -78,9 +78,9 @@ def missing_fields(plan: Plan, message: Message) -> list[Problem]:
     return _without_offsets(inspector.inspect(plan, serialize(message), inspector.MISSING))
 
 
-def misfits(plan: Plan, message: Message) -> list[Problem]:
+def misfits(plan: Plan, message: Message, closed: bool) -> list[Problem]:
     """What contradicts the schema in a message, although protobuf let it pass."""
-    return _without_offsets(inspector.inspect(plan, serialize(message), inspector.MISFITS))
+    return _without_offsets(inspector.inspect(plan, serialize(message), inspector.MISFITS, closed))
 
 
 def _without_offsets(problems: list[Problem]) -> list[Problem]:
@@ -93,9 +93,9 @@ def require_fields(plan: Plan, message: Message) -> None:
         raise ValidationError(problems)
 
 
-def problems_in(plan: Plan, data: bytes) -> list[Problem]:
-    """Everything that is wrong with some wire bytes."""
-    problems = inspector.inspect(plan, data, inspector.MISFITS)
+def problems_in(plan: Plan, data: bytes, closed: bool) -> list[Problem]:
+    """Everything that is wrong with some wire bytes: if `closed`, what is unknown too."""
+    problems = inspector.inspect(plan, data, inspector.MISFITS, closed)
     try:
         message = parse(plan, data)
     except DecodeError:

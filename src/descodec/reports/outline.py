@@ -11,7 +11,7 @@ from descodec.display.text import REDACTED, printable, spell, spell_value
 from descodec.families import family_of
 from descodec.path import Path
 from descodec.query.parts import Fixed, Part
-from descodec.query.values import FieldValue
+from descodec.query.values import FieldValue, default
 from descodec.reflect import kinds
 from descodec.tensors.dtypes import spell_shape, standard_dtype
 from descodec.tensors.tensor import Tensor
@@ -91,6 +91,8 @@ class _Outline(NamedTuple):
         """Returns the lines of a part that is shown as one value, though it has parts itself."""
         if part.redacted and not self.view.reveals:
             return self._wrap(indent, label, REDACTED)
+        if (scalar := _wrapped_scalar(part)) is not None:
+            return self._wrap(indent, label, self._spell(scalar))
         form = _short_form(part)
         if isinstance(form, Tensor):
             return self._tensor(form, label, indent)
@@ -138,11 +140,14 @@ class _Outline(NamedTuple):
     def _spell(self, part: Part) -> str:
         """A part that has none below it."""
         if part.is_collection or part.is_message:
-            return "[]" if isinstance(part.value, list) else "{}"
+            is_list_value = part.plan is not None and part.plan.shape == kinds.LIST_VALUE
+            return "[]" if isinstance(part.value, list) or is_list_value else "{}"
         if isinstance(part.value, Fixed):
             return _spell_fixed(part.value)
         if part.field is None:
             return spell_value(part.value, self.length)
+        if part.field.enum is not None and part.field.enum.is_null and not part.value:
+            return "null"
         value = FieldValue(part.field, part.value).literal()
         return spell_value(value, self.length) if part.field.enum is None else str(value)
 
@@ -175,13 +180,26 @@ def _is_list_of_messages(part: Part) -> bool:
     return part.is_collection and part.plan is not None and len(part.value) > 1
 
 
+def _wrapped_scalar(part: Part) -> Part | None:
+    """The one number, string or the like that a wrapper or a Value stands for."""
+    if part.plan is None or not part.is_message:
+        return None
+    if part.plan.shape not in (kinds.WRAPPER, kinds.VALUE):
+        return None
+    held, first = part.children(), part.plan.fields[0]
+    if not held and part.plan.shape == kinds.WRAPPER:
+        return part.member(first, default(first))
+    return held[0] if len(held) == 1 and held[0].field and not held[0].is_message else None
+
+
 def _short_form(part: Part) -> Tensor | str | None:
     """The tensor that a part is, or the text by which people know it, as for a time or a shape."""
     if part.plan is None or not part.is_message:
         return part.value if isinstance(part.value, Tensor) else None
-    if part.plan.shape in (kinds.TIMESTAMP, kinds.DURATION):
+    if part.plan.shape in (kinds.TIMESTAMP, kinds.DURATION, kinds.FIELD_MASK):
         value = part.styled(json=True)
-        return value if isinstance(value, str) else None
+        is_mask = part.plan.shape == kinds.FIELD_MASK
+        return None if not isinstance(value, str) else spell(value) if is_mask else value
     return family_of(part.plan.name).short_form(part.plan, part.value)
 
 

@@ -7,10 +7,10 @@ from typing import Any, Final
 
 from mypy_extensions import i64
 
-from descodec.convert import well_known
+from descodec.convert import kept_bytes, numbers, well_known
 from descodec.convert.dicts.decoder import decode
 from descodec.convert.message_writer import MessageWriter, clash
-from descodec.convert.options import DROP, KEEP, Output
+from descodec.convert.options import ADOPT, DROP, KEEP, Output
 from descodec.convert.scalar_writer import unwrapped
 from descodec.path import Key, Qualified
 from descodec.reflect import kinds, runtime
@@ -42,7 +42,7 @@ class Encoder(MessageWriter):
         elif not is_verbatim(plan, value):
             self.well_known(plan, value, depth)
         else:
-            self.verbatim(plan, _mapping(value)[kinds.VALUE_KEY], 0)
+            self.verbatim(plan, _mapping(value)[kinds.VALUE_KEY], 0, depth)
 
     def fields(self, plan: Plan, mapping: dict[Any, object], depth: i64) -> None:
         found: Rejected | None = None
@@ -65,6 +65,7 @@ class Encoder(MessageWriter):
                     found = add_problems(found, more)
                 continue
             if value is None and (field.repeated or not field.takes_null()):
+                self.state(plan, field)
                 continue
             if seen & field.excludes:
                 found = add_problems(found, clash(plan, field, seen))
@@ -73,16 +74,19 @@ class Encoder(MessageWriter):
                 self.in_order = False
             last = field.number
             self.secret = secret or field.redacted
+            start: i64 = len(self.out)
             try:
                 if self.field(field, value, depth):
                     seen |= field.bit
+                    if len(self.out) == start:
+                        self.state(plan, field)
             except Rejected as more:
                 seen |= field.bit
                 found = add_problems(found, more.inside(field))
             self.secret = secret
         if kept:
             try:
-                seen |= self.verbatim(plan, mapping[kinds.UNKNOWN_KEY], seen)
+                seen |= self.verbatim(plan, mapping[kinds.UNKNOWN_KEY], seen, depth)
             except Rejected as more:
                 found = add_problems(found, more.under(Key(kinds.UNKNOWN_KEY)))
         self.conclude(plan, seen, found)
@@ -177,7 +181,7 @@ class Encoder(MessageWriter):
     def serialized(self, plan: Plan, message: Any, depth: i64) -> bytes:
         """A Message's wire bytes, with the `unknown` option applied."""
         data = runtime.serialize(message)
-        if self.unknown == KEEP:
+        if self.unknown == KEEP or self.unknown == ADOPT:
             return data
         known = Encoder(json=False, unknown=KEEP, partial=True, shallow=False)
         known.message(plan, decode(plan, data, Output(unknown=self.unknown), depth), depth)
@@ -188,9 +192,9 @@ class Encoder(MessageWriter):
     def well_known(self, plan: Plan, value: object, depth: i64) -> None:
         shape, first = plan.shape, plan.fields[0]
         if shape == kinds.VALUE:
-            self.part(plan.fields[_value_kind(value)], value, depth)
+            self.json_value(plan, value, depth)
         elif shape == kinds.STRUCT or shape == kinds.LIST_VALUE:
-            self.part(first, value, depth)
+            self.field(first, value, depth)
         elif shape == kinds.WRAPPER:
             self.singular(first, value)
         elif shape == kinds.FIELD_MASK:
@@ -205,11 +209,12 @@ class Encoder(MessageWriter):
             self.singular(first, seconds)
             self.singular(plan.fields[1], nanos)
 
-    def part(self, field: Field, value: object, depth: i64) -> None:
-        try:
-            self.field(field, value, depth)
-        except Rejected as found:
-            raise found.under(field.step) from None
+    def json_value(self, plan: Plan, value: object, depth: i64) -> None:
+        kind = _value_kind(value)
+        number = unwrapped(value) if kind == kinds.NUMBER_VALUE else None
+        if isinstance(number, int):
+            numbers.require_exact_double(number)
+        self.field(plan.fields[kind], value, depth)
 
     def packed(self, any_plan: Plan, mapping: dict[Any, object], depth: i64) -> None:
         if not mapping:
@@ -219,11 +224,13 @@ class Encoder(MessageWriter):
         if not isinstance(url, str):
             raise mismatch('a type URL under "@type"', url)
         self.singular(any_plan.fields[0], url)
+        plan = any_plan.plans.find(url)
         if list(rest) == [kinds.VALUE_KEY]:
             if self.keeps_bytes(any_plan):
+                if plan is not None and self.unknown != ADOPT:
+                    kept_bytes.check_payload(plan, self.binary(rest[kinds.VALUE_KEY]), depth + 1)
                 self.singular(any_plan.fields[1], rest[kinds.VALUE_KEY])
             return
-        plan = any_plan.plans.find(url)
         if plan is None:
             raise Rejected(f"the schema lacks the type {mention(url.rpartition('/')[2])}")
         just_value = "value" in rest and (len(rest) == 1 or self.unknown == DROP)

@@ -15,8 +15,9 @@ from descodec.convert.dicts.encoder import Encoder, is_verbatim, typed_key
 from descodec.convert.json import syntax
 from descodec.convert.json.number_scanner import NumberScanner
 from descodec.convert.json.scanner import QUOTE, Unsound
+from descodec.convert.numbers import EXACT_INTEGERS
 from descodec.convert.options import DROP
-from descodec.convert.scalar_writer import from_base64
+from descodec.convert.scalar_writer import from_json_bytes
 from descodec.errors import LimitError
 from descodec.files.text import utf8
 from descodec.reflect import kinds
@@ -114,7 +115,7 @@ class _Parser(Encoder):
                 self.secret = secret
             more = scanner.continues(ord("}"))
         if kept is not None:
-            seen |= self.verbatim(plan, kept, seen)
+            seen |= self.verbatim(plan, kept, seen, depth)
         self.conclude(plan, seen, None)
 
     def read_other(self, plan: Plan, name: str, kept: object) -> object:
@@ -232,14 +233,14 @@ class _Parser(Encoder):
                 self.int64(field, integer)
                 return True
         elif kind == kinds.BYTES and first == QUOTE:
-            self.blob(from_base64(scanner.utf8()))
+            self.blob(from_json_bytes(field, scanner.utf8()))
             return True
         return self.scalar(field, scanner.value())
 
     def read_well_known(self, plan: Plan, depth: i64) -> None:
         shape, first = plan.shape, self.scanner.peek()
         if shape == kinds.VALUE:
-            self.read_field(plan.fields[_value_kind(first)], depth)
+            self.read_json_value(plan, _value_kind(first), depth)
         elif shape >= kinds.STRUCT or (shape == kinds.WRAPPER and first != ord("{")):
             self.read_field(plan.fields[0], depth)
         elif shape != kinds.ANY or not self.read_packed(plan, depth):
@@ -247,6 +248,20 @@ class _Parser(Encoder):
             if self.unknown == DROP and is_verbatim(plan, value):
                 raise Unsound  # The whole field is dropped, and its tag has been written.
             self.message(plan, value, depth)
+
+    def read_json_value(self, plan: Plan, kind: i64, depth: i64) -> None:
+        field = plan.fields[kind]
+        if kind != kinds.NUMBER_VALUE:
+            self.read_field(field, depth)
+            return
+        start = self.scanner.pos
+        number = self.scanner.real()
+        if abs(number) < EXACT_INTEGERS:
+            self.varint(field.tag)
+            self.floating(field, number)
+        else:  # Its digits decide whether it may be rounded.
+            self.scanner.pos = start
+            self.json_value(plan, self.scanner.value(), depth)
 
     def read_packed(self, any_plan: Plan, depth: i64) -> bool:
         """Reads an Any that has "@type" first and then a plain message's fields, else nothing."""

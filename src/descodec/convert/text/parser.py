@@ -41,10 +41,13 @@ _OPENED_BY: Final = {
 _TYPE_URL: Final = re.compile(r"(?:[-\w.~!$&()*+,;=/]|%[0-9a-fA-F]{2})+/[\w.]+", re.ASCII)
 
 
-def parse_text(plan: Plan, text: object, unknown: i64, partial: bool) -> bytes:
+def parse_text(
+    plan: Plan, text: object, unknown: i64, partial: bool, marks_statements: bool = False
+) -> bytes:
     """Returns wire bytes in the order of the text."""
     scanner = Scanner(utf8(text))
     parser = _Parser(scanner, unknown, partial)
+    parser.marks_statements = marks_statements
     try:
         parser.fields(plan, END, 0)
     except Rejected as found:
@@ -91,6 +94,8 @@ class _Parser(MessageWriter):
                     if field.repeated:
                         counts = {} if counts is None else counts
                         self.elements(field, counts, depth)
+                        if self.marks_statements and field.name not in counts:
+                            self.state(plan, field)
                     else:
                         if seen & field.excludes:
                             found = add_problems(found, clash(plan, field, seen).at(start))
@@ -99,6 +104,8 @@ class _Parser(MessageWriter):
                         if not self.value(field, depth):
                             seen &= ~field.bit
                             is_whole = False
+                        elif field.implicit:
+                            self.state(plan, field)
                         key = self.latest if plan.is_entry and field.number == 1 else key
             except Rejected as more:
                 if field is not None and key is not None:
@@ -214,7 +221,7 @@ class _Parser(MessageWriter):
     def unknown_field(self, plan: Plan, name: str, seen: int, depth: i64) -> int:
         """Reads the value after such a name, and returns the fields that it sets."""
         if name.isdigit():
-            return self.verbatim(plan, numbered.parse(self.scanner, name.encode()), seen)
+            return self.verbatim(plan, numbered.parse(self.scanner, name.encode()), seen, depth)
         if plan.shape == kinds.ANY and "/" in name:
             return self.expanded(plan, name[1:-1], seen, depth)
         self.skip(depth)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from descodec import wire
+from descodec.convert import statements
 from descodec.convert.shallow import join, split
 from descodec.diffing.by_name.merging import FIRST_NUMBER, Merged, TypePair
 from descodec.diffing.scan import checked
@@ -48,11 +50,16 @@ class Translator:
             value = self._field(field, to, member.held, value, depth)
             if not (member.drops_zero and scalar_form(value) == default(to)):
                 result[to.name] = value
-        unknown: bytes = level.get(kinds.UNKNOWN_KEY, b"")
+        stated, unknown = statements.take_marks(source, level.get(kinds.UNKNOWN_KEY, b""))
         for number in unknown_by_number(unknown) if unknown else ():
             if target.numbered(number) is not None and source.shape == kinds.PLAIN:
                 raise _too_high(source.name, number)
-        return join(target, result) + unknown
+        marks = wire.Writer()
+        for member in self.merged.members[types] if stated else ():
+            field = member.fields[self.side]
+            if field is not None and field.bit & stated:
+                marks.raw_record(statements.NUMBER, wire.VARINT, target.by_name[member.name].number)
+        return join(target, result) + unknown + marks.finish()
 
     def _field(self, field: Field, to: Field, held: TypePair, value: Any, depth: int) -> Any:
         one, to_one = element_of(field), element_of(to)

@@ -16,7 +16,7 @@ from typing import Any
 from descodec.convert.shallow import canonical, join, split
 from descodec.diffing.changes import Base, Change
 from descodec.diffing.patching.patch_file import Anchor, AnchoredList, Patch
-from descodec.diffing.patching.sites import Site, find_by_key, tree_of
+from descodec.diffing.patching.sites import Site, find_by_key, spelled_out, tree_of
 from descodec.errors import ConflictError, DecodeError
 from descodec.path import Key, Qualified
 from descodec.query.fields import element_of, field_at
@@ -32,7 +32,8 @@ def anchored(type_name: str | None, changes: list[Change]) -> Patch:
             by_base.setdefault(change.base, []).append(change)
     recorded: list[AnchoredList] = []
     for (plan, data, at), found in by_base.items():
-        for each in _lists_in_bytes(plan, data, tree_of(found).sites_of([at])[0]):
+        root = tree_of([spelled_out(plan, change, len(at.steps)) for change in found])
+        for each in _lists_in_bytes(plan, data, root.sites_of([at])[0]):
             each.record(recorded)
     return Patch(type_name, changes, recorded[::-1])
 

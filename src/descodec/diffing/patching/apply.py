@@ -14,7 +14,7 @@ from descodec.diffing.findings import Findings, Place
 from descodec.diffing.patching import patch_file
 from descodec.diffing.patching.anchors import anchored, follow_drift
 from descodec.diffing.patching.patch_file import Patch
-from descodec.diffing.patching.sites import Site, find_by_key, tree_of
+from descodec.diffing.patching.sites import Site, find_by_key, spelled_out, tree_of
 from descodec.diffing.redaction import masked, secrets_of
 from descodec.diffing.reporting.brief import around_difference
 from descodec.diffing.rules import DEFAULTS
@@ -32,7 +32,7 @@ from descodec.query.values import (
     unknown_by_number,
     unknown_form,
 )
-from descodec.reflect import kinds
+from descodec.reflect import kinds, validity
 from descodec.reflect.hints import Text
 from descodec.reflect.plan import Field, Plan
 from descodec.reflect.rejection import Rejected
@@ -48,7 +48,8 @@ def apply(plan: Plan, data: bytes, changes: object, reveal: bool = False) -> byt
     if patch.type_name not in (None, plan.name):
         wanted = printable(str(patch.type_name))
         raise ConflictError(f"the patch is for a {wanted}, not a {plan.name}")
-    data, root = checked(plan, data), tree_of(patch.changes)
+    data = checked(plan, data)
+    root = tree_of([spelled_out(plan, change) for change in patch.changes])
     try:
         follow_drift(plan, data, root, patch.lists)
         patched: bytes | None = _Patcher(reveal).value(plan.holder(), data, root)
@@ -143,6 +144,7 @@ class _Patcher:
                 raise inner.conflict(no_field(plan, step))
         level = {name: value for name, value in level.items() if value is not None}
         _check_oneofs(plan, level, site)
+        _check_time(plan, level, site)
         return join(plan, level) + _unknown(unknown, unknown_sites)
 
     def contents(self, plan: Plan, data: bytes, site: Site) -> bytes:
@@ -249,6 +251,18 @@ def _check_oneofs(plan: Plan, level: dict[str, Any], site: Site) -> None:
         members = [member.name for member in oneof.fields if member.name in level]
         if len(members) > 1:
             raise site.conflict(f"oneof {oneof.name} would hold both {' and '.join(members[:2])}")
+
+
+def _check_time(plan: Plan, level: dict[str, Any], site: Site) -> None:
+    """A change to the seconds or the nanos alone can make a time that is none."""
+    seconds, nanos = level.get("seconds", 0), level.get("nanos", 0)
+    try:
+        if plan.shape == kinds.TIMESTAMP:
+            validity.check_timestamp(seconds, nanos)
+        elif plan.shape == kinds.DURATION:
+            validity.check_duration(seconds, nanos)
+    except Rejected as found:
+        raise site.conflict(f"with this change, {found.problems[0].message}") from None
 
 
 def _unknown(data: bytes, sites: list[Site]) -> bytes:

@@ -5,9 +5,11 @@ from typing import Any
 
 from descodec.diffing.changes import Change
 from descodec.errors import ConflictError, UsageError
-from descodec.path import Key, Keyed, Path, Step
+from descodec.path import Key, Keyed, Path, Qualified, Step
+from descodec.query.fields import element_of, field_at
 from descodec.query.keys import KeyReader
-from descodec.reflect.plan import Field
+from descodec.reflect import kinds
+from descodec.reflect.plan import Field, Plan
 
 
 class Site:
@@ -61,6 +63,35 @@ class Site:
             found.append(way[-1])
             last = steps
         return found
+
+
+def spelled_out(root: Plan, change: Change, start: int = 0) -> Change:
+    """A change whose path, from step `start` on, has the fields that a Struct's keys imply."""
+    steps = list(change.path.steps[:start])
+    plan: Plan | None = root
+    in_collection = False  # Whether the next step picks one of a field's values.
+    for step in change.path.steps[start:]:
+        if isinstance(step, Key | Keyed):
+            while plan is not None and plan.shape >= kinds.STRUCT and not in_collection:
+                implied = _implied_field(plan, step)
+                steps.append(implied.step)
+                plan, in_collection = element_of(implied).message, implied.repeated
+            in_collection = False
+        elif plan is not None and (field := field_at(plan, step)):
+            held = element_of(field)
+            plan, in_collection = held.message if held.is_message else None, field.repeated
+        else:
+            plan = root.plans.find(step.name) if isinstance(step, Qualified) else None
+        steps.append(step)
+    is_same = len(steps) == len(change.path.steps)
+    return change if is_same else change.replace(path=Path(tuple(steps)))
+
+
+def _implied_field(plan: Plan, step: Key | Keyed) -> Field:
+    if plan.shape != kinds.VALUE:
+        return plan.fields[0]
+    is_name = isinstance(step, Key) and isinstance(step.value, str)
+    return plan.fields[kinds.STRUCT_VALUE if is_name else kinds.LIST_OF_VALUES]
 
 
 def tree_of(changes: list[Change]) -> Site:

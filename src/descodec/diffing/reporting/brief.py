@@ -36,6 +36,7 @@ def brief(
     if path and isinstance(path.steps[-1], UnknownField):
         values = [record.value for record in wire.records(value)]
         value = values[0] if len(values) == 1 else values
+    value = _unwrapped(value)
     if isinstance(value, FieldValue):
         field, raw = value.field, value.raw
         if field.is_map:
@@ -64,6 +65,7 @@ def around_difference(
     old: Any, new: Any, room: int, path: Path | None = None, reveal: bool = False
 ) -> list[str]:
     """Two values, with long strings cut to where they differ, and a remark on where that is."""
+    old, new = _unwrapped(old), _unwrapped(new)
     a, b = (value.raw if _is_scalar(value) else value for value in (old, new))
     is_unknown = path and isinstance(path.steps[-1], UnknownField)
     if is_unknown or not (isinstance(a, str | bytes) and type(a) is type(b)):
@@ -86,6 +88,18 @@ def _label(key: object) -> str:
     """A field's name stands bare. A Struct's key can be anything, and is quoted if it must be."""
     is_name = isinstance(key, str) and re.fullmatch(r"[@#]?\w+|\[[\w.]+\]", key, re.ASCII)
     return str(key) if is_name else brief(key, 40)
+
+
+def _unwrapped(value: Any) -> Any:
+    """The scalar in a wrapper, or the string in a Value, in place of the message that holds it."""
+    if isinstance(value, FieldValue) and value.field.is_message:
+        plan = value.field.message
+        if plan.shape == kinds.WRAPPER or plan.shape == kinds.VALUE:
+            level = split(plan, value.raw)
+            if list(level) in (["value"], ["string_value"]):
+                name, raw = level.popitem()
+                return FieldValue(plan.by_name[name], raw)
+    return value
 
 
 def _is_scalar(value: Any) -> bool:

@@ -1,15 +1,14 @@
 """What the event files of one run or more hold."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache, partial
 from typing import Any
 
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from descodec.codec import Codec
 from descodec.display.summary import Summary
 from descodec.display.text import printable
 from descodec.families.family import Contents, Opened, Rows
@@ -34,7 +33,7 @@ from descodec.path import Name, Step
 from descodec.query.parts import Stored
 from descodec.query.values import styled_message
 from descodec.reflect.plan import Plan
-from descodec.schema import load
+from descodec.schema import Schema, load
 
 _COLUMNS = {
     "run": Field.TYPE_STRING,
@@ -49,14 +48,21 @@ class Events(Contents):
     def summary(self, everything: bool) -> Summary:
         return summarize_runs(self.source)
 
-    def rows(self, on_damage: OnDamage | None) -> Rows:
+    def rows(self, on_damage: OnDamage | None, named: Collection[Step] = ()) -> Rows:
         others: Counter[str] = Counter()
+        wants_hparams = Name("hparams") in named
 
         def left_out() -> str:
+            if wants_hparams:
+                del others["hparams"]
             counts = [f"{printable(kind)} ({count:,})" for kind, count in sorted(others.items())]
             return f"left out what is not a scalar: {', '.join(counts)}" if counts else ""
 
-        return Rows(_row_type().plan, _rows(self.source, on_damage, others), left_out)
+        runs: defaultdict[str, Run] = defaultdict(Run)
+        scalars = _scalars(self.source, on_damage, others, runs)
+        if wants_hparams:
+            return Rows(_row_types()["Trial"].plan, _with_hparams(scalars, runs), left_out)
+        return Rows(_row_types()["Scalar"].plan, (row for _, row in scalars), left_out)
 
     def parts(self, first: Step) -> ModelParts:
         runs = read_runs(self.source)
@@ -112,23 +118,45 @@ def _plain(entry: Entry, kind: str) -> Any:
 
 
 @cache
-def _row_type() -> Codec:
-    file = FileDescriptorProto(name="scalar.proto")
-    row = file.message_type.add(name="Scalar")
+def _row_types() -> Schema:
+    """A Scalar has the usual columns. A Trial also has the hyperparameters of its run."""
+    file = FileDescriptorProto(name="scalar.proto", dependency=["google/protobuf/struct.proto"])
+    scalar = file.message_type.add(name="Scalar")
     for number, (name, type) in enumerate(_COLUMNS.items(), 1):
-        row.field.add(name=name, number=number, type=type, label=Field.LABEL_OPTIONAL)
-    return load(file.SerializeToString())["Scalar"]
+        scalar.field.add(name=name, number=number, type=type, label=Field.LABEL_OPTIONAL)
+    trial = file.message_type.add(name="Trial", field=scalar.field)
+    trial.field.add(
+        name="hparams",
+        number=len(_COLUMNS) + 1,
+        type=Field.TYPE_MESSAGE,
+        type_name=".google.protobuf.Struct",
+        label=Field.LABEL_OPTIONAL,
+    )
+    return load(file.SerializeToString())
 
 
-def _rows(source: Opened, on_damage: OnDamage | None, others: Counter[str]) -> Iterator[bytes]:
-    """Counts in `others`, by kind, what makes no row."""
+def _with_hparams(scalars: Iterator[tuple[str, bytes]], runs: Mapping[str, Run]) -> Iterator[bytes]:
+    held = list(scalars)  # A run's hyperparameters may be written after its last scalar.
+    encode = _row_types()["Trial"].encode
+    hparams = {name: encode({"hparams": run.hparams}) for name, run in runs.items()}
+    for run, row in held:
+        yield row + hparams.get(run, b"")
+
+
+def _scalars(
+    source: Opened, on_damage: OnDamage | None, others: Counter[str], trials: Mapping[str, Run]
+) -> Iterator[tuple[str, bytes]]:
+    """Yields each row, after its run's name.
+
+    What makes no row is counted in `others`, by kind. Hyperparameters go to their run in `trials`.
+    """
     runs = run_names(source)
     # A table may be joined to others, so a run that is alone is better called by its folder.
     if set(runs.values()) == {TOP} and all(map(os.path.isfile, runs)):
         runs = {file: os.path.basename(os.path.dirname(os.path.abspath(file))) for file in runs}
     runs = {file: run.encode(errors="backslashreplace").decode() for file, run in runs.items()}
     kinds: dict[tuple[str, str], str] = {}
-    encode = _row_type().encode
+    encode = _row_types()["Scalar"].encode
     for event in source.map(schema()["tensorflow.Event"].decode, on_damage):
         run, values = runs[source.current], event.summary.value
         if not values and (what := other_content(event)):
@@ -138,6 +166,8 @@ def _rows(source: Opened, on_damage: OnDamage | None, others: Counter[str]) -> I
             kind = kinds.get((run, tag)) or kinds.setdefault((run, tag), kind_of(value))
             if (number := number_in(value, kind)) is None:
                 others[kind_of(value) if kind == SCALARS else kind] += 1
+                if kind == "hparams":
+                    trials[run].add_value(event.step, value)
                 continue
-            step, time = event.step, event.wall_time
-            yield encode({"run": run, "tag": tag, "step": step, "wall_time": time, "value": number})
+            row = {"run": run, "tag": tag, "step": event.step, "wall_time": event.wall_time}
+            yield run, encode(row | {"value": number})
