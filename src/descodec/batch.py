@@ -17,7 +17,9 @@ from descodec.files.locations import STANDARD, Location, display_name, make_pare
 from descodec.files.writing import protecting_inputs
 from descodec.inputs.locating import each_file, each_input
 from descodec.inputs.reading import Input, open_input
-from descodec.operations.convert import ConvertOptions, convert_file, target_format
+from descodec.operations.convert import convert_file
+from descodec.operations.output import Output, target_format
+from descodec.operations.rendering import ConvertOptions
 from descodec.operations.validate import one_by_one, validate_file
 from descodec.schema import Schema
 from descodec.wire.limits import MAX_PROBLEMS
@@ -35,10 +37,12 @@ class Outcome:
     source: str
     target: str | None = None  # The file that was written.
     checked_as: str | None = None
+    caveats: list[str] = field(default_factory=list)  # What limits an "ok", such as "0 records".
     error: Error | None = None  # Why it could not be converted or checked.
     problems: list[Error] = field(default_factory=list)  # The first MAX_PROBLEMS.
     problem_count: int = 0
     skipped: int = 0  # Damaged records that were left out.
+    stopped_early: bool = False  # Whether damage also hid any records that came after it.
     remarks: list[str] = field(default_factory=list)  # Such as that its type was a guess.
     dropped: list[str] = field(default_factory=list)  # As `watch_drops` names them.
     table_schema: Any = None  # The pyarrow.Schema of a table that was written.
@@ -68,6 +72,7 @@ class Outcome:
 
     def skip(self, error: Error) -> None:
         self.skipped += 1
+        self.stopped_early |= error.ends_stream
         self.note(error)
 
 
@@ -177,9 +182,8 @@ def _convert(
         make_parent(target)
         on_damage = outcome.skip if skip_damaged else None
         with watch_drops() as outcome.dropped:
-            outcome.table_schema = convert_file(
-                source, target, format, options, on_damage, at_least
-            )
+            output = Output(source, target, format, options)
+            outcome.table_schema = convert_file(output, on_damage, at_least)
     outcome.target = target
 
 
@@ -188,7 +192,7 @@ def _validate(
 ) -> None:
     try:
         with open_input(outcome.source, schema, type, format) as source:
-            outcome.checked_as = validate_file(source, outcome.note, finite)
+            outcome.checked_as, outcome.caveats = validate_file(source, outcome.note, finite)
     except (DecodeError, ValidationError) as error:
         outcome.note(error)
 

@@ -18,6 +18,8 @@ _Path = Any
 class Error(Exception):
     """The base of all failures. Each attribute that says where is None unless it applies."""
 
+    ends_stream = False  # Whether it is damage after which no further record can be found.
+
     def __init__(
         self,
         message: str,

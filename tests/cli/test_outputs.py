@@ -16,7 +16,7 @@ def contents(folder):
 
 @pytest.fixture
 def orders(data):
-    (data / "a.json").write_text('{"orderId": 1}')
+    (data / "a.json").write_text('{"orderId":"1"}\n')
     (data / "b.json").write_text('{"orderId": 2}')
     (data / "link.pb").symlink_to("shop.binpb")
     with zipfile.ZipFile("models.zip", "w") as archive:

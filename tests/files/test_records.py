@@ -18,7 +18,7 @@ from descodec.files.records import RecordStream
 
 def framed(payloads, format="tfrecord"):
     stream = io.BytesIO()
-    write_records(stream, payloads, format)
+    write_records(stream, payloads, format, "-")
     return stream.getvalue()
 
 

@@ -65,7 +65,8 @@ ONE = {
     "base64 of gzip": base64.b64encode(gzip.compress(PING, mtime=0)),
     "base64 of JSON": base64.b64encode(b'{"name": "alpha", "n": 7}'),
     "Confluent": kafka(PING),
-    "Confluent, a nested type": kafka(PING, b"\x04\x02\x00"),
+    "Confluent, with its index spelled out": kafka(PING, b"\x02\x00"),
+    "Confluent, with a GUID": b"\1" + bytes(range(0x80, 0x90)) + b"\0" + PING,
     "hex of Confluent": kafka(PING).hex().encode(),
     "Snappy": b"\x09\x20" + PING,
     "YAML": b"name: alpha\nn: 7\n",
@@ -183,8 +184,11 @@ def test_the_cause_is_named(ping, content, cause, options):
     assert cause in result.stderr
 
 
-@pytest.mark.parametrize("content", [b"", b"\r\n"])
-@pytest.mark.parametrize("name", ["a.b64", "a.hex", "a.yaml", "a.json"])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [(name, b"\r\n") for name in ["a.b64", "a.hex", "a.yaml", "a.json"]]
+    + [("a.yaml", b""), ("a.json", b"")],
+)
 def test_an_empty_file_is_named(ping, data, name, content):
     (data / name).write_bytes(content)
     result = run("convert", name, "-s", "ping.binpb", "-t", "Ping")

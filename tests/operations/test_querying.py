@@ -92,7 +92,7 @@ def test_a_value_that_no_record_has_is_no_mistake(data):
 
 @pytest.mark.parametrize("to", ["jsonl", "parquet"])
 def test_a_key_need_be_in_only_one_shard_and_may_lie_past_the_limit(data, to):
-    example = descodec.bundled("tensorflow")["Example"]
+    example = descodec.tf.schema()["Example"]
     for number, name in enumerate(["common", "rare"]):
         features = {"feature": {name: {"int64_list": {"value": [1]}}}}
         descodec.write_records(f"s-{number}-of-2.tfrecord", [example.build(features=features)])

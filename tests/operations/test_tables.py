@@ -34,7 +34,7 @@ def orders(data):
 
 def csv_rows(table):
     file = io.BytesIO()
-    write_table(table.to_batches(), file, "csv")
+    write_table(table.to_batches(), file, "-", "csv")
     return list(csv.reader(io.StringIO(file.getvalue().decode(), newline="")))
 
 

@@ -9,18 +9,20 @@ from typing import Any, NoReturn
 import click
 
 from descodec import batch
-from descodec.cli.options import check_terminal, input_options, load_schema
+from descodec.cli.options import fit_to_terminal, input_options, load_schema
 from descodec.cli.workers import jobs_option, run_batch
 from descodec.convert.drops import watch_drops
 from descodec.display.words import counted, listing
 from descodec.errors import Error, UsageError
-from descodec.files.formats import FORMATS, WRITABLE, output_format, split_name
+from descodec.files.formats import FORMATS, WRITABLE, split_name
 from descodec.files.locations import STANDARD
 from descodec.files.opening import open_file
 from descodec.inputs.locating import each_file
 from descodec.inputs.reading import Input, open_input
 from descodec.inputs.which_format import plausible_readings
-from descodec.operations.convert import ConvertOptions, convert_file, target_format
+from descodec.operations.convert import convert_file
+from descodec.operations.output import Output
+from descodec.operations.rendering import ConvertOptions
 
 
 @click.command("convert", short_help="Convert between binary, JSON, text, records and tables.")
@@ -110,20 +112,19 @@ def command(
     if compress:
         raise click.UsageError("--gzip goes with --out-dir; for one file, end OUT with .gz")
     location, target = _input_and_output(paths, output)
-    to = to or output_format(target)
-    live = type is not None and FORMATS[to or "jsonl"].holds_many
-    with open_input(location, schema, type, format, follow_state=to == "npz", live=live) as source:
-        to = target_format(source, to)
+    likely = to or split_name(target)[1] or "jsonl"
+    live = type is not None and FORMATS[likely].holds_many
+    follow_state = likely == "npz"
+    with open_input(location, schema, type, format, follow_state=follow_state, live=live) as source:
+        out = Output(source, target, to, ConvertOptions(**options))
         if len(paths) == 2 and output is None:
-            _refuse_second_input(source, paths[0], target, to)
-        if check_terminal(target, to):
-            indent = options["indent"]
-            options.update(terminal=True, indent=2 if indent is None else indent)
+            _refuse_second_input(source, paths[0], target, out.format)
+        fit_to_terminal(out)
         outcome = batch.Outcome(source.location)
         on_damage = outcome.skip if skip_damaged else None
         try:
             with watch_drops() as outcome.dropped:
-                convert_file(source, target, to, ConvertOptions(**options), on_damage)
+                convert_file(out, on_damage)
         except Error as error:
             outcome.error = error
     _finish([outcome])
@@ -163,7 +164,11 @@ def _finish(outcomes: Sequence[batch.Outcome]) -> NoReturn:
             click.echo(f"Error: {outcome.error}", err=True)
         elif outcome.skipped:
             records = counted(outcome.skipped, "damaged record")
-            click.echo(f"{outcome.name}: skipped {records}", err=True)
-    if any(outcome.error and outcome.error.record is not None for outcome in outcomes):
+            rest = ", and could read no further in that file" if outcome.stopped_early else ""
+            click.echo(f"{outcome.name}: skipped {records}{rest}", err=True)
+    errors = [outcome.error for outcome in outcomes if outcome.error]
+    if any(error.ends_stream for error in errors):
+        click.echo("--skip-damaged converts the records before it.", err=True)
+    elif any(error.record is not None for error in errors):
         click.echo("--skip-damaged leaves out such records and converts the rest.", err=True)
     sys.exit(max(outcome.status for outcome in outcomes))

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -12,6 +12,9 @@ from descodec.files.formats import FORMATS, READABLE
 from descodec.files.locations import STANDARD
 from descodec.files.writing import protect
 from descodec.schema import Schema, load
+
+if TYPE_CHECKING:
+    from descodec.operations.output import Output
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 
@@ -93,6 +96,13 @@ def check_terminal(output: str, format: str) -> bool:
     if not FORMATS[format].is_text:
         raise UsageError(f"{format} output is not for a terminal; name a file, or redirect it")
     return True
+
+
+def fit_to_terminal(output: "Output") -> None:
+    """Indents and escapes an output that goes to a terminal."""
+    if check_terminal(output.location, output.format):
+        indent = 2 if output.options.indent is None else output.options.indent
+        output.options = output.options._replace(terminal=True, indent=indent)
 
 
 def _type_names(sources: Sequence[str], start: str) -> list[str]:

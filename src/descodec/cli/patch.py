@@ -4,16 +4,14 @@ from collections.abc import Sequence
 
 import click
 
-from descodec.cli.options import check_terminal, input_options, load_schema
+from descodec.cli.options import fit_to_terminal, input_options, load_schema
 from descodec.diffing.patching import patch_file
-from descodec.errors import UsageError
-from descodec.files.formats import FORMATS, WRITABLE, split_name, write_records
+from descodec.files.formats import FORMATS, WRITABLE
 from descodec.files.locations import STANDARD, blame, display_name
 from descodec.files.opening import open_file
-from descodec.files.writing import atomic_write, protect
+from descodec.files.writing import protect
 from descodec.inputs.reading import open_input
-from descodec.operations.convert import ConvertOptions, renderer
-from descodec.operations.diff import require_message
+from descodec.operations.patching import apply_to_file, output_for
 
 _FORMATS = [name for name in WRITABLE if FORMATS[name].frame]
 
@@ -62,14 +60,6 @@ def command(
     with open_file(patch) as opened, blame(display_name(patch)):
         changes = patch_file.load(opened.read())
     with open_input(file, load_schema(sources), type or changes.type_name, format) as source:
-        require_message(source)
-        codec = source.codec
-        with blame(source.name):
-            message = codec.patch(source.data(partial=True), changes, reveal=reveal)
-    to = to or split_name(output)[1] or source.format
-    if to not in _FORMATS:
-        raise UsageError(f"a patched message cannot be written as {to}", file=output)
-    options = ConvertOptions(indent=2, terminal=check_terminal(output, to))
-    payload = renderer(codec, to, options)(codec.encode(message, partial=True))
-    with atomic_write(output, in_place_of=source.location) as stream:
-        write_records(stream, [payload], to)
+        out = output_for(source, output, to)
+        fit_to_terminal(out)
+        apply_to_file(out, changes, reveal)

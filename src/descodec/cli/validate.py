@@ -51,7 +51,8 @@ def command(paths: Sequence[str], sources: Sequence[str], as_json: bool, **optio
 
 def _print(outcome: batch.Outcome) -> None:
     if outcome.ok:
-        click.echo(f"{outcome.name}: ok ({outcome.checked_as})")
+        caveats = "".join(f"; {caveat}" for caveat in outcome.caveats)
+        click.echo(f"{outcome.name}: ok ({outcome.checked_as}{caveats})")
     for problem in outcome.problems:
         click.echo(problem)
     if unlisted := outcome.problem_count - len(outcome.problems):
@@ -63,6 +64,7 @@ def _file_entry(outcome: batch.Outcome) -> dict[str, Any]:
         "file": display_name(outcome.source),
         "type": outcome.checked_as,
         "valid": outcome.ok,
+        "caveats": outcome.caveats,
         "error": outcome.error and str(outcome.error),
         "problem_count": outcome.problem_count,
         "problems": list(map(_problem_entry, outcome.problems)),

@@ -119,7 +119,8 @@ class Walk(Equality):
             if plan.shape == kinds.LIST_VALUE:  # An empty one is `[]`, whoever made it.
                 stated = plan.fields[0].bit
         for field in _fields(plan, old, new):
-            x, y = old.get(field.name), new.get(field.name)
+            x: Any = old.get(field.name)
+            y: Any = new.get(field.name)
             if field.tag & 7 == wire.LEN and not field.is_map and x == y:
                 continue  # Not for numbers: 0.0 == -0.0.
             if plan.shape == kinds.ANY and field.number == 2:
@@ -128,7 +129,7 @@ class Walk(Equality):
                 self.findings.add("remove", FieldValue(field, x), None, at.field(field))
             elif x is None and self.partial and stated & field.bit:
                 self.partial = False
-                self.field(field, x, y, at.field(field))
+                self.field(field, None, y, at.field(field))
                 self.partial = True
             else:
                 self.field(field, x, y, at.field(field))

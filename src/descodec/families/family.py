@@ -149,6 +149,13 @@ class Contents:
         """The ways in which a model can be called."""
         return None
 
+    def side_files(self, message: bytes) -> dict[str, str | None]:
+        """The files that a message made from this input needs beside it.
+
+        Each goes by its relative name, and has its present path, or None if it cannot be found.
+        """
+        return {}
+
     def problems(self) -> list[Problem]:
         """What is wrong with something that has parts, or with a message that is sound in form."""
         return []

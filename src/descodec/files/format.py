@@ -1,10 +1,12 @@
 """What descodec knows about one format. The formats themselves are listed in `formats`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 from functools import cached_property
 from typing import Literal, NamedTuple
+
+from google.protobuf.descriptor import Descriptor
 
 from descodec.files.records import Framing
 from descodec.files.text import lenient_text
@@ -27,12 +29,18 @@ class Fit(IntEnum):
 
 
 class Head:
-    """The start of a file or of a payload, and the format that its name stands for, if any."""
+    """The start of a file or of a payload, and the format that its name stands for, if any.
 
-    def __init__(self, data: bytes, whole: bool = True, named: "Format | None" = None) -> None:
+    A name `binds` if it is that of JSON, YAML or the text format, which can pass for one another.
+    """
+
+    def __init__(
+        self, data: bytes, whole: bool = True, named: "Format | None" = None, binds: bool = False
+    ) -> None:
         self.data = data
         self.whole = whole  # Whether there is no more.
         self.named = named
+        self.binds = binds
 
     @cached_property
     def text(self) -> str:
@@ -59,6 +67,14 @@ class Head:
         is_valid = "\ufffd" not in self.text[:-1]
         return bool(self.text.strip()) and is_valid and not self.may_be_strings
 
+    def allows(self, format: "Format") -> bool:
+        """Whether the name leaves a format open. Bytes that are no text may be in any."""
+        if not (self.binds and self.named and self.text.strip()):
+            return bool(self.text) or not format.is_text
+        if format.is_text:
+            return format.notation == self.named.notation
+        return re.search(CONTROL, self.text) is not None
+
     def is_named(self, name: str) -> bool:
         return self.named is not None and self.named.name == name
 
@@ -82,9 +98,27 @@ class Format(NamedTuple):
     framing: Framing | None = None
     unwrap: Callable[[bytes], bytes] | None = None
     frame: Callable[[bytes], bytes] | None = None  # What is written for each payload.
+    # Adds to the frames what they need, if anything, to be read back as the same records.
+    finish: Callable[[Iterable[bytes]], Iterable[bytes]] = iter
+    # Given the type, a record and what `unwrap` made of it, returns the payload, or refuses it.
+    refine: Callable[[Descriptor, bytes, bytes], bytes] | None = None
+    # Names what some of a file's contents hold besides messages, if anything: "its comments".
+    extras: Callable[[bytes], str | None] | None = None
     is_text: bool = False  # If so, it is not tried on bytes that are no text.
     has_checksums: bool = False
     one_is_a_message: bool = False  # Whether a file of one record is a message, and no stream.
+
+    @property
+    def notation(self) -> str | None:
+        """What a person who edits it writes: "json", "yaml" or "text". None if it is no such."""
+        if self.name == "yaml":
+            return self.name
+        return self.syntax if self.syntax in ("json", "text") else None
+
+    @property
+    def has_index(self) -> bool:
+        """Whether it ends with the offsets of its parts, so that nothing may come before it."""
+        return self.syntax in ("table", "tensors") and not self.is_text
 
     @property
     def is_writable(self) -> bool:

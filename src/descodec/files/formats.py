@@ -2,18 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from descodec.errors import UsageError
 from descodec.files import compression
 from descodec.files.format import Format
-from descodec.files.framings import json, plain, prefixed, spelled, tfrecord, yaml
+from descodec.files.framings import confluent, json, plain, prefixed, spelled, tfrecord, yaml
 from descodec.files.locations import display_name, file_name
 
 _ROWS = [
     (plain.BINARY, json.JSON, plain.TEXT, yaml.YAML, json.JSONL, json.JSON_STREAM),
-    (prefixed.DELIMITED, tfrecord.TFRECORD, prefixed.GRPC, prefixed.LENGTH32, prefixed.CONFLUENT),
+    (prefixed.DELIMITED, tfrecord.TFRECORD, prefixed.GRPC, prefixed.LENGTH32, confluent.CONFLUENT),
     (spelled.HEX, spelled.HEX_LINES, spelled.BASE64, spelled.BASE64_LINES, spelled.PYTHON),
     (compression.GZIP, compression.ZLIB, compression.SNAPPY),
     (plain.PARQUET, plain.ARROW, plain.CSV, plain.NPZ),
@@ -22,6 +22,8 @@ FORMATS = {format.name: format for row in _ROWS for format in row}
 READABLE = [name for name, format in FORMATS.items() if format.fit]
 WRITABLE = [name for name, format in FORMATS.items() if format.is_writable]
 HOLDING_MANY = [name for name, format in FORMATS.items() if format.holds_many]
+
+COUNTED = r"(.+)@(\d{1,9})((?:\.[^/\\]*)?)"  # A name for shards, as in "train@8" and "train@8.gz".
 
 _BY_SUFFIX = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
 
@@ -63,12 +65,24 @@ def split_name(location: str) -> tuple[str, str | None]:
     return name, "tfrecord" if ".tfevents." in name else None
 
 
-def output_format(location: str) -> str | None:
-    """The format that an output's name asks for. None if the name has no suffix."""
-    stem, format = split_name(location)
+def output_format(location: str, given: str | None = None) -> str | None:
+    """The format that is given, or else the one that an output's name asks for, if any.
+
+    Refuses a name under which the output would not be read back as it was written.
+    """
+    stem, named = split_name(location)
+    format, name = given or named, display_name(location)
     if format is None and (suffix := os.path.splitext(stem)[1]):
         message = f"{suffix} names no format; give one with --to, or in Python with `format`"
-        raise UsageError(message, file=display_name(location))
+        raise UsageError(message, file=name)
+    written = writable_format(format) if format else None
+    bound = binding_format(location)
+    if bound and written and written.is_text and written.notation != bound.notation:
+        message = f"a file of this name is read as {bound.name}; give {format} another name"
+        raise UsageError(message, file=name)
+    if re.fullmatch(COUNTED, file_name(location)) and (written is None or written.holds_many):
+        message = "this names a set of shards, which descodec does not write; name one file"
+        raise UsageError(message, file=name)
     return format
 
 
@@ -84,13 +98,27 @@ def telling_format(location: str) -> Format | None:
     return None if is_vague else named_format(location)
 
 
+def binding_format(location: str) -> Format | None:
+    """As `telling_format`, if that is JSON, YAML or the text format."""
+    format = telling_format(location)
+    return format if format and format.notation else None
+
+
+def frames(payloads: Iterable[bytes], format: str, location: str) -> Iterator[bytes]:
+    """The contents of a file, in parts. Each payload is in the format's syntax."""
+    written, is_empty = FORMATS[format], True
+    assert written.frame is not None
+    for frame in written.finish(map(written.frame, payloads)):
+        is_empty = False
+        yield frame
+    if is_empty and written is json.JSONL and named_format(location) is json.JSON:
+        yield b"[]\n"  # An empty file is no JSON.
+
+
 def write_records(
-    stream: BinaryIO, payloads: Iterable[bytes], format: str, *, flush: bool = False
+    stream: BinaryIO, payloads: Iterable[bytes], format: str, location: str, *, flush: bool = False
 ) -> None:
-    """Frames each payload, which is in the format's syntax."""
-    frame = FORMATS[format].frame
-    assert frame is not None
-    for payload in payloads:
-        stream.write(frame(payload))
+    for frame in frames(payloads, format, location):
+        stream.write(frame)
         if flush:
             stream.flush()

@@ -7,9 +7,17 @@ import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, partial
+from typing import Literal
 
 from descodec.errors import CutOff, DecodeError
-from descodec.files.compression import detect_compression, inflating, is_snappy, stream_of, unsnap
+from descodec.files.compression import (
+    Compression,
+    detect_compression,
+    inflating,
+    is_snappy,
+    stream_of,
+    unsnap,
+)
 from descodec.files.format import HEAD_SIZE
 from descodec.files.framings.prefixed import length32_records
 from descodec.files.framings.tfrecord import is_tfrecord
@@ -39,6 +47,7 @@ class OpenFile:
         self.name = display_name(location)
         self.size = size  # Known only for a plain file on disk.
         self.live = live and size is None
+        self.compression: Compression | Literal["snappy"] | None = None  # That has been undone.
         self.head = b""
         self.whole = False  # Whether `head` is all that there is.
         self._source = source
@@ -96,8 +105,13 @@ def open_file(source: FileLike, *, live: bool = False) -> Iterator[OpenFile]:
     with ExitStack() as stack:
         with blame(display_name(location)):
             file = OpenFile(location, *_open(source, stack), live and not is_url(location))
-            if contents := _decompressed(file):
+            if compression := _compression_of(file):
+                if compression == "snappy":
+                    contents = stream_of(_snappy_blocks(file))
+                else:
+                    contents = inflating(file.stream.read1, compression)
                 file = OpenFile(location, contents, None, file.live)
+                file.compression = compression
         file.close = stack.close
         yield file
 
@@ -123,16 +137,15 @@ def _download(url: str) -> Generator[bytes, None, None]:
         yield from iter(partial(file.read, HEAD_SIZE), b"")
 
 
-def _decompressed(file: OpenFile) -> io.BufferedReader | None:
-    """The contents of a file, if it is compressed."""
+def _compression_of(file: OpenFile) -> Compression | Literal["snappy"] | None:
     if compression := detect_compression(file.head, file.whole):
-        return inflating(file.stream.read1, compression)
+        return compression
     end = 4 + int.from_bytes(file.head[:4], "big")
     if file.head.startswith(b"\0") and is_snappy(file.head[4:end], whole=False):
         file.look_ahead(end)
         with suppress(DecodeError):
             if is_tfrecord(unsnap(file.head[4:end])):
-                return stream_of(_snappy_blocks(file))
+                return "snappy"
     return None
 
 

@@ -71,6 +71,8 @@ class RecordStream:
         self.offset: int | None = None  # Of the record.
         self.payload_offset: int | None = None  # None unless the payload is there as it is.
         self.line = 0  # From 1.
+        self.has_checksums = False  # Whether the framing has verified each length.
+        self.tombstones = 0  # The records with no value that were passed over.
         self._text: TextIOWrapper | None = None
 
     def map(
@@ -82,7 +84,9 @@ class RecordStream:
         there instead, and reading goes on if it can.
         """
         payloads, number = iter(framing(self)), 0
+        payload: bytes | Error | None
         while True:
+            payload = None
             try:
                 payload = next(payloads, None)
                 if payload is None:
@@ -91,6 +95,9 @@ class RecordStream:
                     raise payload
                 result = function(payload)
             except Error as error:
+                # Where lengths have checksums, a cut is truly the end, and hides nothing.
+                is_cut = isinstance(error, CutOff)
+                error.ends_stream = payload is None and not (self.has_checksums and is_cut)
                 self._place(error, number)
                 if on_damage is None:
                     raise

@@ -5,16 +5,19 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from descodec.display.remarks import remark
 from descodec.display.text import printable
-from descodec.display.words import first_few
+from descodec.display.words import first_few, listing
 from descodec.errors import DecodeError, UsageError
-from descodec.files.formats import named_format
+from descodec.files.formats import COUNTED, named_format
 from descodec.files.locations import display_name, is_url, remote
 
 _NUMBERED = r"(.*-)(\d{1,9})(-of-(\d{1,9})(?!\d)[^/\\]*)"  # As in "train-00002-of-00008.gz".
-_COUNTED = r"(.+)@(\d{1,9})((?:\.[^/\\]*)?)"  # As in "train@8" and "train@8.gz".
+_PART = r"part-(?:\w-)?(\d{1,9})"  # As Spark and Hadoop name their files.
+# What editors, downloads and people leave beside a file.
+_LEFTOVER = r"(?i)(~|\.(bak|backup|orig|old|tmp|temp|swp|part|partial|crc|md5|sha\d+))\Z"
 _LISTED = 5
 
 
@@ -25,9 +28,29 @@ def shards_in(folder: str) -> list[str]:
     paths = [os.path.join(folder, name) for name in names]
     shards = [path for path in paths if _is_shard(path) and not os.path.isdir(path)]
     shards = _complete(shards, "*", folder)
+    _note_gaps(shards, folder)
     if shards and (others := sorted({*paths} - {*shards})):
         _pass_over(others, folder)
     return shards
+
+
+def require_one_set(shards: Sequence[str], folder: str) -> None:
+    """Refuses to take as one dataset what is numbered as several, such as two splits."""
+    sets = _numbered_sets(shards)
+    if len(sets) > 1:
+        globs = [printable(f"'{start}*{end}'") for start, end, _ in sets]
+        heading = "this folder holds several datasets; name one"
+        raise UsageError(listing(heading, globs, _LISTED), file=folder)
+
+
+def _note_gaps(shards: Sequence[str], name: str) -> None:
+    """Such names do not say how many there are, and Spark writes no part that would be empty."""
+    parts = [re.match(_PART, os.path.basename(path)) for path in shards]
+    numbers = sorted({int(part[1]) for part in parts if part})
+    gaps = [low + 1 for low, high in pairwise([-1, *numbers]) if high > low + 1]
+    if gaps:
+        listed = ", ".join(first_few(gaps, _LISTED))
+        remark(f"{printable(display_name(name))}: the numbers of its parts have gaps, at {listed}")
 
 
 def _pass_over(others: Sequence[str], folder: str) -> None:
@@ -36,20 +59,37 @@ def _pass_over(others: Sequence[str], folder: str) -> None:
         if any(_is_shard(name) for _, _, names in os.walk(other) for name in names):
             message = f"{printable(other)} holds shards too; name those that you mean with a glob"
             raise UsageError(message, file=folder)
-    names = [printable(os.path.basename(path)) for path in others]
-    remark(f"{printable(folder)}: not read: {', '.join(first_few(names, _LISTED))}")
+    _say_not_read(others, folder)
+
+
+def _say_not_read(paths: Sequence[str], name: str) -> None:
+    names = [printable(os.path.basename(path)) for path in paths]
+    remark(f"{printable(display_name(name))}: not read: {', '.join(first_few(names, _LISTED))}")
 
 
 def shards_matching(pattern: str) -> list[str]:
     """The files of a glob or of `name@N`. Any other name stands for itself."""
-    counted = None if os.path.lexists(pattern) else re.fullmatch(_COUNTED, pattern)
+    counted = None if os.path.lexists(pattern) else re.fullmatch(COUNTED, pattern)
     if counted and (not is_url(pattern) or "/" in counted[1].partition("://")[2]):
         return _counted_shards(pattern, *counted.groups())
     if not is_glob(pattern):
         return [pattern]
-    if shards := _matches(pattern):
-        return _complete(shards, pattern, pattern)
+    if matches := _matches(pattern):
+        shards = _complete(_without_leftovers(matches, pattern), pattern, pattern)
+        if re.match(r"(part-)?\*", os.path.basename(pattern)):
+            _note_gaps(shards, pattern)
+        return shards
     raise UsageError("no file matches", file=display_name(pattern))
+
+
+def _without_leftovers(matches: list[str], pattern: str) -> list[str]:
+    """Leaves out the copies of shards, whose records would else be read twice."""
+    found = set(matches)
+    originals = {path: re.sub(_LEFTOVER, "", path) for path in matches}
+    copies = {path for path, each in originals.items() if each != path and each in found}
+    if copies := {path for path in copies if is_numbered(originals[path])}:
+        _say_not_read(sorted(copies), pattern)
+    return [path for path in matches if path not in copies]
 
 
 def _counted_shards(pattern: str, stem: str, count: str, suffix: str) -> list[str]:
@@ -57,7 +97,7 @@ def _counted_shards(pattern: str, stem: str, count: str, suffix: str) -> list[st
     shard += re.escape(suffix) if suffix else r"(\..*)?"
     found = _matches(f"{stem if is_url(stem) else glob.escape(stem)}-*-of-*")
     shards = [path for path in found if re.fullmatch(shard, os.path.basename(path))]
-    name = display_name(pattern)
+    shards, name = _without_leftovers(shards, pattern), display_name(pattern)
     if not shards:
         first = f"{os.path.basename(stem)}-00000-of-{int(count):05}{suffix}"
         raise UsageError(f"no file is named like {printable(first)}", file=name)
@@ -87,7 +127,8 @@ def _matches(pattern: str) -> list[str]:
 def is_numbered(path: str) -> bool:
     """Tells whether a file is named as one of several shards."""
     name = os.path.basename(path)
-    return bool(re.fullmatch(_NUMBERED, name) or re.match(r"part-(\w-)?\d+", name))
+    has_a_number = re.fullmatch(_NUMBERED, name) or re.match(_PART, name)
+    return bool(has_a_number) and not re.search(_LEFTOVER, name)
 
 
 def _is_shard(path: str) -> bool:

@@ -1,17 +1,21 @@
 """Writing a file whole or not at all, and never over one that the command reads."""
 
 import errno
+import io
 import os
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
 from descodec.errors import UsageError
-from descodec.files.compression import SUFFIXES, Deflater
+from descodec.files.compression import SUFFIXES, Compression, Deflater
 from descodec.files.locations import STANDARD, FileLike, display_name, is_url, location_of, remote
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 _BUFFER = 1 << 18
 
@@ -35,7 +39,14 @@ def protect(*locations: str) -> None:
         protected.update(each.rpartition("::")[2] for each in locations if is_url(each))
 
 
-def _is_same_file(first: str, second: str) -> bool:
+class Original(NamedTuple):
+    """An input that is to be replaced, and how it is compressed, whatever its name says."""
+
+    location: str
+    compression: str | None
+
+
+def is_same_file(first: str, second: str) -> bool:
     first, second = first.removeprefix("file://"), second.removeprefix("file://")
     if is_url(first) or is_url(second):
         return first == second
@@ -46,40 +57,54 @@ def _is_same_file(first: str, second: str) -> bool:
 
 
 @contextmanager
-def atomic_write(target: FileLike, *, in_place_of: str | None = None) -> Iterator[BinaryIO]:
+def atomic_write(
+    target: FileLike, has_index: bool = False, *, in_place_of: Original | None = None
+) -> Iterator[BinaryIO]:
     """Gives a stream whose bytes replace the file at `target` if the block ends without failing.
 
     A name that ends in .gz or .zlib is compressed. Standard output ("-"), open files, devices and
-    pipes cannot be replaced, so they get the bytes as they come. `in_place_of` is the one input
-    that the target may be.
+    pipes cannot be replaced, so they get the bytes as they come. If the contents have an index of
+    their own offsets, nothing may come before them. `in_place_of` is the input that the target is.
     """
     location = location_of(target)
     if not isinstance(target, str | os.PathLike):
         yield cast(BinaryIO, target)
         return
     compression = SUFFIXES.get(os.path.splitext(location)[1].lower())
-    _refuse_protected(location, in_place_of)
-    with _destination(location) as stream:
+    if in_place_of:
+        compression = cast("Compression | None", in_place_of.compression)
+    else:
+        _refuse_protected(location)
+    with _destination(location, has_index) as stream:
         if compression:
             deflater = Deflater(stream, compression)
             yield cast(BinaryIO, deflater)
             deflater.finish()
         else:
             yield stream
-        _refuse_protected(location, in_place_of)  # A model's parts are opened as they are needed.
+        if not in_place_of:
+            _refuse_protected(location)  # A model's parts are opened as they are needed.
+
+
+def atomic_copy(source: str, target: str) -> None:
+    """Copies a local file as it is, whole or not at all."""
+    import shutil
+
+    with open(source, "rb") as original, _destination(target, has_index=False) as stream:
+        shutil.copyfileobj(original, stream)
 
 
 @contextmanager
-def _destination(location: str) -> Iterator[BinaryIO]:
+def _destination(location: str, has_index: bool) -> Iterator[BinaryIO]:
     is_descriptor = location.startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
     if location == STANDARD:
         try:
-            yield sys.stdout.buffer
+            yield _appending(sys.stdout.buffer, has_index)
         finally:
             sys.stdout.buffer.flush()
     elif is_descriptor or (os.path.exists(location) and not os.path.isfile(location)):
-        with _naming(location), open(location, "ab") as stream:  # The shell may have used >>.
-            yield stream
+        with _naming(location), open(location, "ab") as stream:
+            yield _appending(stream, has_index)
     elif is_url(location):
         with remote(location) as (system, path), system.transaction, system.open(path, "wb") as out:
             yield out
@@ -87,11 +112,38 @@ def _destination(location: str) -> Iterator[BinaryIO]:
         yield from _replacement(location)
 
 
-def _refuse_protected(location: str, in_place_of: str | None) -> None:
+def _appending(stream: BinaryIO, has_index: bool) -> BinaryIO:
+    """A stream that the shell may have opened with >>, so that all is written at a file's end."""
+    try:
+        status = os.fstat(stream.fileno())
+    except OSError:  # It is held in memory.
+        return stream
+    if not stat.S_ISREG(status.st_mode):
+        return stream
+    for location in filter(os.path.isfile, _protected.get() or ()):
+        if os.path.samestat(status, os.stat(location)):
+            raise UsageError("the output goes into this input", file=location)
+    if has_index and status.st_size:
+        raise UsageError("the output's format cannot be appended to a file that holds something")
+    return cast(BinaryIO, _Unseekable(stream)) if has_index else stream
+
+
+class _Unseekable(io.RawIOBase):
+    """Keeps a writer from going back to mend a header, which would land at the end instead."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: "ReadableBuffer") -> int:
+        return self._stream.write(data)
+
+
+def _refuse_protected(location: str) -> None:
     is_there = is_url(location) or (location != STANDARD and os.path.isfile(location))
-    if not is_there or (in_place_of is not None and _is_same_file(location, in_place_of)):
-        return
-    if any(_is_same_file(location, each) for each in _protected.get() or ()):
+    if is_there and any(is_same_file(location, each) for each in _protected.get() or ()):
         raise UsageError("the output would overwrite this input", file=display_name(location))
 
 

@@ -6,7 +6,7 @@ repeated keys.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -42,14 +42,22 @@ _OCTAL_OR_HEX = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+")
 _OLD_BREAK = re.compile("[\x85\u2028\u2029]")
 
 
-class _Mapping(NamedTuple):
-    members: list[tuple[str, "_Node"]]
+class Mapping(NamedTuple):
+    members: list[tuple[str, "Node"]]
 
 
-_Node = str | list["_Node"] | _Mapping  # A scalar is its JSON.
+class Word(str):
+    """The JSON of one of YAML's own words, such as NULL or .inf, and how it was written."""
+
+    written: str
+    line: int
+    column: int
 
 
-def yaml_to_json(document: bytes) -> bytes:
+Node = str | list["Node"] | Mapping  # A scalar is its JSON.
+
+
+def yaml_to_json(document: bytes, revise: Callable[[Node], Node] = lambda node: node) -> bytes:
     try:
         text = document.decode()
     except UnicodeError:
@@ -60,19 +68,19 @@ def yaml_to_json(document: bytes) -> bytes:
         raise DecodeError(message, line=text.count("\n", 0, found.start()) + 1)
     try:
         composer = _Composer(yaml.parse(document, _PARSER), MAX_EXPANSION * len(document))
-        return _json(composer.root()).encode()
+        return to_json(revise(composer.root())).encode()
     except RecursionError:
         raise too_deep() from None
     except yaml.YAMLError as error:
         raise _worded(error, text) from None
 
 
-def _json(node: _Node) -> str:
+def to_json(node: Node) -> str:
     if isinstance(node, str):
         return node
     if isinstance(node, list):
-        return f"[{','.join([_json(element) for element in node])}]"
-    return f"{{{','.join([f'{json.dumps(key)}:{_json(value)}' for key, value in node.members])}}}"
+        return f"[{','.join([to_json(element) for element in node])}]"
+    return f"{{{','.join([f'{json.dumps(key)}:{to_json(value)}' for key, value in node.members])}}}"
 
 
 def _worded(error: yaml.YAMLError, text: str) -> DecodeError:
@@ -98,10 +106,10 @@ class _Composer:
         self._events = events
         self._most = most
         self._size = 0  # Of all nodes so far, with aliases expanded.
-        self._anchors: dict[str, tuple[_Node, int]] = {}
+        self._anchors: dict[str, tuple[Node, int]] = {}
 
-    def root(self) -> _Node:
-        root: _Node | None = None
+    def root(self) -> Node:
+        root: Node | None = None
         for event in self._events:
             if isinstance(event, yaml.DocumentStartEvent):
                 if event.version not in (None, (1, 2)):
@@ -111,7 +119,7 @@ class _Composer:
                 root = self._node(next(self._events))
         return "null" if root is None else root
 
-    def _node(self, event: yaml.Event) -> _Node:
+    def _node(self, event: yaml.Event) -> Node:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
         assert isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent)
@@ -119,7 +127,7 @@ class _Composer:
             self._anchors.pop(event.anchor, None)
         before = self._size
         self._size += 1
-        node: _Node
+        node: Node
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value)
             node = _scalar(event)
@@ -133,7 +141,7 @@ class _Composer:
             self._anchors.setdefault(event.anchor, (node, self._size - before))
         return node
 
-    def _alias(self, event: yaml.AliasEvent) -> _Node:
+    def _alias(self, event: yaml.AliasEvent) -> Node:
         if event.anchor not in self._anchors:
             raise _refusal(event, f"this alias is not after its anchor's value; {_QUOTE}")
         node, size = self._anchors[event.anchor]
@@ -146,10 +154,10 @@ class _Composer:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
-    def _mapping(self) -> _Mapping:
+    def _mapping(self) -> Mapping:
         """Its own members, then those that `<<` brings in under other keys."""
-        members: list[tuple[str, _Node]] = []
-        merged: list[tuple[str, _Node]] = []
+        members: list[tuple[str, Node]] = []
+        merged: list[tuple[str, Node]] = []
         for key in self._until_end():
             if not isinstance(key, yaml.ScalarEvent):
                 raise _refusal(key, "a key must be a name or a number")
@@ -157,7 +165,7 @@ class _Composer:
             value = self._node(next(self._events))
             if key.value == "<<" and not key.style and key.tag in (None, f"{_TAG}merge"):
                 for each in value if isinstance(value, list) else [value]:
-                    if not isinstance(each, _Mapping):
+                    if not isinstance(each, Mapping):
                         raise _refusal(key, "<< takes a mapping, or a list of them")
                     merged += each.members
             else:
@@ -165,7 +173,7 @@ class _Composer:
         if merged:
             own = dict(members)
             members += [pair for pair in dict(reversed(merged)).items() if pair[0] not in own]
-        return _Mapping(members)
+        return Mapping(members)
 
 
 def _scalar(event: yaml.ScalarEvent) -> str:
@@ -192,9 +200,16 @@ def _literal(event: yaml.ScalarEvent) -> str | None:
     try:
         if _DECIMAL.fullmatch(text):
             return str(Decimal(text))
-        return str(int(text, 0)) if _OCTAL_OR_HEX.fullmatch(text) else _WORDS.get(text)
+        if _OCTAL_OR_HEX.fullmatch(text):
+            return str(int(text, 0))
     except (ArithmeticError, ValueError):
         raise _refusal(event, "this number is too large") from None
+    if text not in _WORDS:
+        return None
+    word, mark = Word(_WORDS[text]), event.start_mark
+    assert mark is not None
+    word.written, word.line, word.column = text, mark.line + 1, mark.column + 1
+    return word
 
 
 def _refusal(event: yaml.Event, message: str) -> DecodeError:

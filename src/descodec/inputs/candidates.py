@@ -3,10 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice, takewhile
-from typing import TypeVar
+from typing import Never, TypeVar
 
+from google.protobuf.descriptor import Descriptor
+
+from descodec.display.remarks import remark
+from descodec.display.text import printable
+from descodec.display.words import counted
 from descodec.errors import CutOff, DecodeError, Error, LimitError
 from descodec.files.compression import stream_of
 from descodec.files.format import HEAD_SIZE, Fit, Format, Head, Syntax
@@ -31,6 +36,7 @@ class Reading:
         self.formats: tuple[Format, ...] = ()  # Outermost first. Only the last has a syntax.
         self.fits: tuple[Fit, ...] = ()  # That of each format.
         self.payloads = [file.head]
+        self.wrapped = self.payloads  # As they were before the last format unwrapped them.
         self.faults: list[Error] = []  # One for each record that gave no payload.
         self.whole = file.is_all_in_head  # Whether the file holds no more than these.
         self.is_cut = not file.whole  # Whether the one payload is only the start of a message.
@@ -119,6 +125,7 @@ class Reading:
             lines = start[: start.rfind(b"\n") + 1] if format.is_text else b""
             inner.payloads = [lines] if lines else []
         if format.unwrap:
+            inner.wrapped = inner.payloads
             inner.payloads = list(_unwrapped(inner.payloads, format.unwrap, inner.faults))
         return inner
 
@@ -141,6 +148,16 @@ class Reading:
             return self.payloads
         return Reading(self.file).completed(self.formats, HEAD_SIZE).payloads
 
+    def extras(self, file: OpenFile | None = None) -> str | None:
+        """Names what the file holds besides messages: in its head, or in all of it if reopened."""
+        find = next((format.extras for format in self.formats if format.extras), None)
+        if find is None:
+            return None
+        if file is None:
+            return find(self.message if self.label == "text" else self.file.head)
+        stream = RecordStream(file.stream)
+        return next(filter(None, map(find, iter(stream.read_line, b""))), None)
+
     @cached_property
     def message(self) -> bytes:
         """The whole of the one payload, of a reading that is no stream."""
@@ -149,31 +166,67 @@ class Reading:
         is_of_unknown_size = self.is_cut and self.file.size is None
         if self.is_plain_binary and is_of_unknown_size and not self.sound():
             return self.file.head  # It fails as all would, and there may be gigabytes more.
+
+        def keep_wrapped(record: bytes, payload: bytes) -> bytes:
+            self.wrapped = [record]
+            return payload
+
         try:
-            return next(self.map(bytes), b"")
+            return next(self._map(bytes, None, keep_wrapped), b"")
         except DecodeError as error:
             error.record = None
             raise
 
-    def map(self, function: Callable[[bytes], T], on_damage: OnDamage | None = None) -> Iterator[T]:
+    def message_of(self, type: Descriptor | None) -> bytes:
+        """As `message`, for one whose type is known."""
+        payload, refine = self.message, self.formats[-1].refine
+        return refine(type, self.wrapped[0], payload) if refine and type and payload else payload
+
+    def map(
+        self,
+        function: Callable[[bytes], T],
+        on_damage: OnDamage | None = None,
+        type: Descriptor | None = None,
+    ) -> Iterator[T]:
         """Reads the whole file this way, and applies `function` to each innermost payload."""
-        file = self.file
-        wrappers = list(takewhile(lambda format: not format.framing, self.formats))
-        if len(wrappers) == len(self.formats):
+        refine = self.formats[-1].refine
+        return self._map(function, on_damage, partial(refine, type) if refine and type else None)
+
+    def _map(
+        self,
+        function: Callable[[bytes], T],
+        on_damage: OnDamage | None,
+        refine: Callable[[bytes, bytes], bytes] | None,
+    ) -> Iterator[T]:
+        file, formats = self.file, self.formats
+        if refine and (unwrap := formats[-1].unwrap):
+            refined = formats[-1]._replace(unwrap=lambda record: refine(record, unwrap(record)))
+            formats = (*formats[:-1], refined)
+        wrappers = list(takewhile(lambda format: not format.framing, formats))
+        if len(wrappers) == len(formats):
             return map(function, _payloads_in(file.read(), wrappers))
         contents = stream_of([*_payloads_in(file.read(), wrappers)]) if wrappers else file.stream
         stream = RecordStream(contents, file.name)
-        framed, *inner = self.formats[len(wrappers) :]
+        framed, *inner = formats[len(wrappers) :]
         assert framed.framing is not None
         layers = [framed._replace(framing=None), *inner]
         in_record = [format for format in layers if format.framing or format.unwrap]
-        if not in_record:
-            return stream.map(function, framed.framing, on_damage)
 
-        def results(record: bytes) -> list[T]:
+        def all_in(record: bytes) -> list[T]:
             return list(map(function, _payloads_in(record, in_record)))
 
-        return chain.from_iterable(stream.map(results, framed.framing, on_damage))
+        if in_record:
+            results = chain.from_iterable(stream.map(all_in, framed.framing, on_damage))
+            return chain(results, _counting_tombstones(stream))
+        return chain(stream.map(function, framed.framing, on_damage), _counting_tombstones(stream))
+
+
+def _counting_tombstones(stream: RecordStream) -> Iterator[Never]:
+    """Follows the records of a stream, so as to speak once they have all been read."""
+    if stream.tombstones:
+        passed = counted(stream.tombstones, "tombstone")
+        remark(f"{printable(stream.name or '')}: passed over {passed}, which had no value")
+    yield from ()
 
 
 def _payloads_in(data: bytes, formats: Sequence[Format]) -> Iterator[bytes]:
@@ -227,9 +280,11 @@ def readings_in(outer: Reading, head: Head, given: Sequence[Format]) -> Iterator
 
 def formats_for(head: Head, given: Sequence[Format] = ()) -> list[tuple[Format, Fit]]:
     formats = variants(given[0]) if given else FORMATS.values()
-    possible = [each for each in formats if head.text or not each.is_text]
+    possible = [each for each in formats if head.allows(each)]
     fits = [(format, fit) for format in possible if format.fit and (fit := format.fit(head))]
     certain = [(format, fit) for format, fit in fits if fit >= Fit.CERTAIN]
+    if head.binds and head.named and head.text.strip() and not any(f.is_text for f, _ in fits):
+        fits.append((head.named, Fit.POSSIBLE))
     return certain or fits or [(given[0] if given else BINARY, Fit.POSSIBLE)]
 
 

@@ -12,7 +12,7 @@ from descodec.codec import Codec
 from descodec.errors import DecodeError, Error
 from descodec.files.records import is_message, last_whole_field
 from descodec.files.text import lenient_text
-from descodec.reflect.plan import Plan
+from descodec.reflect.plan import Field, Plan
 
 # Doubts. Each is the evidence against a reading that one payload gives.
 NONE: Final = 0.0
@@ -126,6 +126,23 @@ def fits_fully(codec: Codec, data: bytes) -> bool:
     size = len(message.SerializePartialToString())
     message.DiscardUnknownFields()
     return len(message.SerializePartialToString()) == size
+
+
+def set_again(plan: Plan, data: bytes) -> Field | None:
+    """The first top-level field that replaces an earlier value, or is merged into one."""
+    fields, seen, previous = wire.Fields(data, 0, len(data)), 0, 0
+    with suppress(DecodeError):
+        while fields.next():
+            if fields.tag == previous:  # It is the next element of a list.
+                continue
+            field = plan.field_for(fields.tag)
+            if field is None or field.repeated:
+                previous = fields.tag
+            elif seen & field.excludes:
+                return field
+            else:
+                seen |= field.bit
+    return None
 
 
 def has_undeclared_field(plan: Plan, data: bytes) -> bool:

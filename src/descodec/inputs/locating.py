@@ -7,7 +7,7 @@ from descodec import families
 from descodec.errors import Error, UsageError
 from descodec.families.family import Family, Found
 from descodec.files.locations import STANDARD, Location, blame, display_name, is_url, location_of
-from descodec.files.shards import is_glob, shards_in, shards_matching
+from descodec.files.shards import is_glob, require_one_set, shards_in, shards_matching
 
 
 def locate(source: str | list[str], as_message: bool) -> tuple[Found, Family | None, list[str]]:
@@ -30,6 +30,8 @@ def locate(source: str | list[str], as_message: bool) -> tuple[Found, Family | N
         shards = _shards_of(source)
     if shards == [source]:
         return Found(source), None, []
+    if os.path.isdir(source):
+        require_one_set(shards, source)
     if len(shards) > 1 or os.path.isdir(source):
         return Found(source), None, shards
     return locate(shards[0], as_message)

@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from google.protobuf.descriptor import Descriptor
+
 from descodec import families
 from descodec.codec import Codec
 from descodec.display.remarks import remark
@@ -14,8 +16,8 @@ from descodec.display.text import printable
 from descodec.errors import DecodeError, UsageError
 from descodec.families.family import Contents, Family, Found
 from descodec.files.format import Format
-from descodec.files.formats import readable_formats
-from descodec.files.locations import FileLike, blame, display_name, location_of
+from descodec.files.formats import named_format, readable_formats, uncompressed_name
+from descodec.files.locations import FileLike, blame, display_name, file_name, location_of
 from descodec.files.opening import OpenFile, open_file
 from descodec.files.records import OnDamage, is_message
 from descodec.files.writing import protect
@@ -59,6 +61,7 @@ class Input:
         self.schema = schema  # None stands for those that are bundled.
         self.declared = declared  # The type that the caller gave, not yet held against the bytes.
         self.is_expectation = False  # Whether a `false` or a `[]` in its text is a statement.
+        self.merges = bool(formats)  # Whether binary messages end to end may be taken as one.
         self.is_one_of_many = False  # Whether other inputs may have the keys that a query names.
         self.watcher: Callable[[bytes], object] | None = None  # It sees each record that is read.
         self._file = file
@@ -132,7 +135,9 @@ class Input:
                 if self.reading.syntax == "table":
                     self._codec = self.declared or self._table.codec(self.schema)
                 else:
-                    self._codec = which_type.settle(self.reading, self.schema, self.declared)
+                    self._codec = which_type.settle(
+                        self.reading, self.schema, self.declared, self.merges
+                    )
         return self._codec
 
     def hold_to(self, codec: Codec) -> Codec:
@@ -147,8 +152,7 @@ class Input:
                 raise UsageError("this is a dataset, which is a stream of records, not one message")
             if self.reading.is_stream:
                 raise UsageError(f"this is a stream of records ({self.format}), not one message")
-            payload = self.reading.message
-            return payload if self.is_binary else self._encoder(options)(payload)
+            return self._message(options)
 
     def records(self, on_damage: OnDamage | None = None, **options: Any) -> Iterator[bytes]:
         """The wire bytes of each record. One message counts as a stream of one.
@@ -169,15 +173,19 @@ class Input:
     def files(self) -> Iterator["Input"]:
         """Opens in turn each shard that holds anything. All must have the first one's type."""
         self.current = self.file.location
-        later = self.shards[self.shards.index(self.current) + 1 :] if self.shards else []
+        first = self.shards.index(self.current) if self.shards else 0
+        if first:
+            self._allow_empty(self.shards[0])
         if not self.is_empty:
             yield self
-        for location in later:
+        for location in self.shards[first + 1 :]:
             with open_file(location) as file:
+                _refuse_unwritten(file)
                 known = self._codec or self.declared  # Binary records can do without a type.
                 shard = Input(Found(location), file, self._formats, self.schema, known)
                 shard.is_expectation = self.is_expectation
                 if shard.is_empty:
+                    self._allow_empty(location)
                     continue
                 if shard.reading.is_plain_binary and self.reading.is_stream:
                     message = "this is not a stream of records, as the shards before it are"
@@ -198,19 +206,38 @@ class Input:
             if reading.syntax == "table":
                 yield from self._table.map(function, self.codec, on_damage)
             elif not reading.is_stream:
-                payload = reading.message
-                result = function(payload if self.is_binary else self._encoder(options)(payload))
+                payload = self._message(options)
+                result = function(payload)
                 # Binary is what is left when nothing fits, and `function` need not have parsed it.
                 if self.is_binary and not is_message(payload):
                     which_type.check_syntax("binary", payload)
                 yield result
             elif not self.is_binary:
                 encode = self._encoder(options)
-                yield from reading.map(lambda payload: function(encode(payload)), on_damage)
+                yield from reading.map(lambda text: function(encode(text)), on_damage, self._type)
             elif self._codec and not self.declared and not reading.whole:
-                yield from reading.map(self._rechecking(function), on_damage)
+                yield from reading.map(self._rechecking(function), on_damage, self._type)
             else:
-                yield from reading.map(function, on_damage)
+                yield from reading.map(function, on_damage, self._type)
+
+    @property
+    def is_own_table(self) -> bool:
+        """Whether it is a table that descodec wrote, and that nothing else has added to."""
+        return self._table.is_own
+
+    def _allow_empty(self, shard: str) -> None:
+        if self.reading.syntax == "table":
+            raise DecodeError(f"it is empty, as no {self.format} file is", file=display_name(shard))
+
+    @property
+    def _type(self) -> Descriptor | None:
+        """That of its messages, if it is known by now."""
+        codec = self._codec or self.declared
+        return codec.descriptor if codec else None
+
+    def _message(self, options: dict[str, Any]) -> bytes:
+        encode = bytes if self.is_binary else self._encoder(options)
+        return encode(self.reading.message_of(self._type))
 
     @cached_property
     def _table(self) -> "TableFile":
@@ -286,9 +313,21 @@ def _first_file(sources: Sequence[FileLike], live: bool, stack: ExitStack) -> Op
     for source in sources:
         stack.close()
         file = stack.enter_context(open_file(source, live=live))
+        _refuse_unwritten(file)
         if file.head:
             break
     return file
+
+
+def _refuse_unwritten(file: OpenFile) -> None:
+    """Even with no records, a table or a compressed file has a header. Its writer was cut off."""
+    if file.head or file.compression:
+        return
+    named = named_format(file.location)
+    if named and named.has_index:
+        raise DecodeError(f"it is empty, as no {named.name} file is", file=file.name)
+    if uncompressed_name(file.location) != file_name(file.location):
+        raise DecodeError("it is empty, as no compressed file is", file=file.name)
 
 
 def read(

@@ -16,7 +16,7 @@ from descodec.display.words import counted, listing
 from descodec.errors import DecodeError, Error, UnclearTypeError
 from descodec.files.foreign import refuse_foreign
 from descodec.files.format import CONTROL, HEAD_SIZE, Fit, Format, Head
-from descodec.files.formats import FORMATS, named_format, telling_format
+from descodec.files.formats import FORMATS, binding_format, named_format, telling_format
 from descodec.files.opening import OpenFile
 from descodec.files.shards import is_numbered
 from descodec.files.text import lenient_text, stray_text
@@ -61,10 +61,11 @@ def plausible_readings(file: OpenFile, given: Sequence[Format] = ()) -> list[Rea
     If none does, the result is the one reading whose errors will say most.
     """
     named = named_format(file.location)
+    binds = not given and binding_format(file.location) is not None
     if not file.head:
         return [_empty(file, given, named)]
     while True:
-        head = Head(file.head, file.whole, named)
+        head = Head(file.head, file.whole, named, binds)
         start, required = Reading(file), given or _vouched_for(head)
         tried = list(readings_in(start, head, required))
         found = [reading for reading in tried if reading.holds_up(head)]
@@ -81,8 +82,8 @@ def plausible_readings(file: OpenFile, given: Sequence[Format] = ()) -> list[Rea
 def _empty(file: OpenFile, given: Sequence[Format], named: Format | None) -> Reading:
     """An empty file is a stream of no records, or else a message of no fields."""
     named = named or FORMATS["tfrecord" if is_numbered(file.location) else "binary"]
-    if not given:
-        _refuse_blank(named)
+    if not given and named.unwrap and named.syntax:
+        raise _blank(named)
     outer, *inner = given or [named]
     streams = [format for format in variants(outer) if format.framing and outer.holds_many]
     return Reading(file).completed([*(streams or [outer]), *inner])
@@ -166,7 +167,7 @@ def _break_tie(
     if given:
         asked_for = [each for each in best if each.formats == tuple(given)]
     else:
-        asked_for = [each for each in best if each.outer is named]
+        asked_for = _as_named(best, named)
     if len(asked_for) == 1:
         return asked_for[0]
     # It does not matter which is chosen if all give the same messages, or if all fail.
@@ -175,6 +176,16 @@ def _break_tie(
         return max(best, key=lambda each: each.fits[0])
     heading = "its format is unclear; give it with --from. It can be read with"
     raise UnclearTypeError(listing(heading, list(map(_described, best))))
+
+
+def _as_named(readings: Sequence[Reading], named: Format | None) -> list[Reading]:
+    """Those that a name speaks for: best, the ones in which descodec writes such a file."""
+    if named is None:
+        return []
+    # A name such as .hex does not tell one wrapped payload from a payload on each line.
+    outers = [named] if named.syntax else variants(named)
+    fitting = [each for each in readings if each.outer in outers]
+    return [each for each in fitting if each.name == each.outer.name] or fitting
 
 
 def _outcome(reading: Reading, codec: Codec | None) -> object:
@@ -211,12 +222,15 @@ def _last_resort(
         _refuse_mangled(head.data[:HEAD_SIZE])
         return start.completed()
     written = [reading for reading in tried if reading.outer.is_text]
+    for reading in written:
+        if reading.syntax == "binary" and reading.payloads:
+            refuse_foreign(reading.payloads[0][:HEAD_SIZE])
     best = max(written, key=_sound_size, default=None)
     if best and (_sound_size(best) > 1 or _is_plainly(best, head)):
         return best
     if head.named and head.named.is_text:
-        if not head.text.strip():
-            _refuse_blank(head.named)
+        if not head.text.strip() and head.named.unwrap:
+            raise _blank(head.named)
         return start.completed([head.named])
     _refuse_text(head)
     return start.completed([head.named] if head.named else [])
@@ -236,9 +250,8 @@ def _is_plainly(reading: Reading, head: Head) -> bool:
     return is_one_payload and not is_a_word and not head.may_be_strings
 
 
-def _refuse_blank(named: Format) -> None:
-    if named.unwrap:
-        raise DecodeError(f"it is empty; if that is meant, give --from {named.name}")
+def _blank(named: Format) -> DecodeError:
+    return DecodeError(f"it is empty; if that is meant, give --from {named.name}")
 
 
 def _refuse_mangled(data: bytes) -> None:

@@ -13,7 +13,13 @@ from descodec.convert.drops import watch_drops
 from descodec.display.remarks import remark
 from descodec.display.text import printable, spell
 from descodec.display.words import listing, suggestion
-from descodec.errors import DecodeError, UnclearTypeError, UnknownTypeError, WrongTypeError
+from descodec.errors import (
+    DecodeError,
+    UnclearTypeError,
+    UnknownTypeError,
+    UsageError,
+    WrongTypeError,
+)
 from descodec.files.locations import display_name
 from descodec.files.records import last_whole_field
 from descodec.inputs import evidence
@@ -43,8 +49,11 @@ def find_type(schema: Schema | None, name: CodecLike | str) -> Codec:
         raise
 
 
-def settle(reading: Reading, schema: Schema | None, declared: Codec | None) -> Codec:
-    """The type of a file's message or records. Raises UnclearTypeError or WrongTypeError."""
+def settle(reading: Reading, schema: Schema | None, declared: Codec | None, merges: bool) -> Codec:
+    """The type of a file's message or records. Raises UnclearTypeError or WrongTypeError.
+
+    Unless it `merges` them, it also refuses what looks like several messages end to end.
+    """
     file, syntax = reading.file, reading.syntax
     if file.size and reading.is_plain_binary:  # A family may tell without reading all of it.
         plain = _look_up(schema, families.type_of_file(file.location))
@@ -64,7 +73,18 @@ def settle(reading: Reading, schema: Schema | None, declared: Codec | None) -> C
         raise
     if not reading.is_stream:
         _refuse_padded(reading, codec)
+        if syntax == "binary" and not merges:
+            _refuse_joined(reading, codec)
     return codec
+
+
+def _refuse_joined(reading: Reading, codec: Codec) -> None:
+    """Messages end to end parse as one, which has only the last value of each field."""
+    if field := evidence.set_again(codec.plan, reading.message):
+        raise UsageError(
+            f"{field.name} is set again, so this may be several messages with nothing between "
+            f"them; to merge them into one, and lose the earlier values, give --from {reading.name}"
+        )
 
 
 def _refuse_padded(reading: Reading, codec: Codec | None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from descodec.convert.arrow.columns import TableStyle
 from descodec.diffing.diff import Diff
 from descodec.display.text import printable
 from descodec.errors import UsageError
@@ -23,7 +24,7 @@ def statistics_of(source: Input) -> Statistics:
     if not source.is_stream:
         raise UsageError("only a stream of records has columns to sum up", file=source.name)
     statistics = Statistics(source.codec.plan)
-    for batch in batches_of(source, partial=True):
+    for batch in batches_of(source, style=TableStyle(json_as_text=False), partial=True):
         shard = os.path.basename(source.current) if source.shards else ""
         statistics.add(batch, printable(shard))
     return statistics

@@ -3,9 +3,10 @@
 import functools
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from descodec.convert.arrow import pyarrow as pa
+from descodec.convert.arrow.columns import PLAIN_TABLE, TableStyle
 from descodec.convert.arrow.csv import write_csv
 from descodec.convert.arrow.table_files import (
     type_name_in,
@@ -21,9 +22,8 @@ from descodec.display.text import printable
 from descodec.display.words import counted
 from descodec.errors import Error
 from descodec.families.family import Rows
-from descodec.files.locations import STANDARD, FileLike, blame, display_name, location_of
+from descodec.files.locations import STANDARD, FileLike, blame, display_name
 from descodec.files.records import OnDamage
-from descodec.files.writing import atomic_write
 from descodec.inputs.reading import Input, open_input
 from descodec.operations.querying import (
     answering,
@@ -35,7 +35,7 @@ from descodec.operations.querying import (
 )
 from descodec.query.binding import Root
 from descodec.query.columns import tabulator_for
-from descodec.query.records import Conditions, Query, Selection
+from descodec.query.records import Conditions, Query, Selection, paths_in
 from descodec.schema import CodecLike
 
 T = TypeVar("T")
@@ -82,6 +82,7 @@ def table_for(
     where: Conditions,
     limit: int | None = None,
     on_damage: OnDamage | None = None,
+    style: TableStyle = PLAIN_TABLE,
     **reading: Any,
 ) -> tuple[Iterator[pa.RecordBatch], str | None]:
     """A row for each record, and their type's name, unless the input's family has better rows."""
@@ -89,8 +90,10 @@ def table_for(
         return iter([pa.record_batch({})]), None
     if rows := rows_of(source, select, where, on_damage):
         return _row_batches(source, rows, select, where, limit), None
-    batches = batches_of(source, select, where, limit, on_damage, **reading)
-    return batches, source.codec.name
+    batches = batches_of(source, select, where, limit, on_damage, style, **reading)
+    # A column such as `items.sku` is no field, so with it the rows are no longer messages.
+    are_messages = all(len(path.steps) == 1 for path in paths_in(select))
+    return batches, source.codec.name if are_messages else None
 
 
 def _row_batches(
@@ -111,13 +114,14 @@ def batches_of(
     where: Conditions = None,
     limit: int | None = None,
     on_damage: OnDamage | None = None,
+    style: TableStyle = PLAIN_TABLE,
     *,
     unknown: UnknownPolicy = "keep",
     partial: bool = False,
 ) -> Iterator[pa.RecordBatch]:
     """Yields at least one batch. Their schemas may differ."""
     codec = source.codec
-    tabulator = tabulator_for(source.family.root(codec.plan), select)
+    tabulator = tabulator_for(source.family.root(codec.plan), select, style)
     reading = {"unknown": unknown, "partial": partial}
     query = query_for(source, select, where)
     with blame(source.name):
@@ -152,30 +156,28 @@ def _shard_batches(
 
 def write_table(
     batches: Iterable[pa.RecordBatch],
-    target: FileLike,
+    stream: BinaryIO,
+    location: str,
     format: str,
     type_name: str | None = None,
     at_least: pa.Schema | None = None,
     terminal: bool = False,
-    in_place_of: str | None = None,
 ) -> pa.Schema:
     """Writes one or more batches as "parquet", "arrow" or "csv", in a schema that holds them all.
 
     `type_name` is the rows' message type, by which they are read back. `at_least` is a schema to
     widen to. With `terminal`, CSV has escapes for what a terminal could act on.
     """
-    with atomic_write(target, in_place_of=in_place_of) as stream:
-        schema, batches = with_one_schema(batches, at_least)
-        schema = with_type_name(schema, type_name if at_least is None else type_name_in(at_least))
-        if format == "parquet":
-            write_parquet(stream, schema, batches)
-        elif format == "arrow":
-            write_arrow(stream, schema, batches)
-        elif count := write_csv(stream, schema, batches, terminal):
-            name = location_of(target)
-            place = "" if name == STANDARD else f"{printable(display_name(name))}: "
-            reason = "that a spreadsheet could run as a formula"
-            remark(f"{place}put an apostrophe before {counted(count, 'cell')} {reason}")
+    schema, batches = with_one_schema(batches, at_least)
+    schema = with_type_name(schema, type_name if at_least is None else type_name_in(at_least))
+    if format == "parquet":
+        write_parquet(stream, schema, batches)
+    elif format == "arrow":
+        write_arrow(stream, schema, batches)
+    elif count := write_csv(stream, schema, batches, terminal):
+        place = "" if location == STANDARD else f"{printable(display_name(location))}: "
+        reason = "that a spreadsheet could run as a formula"
+        remark(f"{place}put an apostrophe before {counted(count, 'cell')} {reason}")
     return schema
 
 

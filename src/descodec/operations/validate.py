@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from descodec.codec import Codec
 from descodec.errors import (
@@ -17,18 +18,26 @@ from descodec.files.records import OnDamage
 from descodec.inputs.reading import Input
 
 
-def validate_file(source: Input, report: OnDamage, finite: bool = False) -> str:
-    """Reads all of `source`, and hands each fault to `report`. Returns what it was checked as.
+class Checked(NamedTuple):
+    """What an input was checked as, and what anyone who is told "ok" must also be told."""
+
+    name: str
+    caveats: list[str]
+
+
+def validate_file(source: Input, report: OnDamage, finite: bool = False) -> Checked:
+    """Reads all of `source`, and hands each fault to `report`.
 
     With `finite`, NaN and infinity in a tensor are faults too.
     """
+    source.merges = True  # A field that is set again is one of the faults to list.
     if source.found.kind != FILE:
         if source.declared:
             _codec(source, report)  # A model is not valid as some other type.
         _check_model(source, report, finite)
-        return source.found.kind
+        return Checked(source.found.kind, [])
     format = source.format  # A file in no format has nothing more to check.
-    codec, is_sound = None, True
+    codec, is_sound, count = None, True, 0
 
     def note(error: Error) -> None:
         nonlocal is_sound
@@ -39,15 +48,15 @@ def validate_file(source: Input, report: OnDamage, finite: bool = False) -> str:
         codec = _codec(source, note)
         if finite and source.is_stream:  # It can be read only once, and this reads all of it.
             _check_model(source, report, finite)
-            return source.codec.name
+            return Checked(source.codec.name, [])
         check: Callable[[bytes], object] = partial(require_valid, codec) if codec else len
-        for _ in source.map(check, note):
-            pass
+        count = sum(1 for _ in source.map(check, note))
         if codec and is_sound and not source.is_stream:
             _check_model(source, report, finite)
     except (DecodeError, ValidationError) as error:
         report(error)
-    return codec.name if codec else f"{format}, type unknown"
+    caveats = ["0 records"] if is_sound and source.is_stream and not count else []
+    return Checked(codec.name if codec else f"{format}, type unknown", caveats)
 
 
 def _check_model(source: Input, report: OnDamage, finite: bool) -> None:

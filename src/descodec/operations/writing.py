@@ -10,7 +10,7 @@ from descodec.files.format import Format
 from descodec.files.locations import FileLike, blame, display_name, location_of
 from descodec.files.writing import atomic_write
 from descodec.inputs.which_type import find_type
-from descodec.operations.convert import ConvertOptions, renderer
+from descodec.operations.rendering import ConvertOptions, is_written_out, renderer
 from descodec.reflect import runtime
 from descodec.schema import CodecLike, codec_for
 
@@ -22,7 +22,7 @@ def write(path: FileLike, message: object, format: str | None = None) -> None:
     """
     name = location_of(path)
     with blame(display_name(name)):
-        chosen = formats.writable_format(format or formats.output_format(name) or "binary")
+        chosen = formats.writable_format(formats.output_format(name, format) or "binary")
         _write(path, [message], None, chosen)
 
 
@@ -38,7 +38,7 @@ def write_records(
     """
     name = location_of(path)
     with blame(display_name(name)):
-        format = format or formats.output_format(name)
+        format = formats.output_format(name, format)
         if isinstance(records, bytes | str) or not isinstance(records, Iterable):
             raise UsageError(f"expected an iterable of records, got {type(records).__name__}")
         chosen = formats.writable_format("jsonl" if format == "json" else format or "binary")
@@ -55,12 +55,14 @@ def _write(path: FileLike, records: Iterable[object], codec: Codec | None, forma
         raise UsageError(f"messages cannot be written as {format.name}")
     else:
         with atomic_write(path) as stream:
-            formats.write_records(stream, _payloads(records, codec, format), format.name)
+            payloads = _payloads(records, codec, format)
+            formats.write_records(stream, payloads, format.name, location_of(path))
 
 
 def _write_table(
     path: FileLike, records: Iterable[object], codec: Codec | None, format: Format
 ) -> None:
+    from descodec.convert.arrow.columns import style_for
     from descodec.operations.tables import write_table
     from descodec.query.binding import Root
     from descodec.query.columns import tabulator_for  # These need pyarrow.
@@ -70,13 +72,15 @@ def _write_table(
     if codec is None and not (first and runtime.as_message(first[0]) is not None):
         raise UsageError(f"a table needs a type; to write {format.name}, give messages or a codec")
     codec = codec or codec_for(first[0])
-    batches = tabulator_for(Root(codec.plan)).batches(chain(first, remaining))
-    write_table(batches, path, format.name, codec.name)
+    tabulator = tabulator_for(Root(codec.plan), None, style_for(format.name))
+    batches = tabulator.batches(chain(first, remaining))
+    with atomic_write(path, format.has_index) as stream:
+        write_table(batches, stream, location_of(path), format.name, codec.name)
 
 
 def _payloads(records: Iterable[object], codec: Codec | None, format: Format) -> Iterator[bytes]:
     """The type is the first message's, unless it is given. All others must have it too."""
-    is_written = format.syntax in ("json", "text")
+    is_written = is_written_out(format.name)
     render: Callable[[bytes], bytes] | None = None
     for number, record in enumerate(records):
         try:

@@ -2,7 +2,8 @@
 
 from itertools import takewhile
 
-from descodec.convert.arrow.examples.columns import ExampleTabulator, is_feature
+from descodec.convert.arrow.columns import PLAIN_TABLE, TableStyle
+from descodec.convert.arrow.examples.columns import ExampleTabulator, is_of_feature
 from descodec.convert.arrow.tabulator import ColumnStep, Pick, Tabulator
 from descodec.path import AnyElement, Key, Keyed
 from descodec.query.binding import Bound, Root, paths_of
@@ -10,12 +11,14 @@ from descodec.query.records import Query, Selection, column_name
 from descodec.reflect.features import has_features
 
 
-def tabulator_for(root: Root, select: Selection = None) -> Tabulator:
+def tabulator_for(
+    root: Root, select: Selection = None, style: TableStyle = PLAIN_TABLE
+) -> Tabulator:
     assert root.plan is not None
     picks = _picks(root, select)
-    if has_features(root.plan) and all(is_feature(path) for pick in picks for path in pick.paths):
+    if has_features(root.plan) and all(map(is_of_feature, picks)):
         return ExampleTabulator(root.plan, picks)
-    return Tabulator(root.plan, picks)
+    return Tabulator(root.plan, picks, style)
 
 
 def _picks(root: Root, select: Selection) -> list[Pick]:

@@ -18,7 +18,7 @@ def write_tensors(stored: Tensors, out: FileLike) -> None:
     """Writes each tensor under the key that it was stored with, a chunk at a time."""
     if not stored:
         raise UsageError("no variables are stored here", file=stored.location)
-    with atomic_write(out) as stream, ZipFile(stream, "w") as archive:
+    with atomic_write(out, has_index=True) as stream, ZipFile(stream, "w") as archive:
         for tensor in stored.tensors.values():
             name = tensor.key
             if "\0" in name or len(name.encode()) > _LONGEST_NAME:

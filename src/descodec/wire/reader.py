@@ -7,7 +7,7 @@ from librt.strings import read_i32_le, read_i64_le
 from mypy_extensions import i64
 
 from descodec.errors import CutOff, DecodeError
-from descodec.wire.limits import MAX_DEPTH, too_deep
+from descodec.wire.limits import MAX_DEPTH, MAX_SIZE, too_deep
 
 VARINT: Final = 0
 I64: Final = 1
@@ -102,6 +102,8 @@ class Reader:
         size = self.varint(end)
         if size < 0 or self.pos - start > 5:
             raise DecodeError("a length is longer than 5 bytes", offset=start)
+        if size > MAX_SIZE:
+            raise DecodeError(f"a length of {size:,} bytes is over protobuf's limit", offset=start)
         if size > end - self.pos:
             raise self._cut_off(size, end)
         return self.pos + size

@@ -15,6 +15,10 @@ from descodec.reflect import kinds
 LIST_NAMES = {pa.large_binary(): "bytes_list", pa.float32(): "float_list", pa.int64(): "int64_list"}
 TIME_TYPES = {kinds.TIMESTAMP: pa.timestamp("ns", "UTC"), kinds.DURATION: pa.duration("ns")}
 
+# Timestamps in microseconds. The zone of the second says that nanoseconds could not hold them all.
+NEAR_MICROSECONDS, FAR_MICROSECONDS = pa.timestamp("us", "UTC"), pa.timestamp("us", "+00:00")
+
+_YEAR_1, _YEAR_10000 = -62_135_596_800, 253_402_300_800
 _MAX_SECONDS = 2**63 // 10**9 - 1  # About 292 years.
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
@@ -62,6 +66,17 @@ def joined_times(parts: pa.Array, type: pa.DataType) -> pa.Array:
     if (wrong_sign | (nanos <= -(10**9)) | (nanos >= 10**9)).any():
         return parts
     counts = pa.py_buffer(seconds * 10**9 + nanos)
+    return pa.Array.from_buffers(type, len(parts), [parts.buffers()[0], counts])
+
+
+def in_microseconds(parts: pa.Array) -> pa.Array:
+    """As `joined_times` for Timestamps, in microseconds if none is finer than that."""
+    seconds, nanos = (as_numpy(parts.field(index)) for index in (0, 1))
+    is_valid = (seconds >= _YEAR_1) & (seconds < _YEAR_10000) & (nanos >= 0) & (nanos < 10**9)
+    if not is_valid.all() or (nanos % 1000).any():
+        return joined_times(parts, TIME_TYPES[kinds.TIMESTAMP])
+    type = FAR_MICROSECONDS if (abs(seconds) > _MAX_SECONDS).any() else NEAR_MICROSECONDS
+    counts = pa.py_buffer(seconds * 10**6 + nanos // 1000)
     return pa.Array.from_buffers(type, len(parts), [parts.buffers()[0], counts])
 
 

@@ -66,6 +66,8 @@ class Column:
         self.field: Final = field
         self.nullable: Final = nullable  # If not, a gap is filled with a zero or an empty value.
         self.is_64_bit: Final[bool] = field.is_64_bit or field.kind == kinds.DOUBLE
+        self.is_json_text = False  # Whether its opaque messages are to be shown as their JSON.
+        self.in_microseconds = False  # Whether its Timestamps are, where they can be.
         self.count: i64 = 0
         self.values: Final = BytesWriter()
         self.offsets: Final = BytesWriter()

@@ -2,12 +2,19 @@
 
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from descodec.convert.arrow.arrays import TIME_TYPES, as_numpy, joined_times, lengths_of
+from descodec.convert.arrow.arrays import (
+    TIME_TYPES,
+    as_numpy,
+    in_microseconds,
+    joined_times,
+    lengths_of,
+)
 from descodec.convert.arrow.buffers import (
     BYTES,
     LIST,
@@ -19,6 +26,7 @@ from descodec.convert.arrow.buffers import (
     flat_column,
     list_of,
 )
+from descodec.convert.arrow.json_text import as_json_text
 from descodec.convert.scalar_reader import Irregular
 from descodec.reflect import kinds
 from descodec.reflect.plan import Enum, Field, Plan
@@ -40,13 +48,28 @@ _NUMBERS = {
 _Routes = Sequence[Sequence[Field]]  # The way down to each selected part. No field means the whole.
 
 
+class TableStyle(NamedTuple):
+    """The types of the columns that depend on what a table is for."""
+
+    json_as_text: bool = True  # If not, a Struct has a column for each of its own fields.
+    microseconds: bool = False  # If so, a Timestamp has nanoseconds only if it needs them.
+
+
+PLAIN_TABLE = TableStyle()
+
+
+def style_for(format: str) -> TableStyle:
+    return TableStyle(microseconds=format == "parquet")  # Spark refuses Parquet's nanoseconds.
+
+
 class ColumnLayout:
     """The empty columns for the parts at the ends of `routes`, laid out from the top down.
 
     In records that are `cut_down`, a field that is not there may have had any value, so it is null.
     """
 
-    def __init__(self, plan: Plan, routes: _Routes, cut_down: bool) -> None:
+    def __init__(self, plan: Plan, routes: _Routes, cut_down: bool, style: TableStyle) -> None:
+        self._style = style
         self._cut_down = cut_down
         self.root = Column(STRUCT, plan.holder())
         self.width = len(routes) if all(routes) else len(plan.all_fields())
@@ -76,9 +99,15 @@ class ColumnLayout:
     def _value(
         self, field: Field, above: list[Plan], routes: _Routes, nullable: bool = False
     ) -> Column:
-        if not (field.is_message and (any(routes) or self._can_open(field.message, above))):
+        if not field.is_message:
             return flat_column(field, nullable)
+        is_json_text = self._style.json_as_text and field.message.shape >= kinds.STRUCT
+        if not any(routes) and (is_json_text or not self._can_open(field.message, above)):
+            column = flat_column(field, nullable)
+            column.is_json_text = is_json_text
+            return column
         column = Column(STRUCT, field, nullable)
+        column.in_microseconds = self._style.microseconds
         self.width += len(field.message.all_fields())
         self._pending.append((column, [*above, field.message], routes))
         return column
@@ -103,6 +132,8 @@ def array_of(column: Column, count: int) -> pa.Array:
     values = pa.py_buffer(column.values.getvalue())
     if column.form in (BYTES, OPAQUE):
         data = _array(column, pa.binary(), [pa.py_buffer(column.offsets.getvalue()), values])
+        if column.is_json_text:
+            return as_json_text(field.message, data)
         return _strings(data, field) if field.kind == kinds.STRING else data
     numbers = _array(column, _NUMBERS.get(field.kind, pa.int32()), [values])
     if field.enum is not None:
@@ -144,6 +175,8 @@ def _message(column: Column) -> pa.Array:
         return struct
     if shape == kinds.WRAPPER:
         return pc.struct_field(struct, 0)
+    if shape == kinds.TIMESTAMP and column.in_microseconds:
+        return in_microseconds(struct)
     return joined_times(struct, TIME_TYPES[shape])
 
 

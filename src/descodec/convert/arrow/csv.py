@@ -2,9 +2,9 @@
 
 import base64
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import orjson
 import pyarrow as pa
@@ -21,11 +21,11 @@ from descodec.convert.arrow.arrays import (
     split_times,
     with_elements,
 )
+from descodec.convert.arrow.json_text import BASE64, JSON_TEXT, mapped
 from descodec.display.text import printable_lines
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # What a spreadsheet may run, rather than show.
-_BASE64 = "base64:"
-_NOT_TEXT = rf"^{_BASE64}|[\x00-\x08\x0b\x0c\x0e-\x1f]"
+_NOT_TEXT = rf"^{BASE64}|[\x00-\x08\x0b\x0c\x0e-\x1f]"
 
 
 def write_csv(
@@ -90,14 +90,14 @@ def _text(array: pa.Array) -> pa.Array:
         texts = array.cast(pa.string())
         if not pc.match_substring_regex(texts, _NOT_TEXT).true_count:
             return texts
-    return _each(array, _spelled_bytes)
+    return mapped(array, _spelled_bytes, pa.string())
 
 
 def _spelled_bytes(data: bytes) -> str:
     with suppress(UnicodeDecodeError):
         if not re.search(_NOT_TEXT, text := data.decode()):
             return text
-    return _BASE64 + base64.b64encode(data).decode()
+    return BASE64 + base64.b64encode(data).decode()
 
 
 def _time(array: pa.Array) -> pa.Array:
@@ -130,10 +130,13 @@ def _json(array: pa.Array) -> pa.Array:
         ]
         text = _joined("{", pc.utf8_ltrim(_joined(*members), ","), "}")
         return pc.if_else(array.is_valid(), text, None)
+    if type == JSON_TEXT:
+        texts = array.cast(pa.string())
+        return pc.if_else(pc.starts_with(texts, BASE64), _joined('"', texts, '"'), texts)
     if _is_text(type):
         texts = _text(array)
         if pc.match_substring_regex(texts, r'["\\\x00-\x1f]').true_count:
-            return _each(texts, lambda text: orjson.dumps(text).decode())
+            return mapped(texts, orjson.dumps, pa.string())
         return _joined('"', texts, '"')
     if is_time(type):
         return _joined('"', _time(array), '"') if pa.types.is_timestamp(type) else _time(array)
@@ -151,8 +154,3 @@ def _bracketed(opening: str, lists: pa.Array, texts: pa.Array, closing: str) -> 
 def _joined(*parts: pa.Array | str) -> pa.Array:
     """Null where any part is."""
     return pc.binary_join_element_wise(*parts, "")
-
-
-def _each(array: pa.Array, function: Callable[[Any], str]) -> pa.Array:
-    texts = [None if value is None else function(value) for value in array.to_pylist()]
-    return pa.array(texts, pa.string())

@@ -1,6 +1,7 @@
 """Arrow's rows back to wire bytes, by way of the encoder that checks dicts."""
 
 import re
+import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -21,16 +22,27 @@ from descodec.convert.arrow.arrays import (
     is_time,
 )
 from descodec.convert.arrow.examples.rows import example_encoders
+from descodec.convert.arrow.foreign_tables import with_pandas_index
+from descodec.convert.arrow.json_text import from_json_text
 from descodec.convert.numbers import widened_nan
 from descodec.display.text import spell
-from descodec.errors import Error, UsageError, ValidationError
+from descodec.errors import DecodeError, Error, UsageError, ValidationError
 from descodec.reflect import kinds, runtime
 from descodec.reflect.features import has_features
 from descodec.reflect.plan import Field, Plan
+from descodec.reflect.rejection import Rejected
+from descodec.reflect.validity import NANOS
 
 # How much goes back to messages at once. It is copied several times, or becomes Python objects.
 _ROWS_AT_ONCE = 1_024
 _BYTES_AT_ONCE = 4 << 20
+
+_TEXTS = (pa.string(), pa.large_string(), pa.string_view())
+_INTERVALS = (pa.month_day_nano_interval(), pa.binary(12))
+_NO_UNIT = (
+    "an integer does not say its unit; make the column a duration or an interval. If it came from "
+    "descodec it counts nanoseconds, so in DuckDB that is to_microseconds({} // 1000)"
+)
 
 _ENUM_NUMBER = re.compile(r"-?[0-9]{1,10}")
 
@@ -42,7 +54,9 @@ def records_of(plan: Plan, table: object) -> list[bytes]:
     except (TypeError, pa.ArrowInvalid) as error:
         raise UsageError(f"expected an Arrow table, got {type(table).__name__}") from error
     records: list[bytes] = []
-    for encode in row_encoders(plan, batches):
+    whole = batches.read_all()
+    indexed = with_pandas_index(whole.schema, whole.to_batches(), lambda: len(whole))
+    for encode in row_encoders(plan, indexed):
         try:
             records.append(encode())
         except Error as error:
@@ -69,8 +83,6 @@ def row_encoders(plan: Plan, batches: Iterable[pa.RecordBatch]) -> Iterator[Call
         for name, count in Counter(names).items():
             if count > 1:
                 raise UsageError(f"{count} columns are called {spell(name)}")
-        if b"pandas" in (batch.schema.metadata or {}):  # It keeps an index with no name in these.
-            batch = batch.drop_columns([n for n in names if n.startswith("__index_level_")])
         fitting = len(batch) * _BYTES_AT_ONCE // max(batch.get_total_buffer_size(), 1)
         step = min(max(fitting, 1), _ROWS_AT_ONCE)
         for start in range(0, len(batch), step):
@@ -136,10 +148,41 @@ def _with_nulls(array: pa.Array, values: list[Any]) -> list[Any]:
 
 
 def _values(field: Field, array: pa.Array) -> list[Any]:
+    if field.is_message and field.message.shape >= kinds.STRUCT and array.type in _TEXTS:
+        return [None if text is None else _from_json(field, text) for text in array.to_pylist()]
+    if field.is_message and field.message.shape == kinds.DURATION:
+        if array.type in _INTERVALS:
+            return [_duration(field, interval) for interval in array.to_pylist()]
+        if pa.types.is_integer(array.type) and array.null_count < len(array):
+            raise bad_value(field.name, _NO_UNIT.format(field.name))
     if field.is_message and _holds_messages(array.type, field.message.shape):
         return _levels(field.message, as_structs(array))
     values = _python_values(array)
     return values if field.enum is None else [_enum(value) for value in values]
+
+
+def _from_json(field: Field, text: str) -> bytes:
+    try:
+        return from_json_text(field.message, text)
+    except Rejected as found:
+        raise found.under(field.step).error() from None
+    except DecodeError as error:
+        raise bad_value(field.name, error.message) from None
+
+
+def _duration(field: Field, interval: Any) -> dict[str, int] | None:
+    """Arrow's interval is months, days and nanoseconds. Parquet's is bytes, with milliseconds."""
+    if interval is None:
+        return None
+    if isinstance(interval, bytes):
+        months, days, milliseconds = struct.unpack("<3I", interval)
+        interval = months, days, milliseconds * 10**6
+    months, days, nanoseconds = interval
+    if months:
+        raise bad_value(field.name, "an interval that has months is of no fixed length")
+    total = days * 86_400 * NANOS + nanoseconds
+    sign, (seconds, nanos) = -1 if total < 0 else 1, divmod(abs(total), NANOS)
+    return {"seconds": sign * seconds, "nanos": sign * nanos}
 
 
 def _holds_messages(type: pa.DataType, shape: int) -> bool:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from descodec.convert.arrow.foreign_tables import with_pandas_index
+from descodec.convert.arrow.parquet_reader import ParquetReader
 from descodec.display.text import printable
 from descodec.errors import DecodeError
 
@@ -31,14 +32,17 @@ class TableReader:
     def __init__(self, stream: BinaryIO, format: str) -> None:
         self._format = format
         with self._checked():
-            schema, self._batches = (_open_parquet if format == "parquet" else _open_arrow)(stream)
+            self._reader = ParquetReader(stream) if format == "parquet" else _ArrowReader(stream)
+            schema = self._reader.schema
+            _require_text_names(pa.struct(schema))
         self.type_name = type_name_in(schema)
+        self.is_own = list(schema.metadata or {}) == [_TYPE_KEY]  # Whether descodec wrote it.
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         with self._checked():
-            for batch in self._batches:
-                batch.validate(full=True)  # Arrow takes a file's offsets on trust.
-                yield batch
+            reader = self._reader
+            batches = map(_validated, reader.batches())
+            yield from with_pandas_index(reader.schema, batches, reader.count_rows)
 
     @contextmanager
     def _checked(self) -> Iterator[None]:
@@ -49,21 +53,38 @@ class TableReader:
             raise DecodeError(f"it cannot be read as {self._format}: {cause}") from None
 
 
-def _open_parquet(stream: BinaryIO) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
-    file = pq.ParquetFile(stream, pre_buffer=False, page_checksum_verification=True)
-    # A group at a time, or the reader's memory grows with the file.
-    groups = (file.iter_batches(1_024, [n], use_threads=False) for n in range(file.num_row_groups))
-    return file.schema_arrow, chain.from_iterable(groups)
+def _validated(batch: pa.RecordBatch) -> pa.RecordBatch:
+    batch.validate(full=True)  # Arrow takes a file's offsets on trust.
+    return batch
 
 
-def _open_arrow(stream: BinaryIO) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
-    is_file = stream.read(6) == b"ARROW1"
-    stream.seek(0)
-    if not is_file:
-        reader = pa.ipc.open_stream(stream)
-        return reader.schema, reader
-    file = pa.ipc.open_file(stream)
-    return file.schema, map(file.get_batch, range(file.num_record_batches))
+def _require_text_names(type: pa.DataType) -> list[str]:
+    """Arrow decodes a name only when it is asked for. Raises UnicodeDecodeError."""
+    fields = list(map(type.field, range(type.num_fields)))
+    return [name for each in fields for name in [each.name, *_require_text_names(each.type)]]
+
+
+class _ArrowReader:
+    """Arrow's file format, or its stream format."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self._is_file = stream.read(6) == b"ARROW1"
+        self.schema: pa.Schema = self._open().schema
+
+    def count_rows(self) -> int:
+        return sum(map(len, self.batches()))
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        reader = self._open()
+        if self._is_file:
+            yield from map(reader.get_batch, range(reader.num_record_batches))
+        else:
+            yield from reader
+
+    def _open(self) -> pa.ipc.RecordBatchFileReader | pa.ipc.RecordBatchStreamReader:
+        self._stream.seek(0)
+        return (pa.ipc.open_file if self._is_file else pa.ipc.open_stream)(self._stream)
 
 
 def write_parquet(stream: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:

@@ -9,8 +9,15 @@ import pyarrow.compute as pc
 
 from descodec.convert.arrow.arrays import as_structs, elements_of, lengths_of, with_elements
 from descodec.convert.arrow.buffers import Group
-from descodec.convert.arrow.columns import MAX_COLUMNS, ColumnLayout, member_arrays
+from descodec.convert.arrow.columns import (
+    MAX_COLUMNS,
+    PLAIN_TABLE,
+    ColumnLayout,
+    TableStyle,
+    member_arrays,
+)
 from descodec.convert.arrow.filler import fill
+from descodec.convert.arrow.json_text import JSON_TEXT, plainest
 from descodec.convert.arrow.widening import table_of
 from descodec.convert.scalar_reader import Irregular
 from descodec.errors import DecodeError, Error, UsageError
@@ -37,7 +44,10 @@ class Pick(NamedTuple):
 
 
 class Tabulator:
-    def __init__(self, plan: Plan, picks: Sequence[Pick] = ()) -> None:
+    def __init__(
+        self, plan: Plan, picks: Sequence[Pick] = (), style: TableStyle = PLAIN_TABLE
+    ) -> None:
+        self.style = style
         self.plan = plan
         self.picks = picks
         self.width = MAX_COLUMNS  # How many columns the next batch is likely to have.
@@ -92,14 +102,20 @@ class Tabulator:
         routes = [[step for step in pick.steps if isinstance(step, Field)] for pick in picks]
         # Whether some steps end at something that only holds what was asked for.
         cut_down = any(len(path.steps) > len(pick.steps) for pick in picks for path in pick.paths)
-        layout = ColumnLayout(self.plan, routes or [[]], cut_down)
+        layout = ColumnLayout(self.plan, routes or [[]], cut_down, self.style)
         self.width = max(layout.width, 1)
         fill(layout.root, group, normalized)
         fields = member_arrays(layout.root)
         if not picks:
             return fields
         messages = pa.StructArray.from_arrays(list(fields.values()), list(fields))
-        return {pick.name: _picked(messages, pick.steps) for pick in picks}
+        return {pick.name: _column(messages, pick.steps) for pick in picks}
+
+
+def _column(messages: pa.Array, steps: Sequence[ColumnStep]) -> pa.Array:
+    """A member of a Struct, such as `meta["rate"]`, is plain numbers or the like if it can be."""
+    column = _picked(messages, steps)
+    return plainest(column) if column.type == JSON_TEXT and len(steps) > 1 else column
 
 
 def _picked(array: pa.Array, steps: Sequence[ColumnStep]) -> pa.Array:
@@ -110,14 +126,14 @@ def _picked(array: pa.Array, steps: Sequence[ColumnStep]) -> pa.Array:
     if isinstance(step, Field):
         return _picked(pc.struct_field(as_structs(array), [step.name]), rest)
     if isinstance(step, Key):
-        return _picked(_element(array, step), rest)
+        return _picked(element_at(array, step), rest)
     elements = elements_of(array)
     if pa.types.is_map(array.type):
         elements = elements.field(1)
     return with_elements(array, _picked(elements, rest))
 
 
-def _element(lists: pa.Array, key: Key) -> pa.Array:
+def element_at(lists: pa.Array, key: Key) -> pa.Array:
     if pa.types.is_map(lists.type):
         try:
             wanted = pa.scalar(key.value, lists.type.key_type)

@@ -14,15 +14,20 @@ import pyarrow as pa
 
 from descodec.convert.arrow.arrays import (
     LIST_NAMES,
+    NEAR_MICROSECONDS,
     as_structs,
     elements_of,
     is_list,
+    is_time,
     with_elements,
 )
 from descodec.convert.arrow.buffers import UNKNOWN, check_width
+from descodec.convert.arrow.json_text import JSON_TEXT, from_plain
+from descodec.errors import UsageError
 from descodec.files.locations import blame
 
 _IN_MEMORY = 32 << 20
+_JSON_VALUES = {pa.float64(), pa.string(), pa.bool_(), JSON_TEXT}
 
 
 def table_of(batches: Sequence[pa.RecordBatch]) -> pa.Table:
@@ -90,6 +95,12 @@ def _wider(a: pa.DataType, b: pa.DataType) -> pa.DataType:
         return make(_wider(a.value_type, b.value_type))
     if {a, b} == {pa.string(), pa.binary()}:
         return pa.binary()
+    if NEAR_MICROSECONDS in (a, b) and is_time(a) and is_time(b):
+        return b if a == NEAR_MICROSECONDS else a
+    if {a, b} <= _JSON_VALUES:
+        return JSON_TEXT
+    if {a, b} <= LIST_NAMES.keys():
+        raise UsageError("a selected value is of several kinds; select the whole feature")
     first, second = ({f.name: f.type for f in as_structs(pa.nulls(0, t)).type} for t in (a, b))
     if not (first and second):  # A table of no records may have no columns.
         return a if first else b
@@ -121,4 +132,4 @@ def _widened(array: pa.Array, type: pa.DataType) -> pa.Array:
         return pa.StructArray.from_arrays(children, fields=list(type), mask=nulls)
     if is_list(type):
         return with_elements(array, _widened(elements_of(array), type.field(0).type), type)
-    return array.cast(type)
+    return from_plain(array) if type == JSON_TEXT else array.cast(type)

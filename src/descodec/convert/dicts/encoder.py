@@ -214,7 +214,14 @@ class Encoder(MessageWriter):
         number = unwrapped(value) if kind == kinds.NUMBER_VALUE else None
         if isinstance(number, int):
             numbers.require_exact_double(number)
+        elif isinstance(number, Decimal) and self.is_written_whole(number):
+            numbers.finite_float(number)  # Or `int` could take long over its digits.
+            numbers.require_exact_double(int(number))
         self.field(plan.fields[kind], value, depth)
+
+    def is_written_whole(self, number: Decimal) -> bool:
+        """From JSON, only a long integer comes as a Decimal. A shorter one had an exponent."""
+        return number.as_tuple().exponent == 0 and (not self.json or number.adjusted() >= 19)
 
     def packed(self, any_plan: Plan, mapping: dict[Any, object], depth: i64) -> None:
         if not mapping:

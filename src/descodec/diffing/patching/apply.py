@@ -144,7 +144,8 @@ class _Patcher:
                 raise inner.conflict(no_field(plan, step))
         level = {name: value for name, value in level.items() if value is not None}
         _check_oneofs(plan, level, site)
-        _check_time(plan, level, site)
+        if (fault := _time_fault(plan, level)) and not _time_fault(plan, split(plan, data)):
+            raise site.conflict(f"with this change, {fault}")
         return join(plan, level) + _unknown(unknown, unknown_sites)
 
     def contents(self, plan: Plan, data: bytes, site: Site) -> bytes:
@@ -253,7 +254,7 @@ def _check_oneofs(plan: Plan, level: dict[str, Any], site: Site) -> None:
             raise site.conflict(f"oneof {oneof.name} would hold both {' and '.join(members[:2])}")
 
 
-def _check_time(plan: Plan, level: dict[str, Any], site: Site) -> None:
+def _time_fault(plan: Plan, level: dict[str, Any]) -> str | None:
     """A change to the seconds or the nanos alone can make a time that is none."""
     seconds, nanos = level.get("seconds", 0), level.get("nanos", 0)
     try:
@@ -262,7 +263,8 @@ def _check_time(plan: Plan, level: dict[str, Any], site: Site) -> None:
         elif plan.shape == kinds.DURATION:
             validity.check_duration(seconds, nanos)
     except Rejected as found:
-        raise site.conflict(f"with this change, {found.problems[0].message}") from None
+        return found.problems[0].message
+    return None
 
 
 def _unknown(data: bytes, sites: list[Site]) -> bytes:

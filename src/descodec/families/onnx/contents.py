@@ -11,7 +11,15 @@ from descodec.errors import Problem
 from descodec.families.family import Contents
 from descodec.families.onnx import MODEL
 from descodec.families.onnx.dtypes import element_of
-from descodec.families.onnx.model import GraphTensor, Model, domain_of, op_name, open_model
+from descodec.families.onnx.model import (
+    GraphTensor,
+    Model,
+    domain_of,
+    model_from,
+    op_name,
+    open_model,
+)
+from descodec.families.onnx.storage import Storage
 from descodec.families.parts import ModelParts, tensor_part
 from descodec.families.summaries import op_counts, tensor_table, typed_row
 from descodec.files.writing import protect
@@ -53,6 +61,14 @@ class ModelContents(Contents):
         }
         outputs = {str(each.name): _port(each.type, False) for each in proto.graph.output}
         return [Signature("graph", inputs, outputs, gives_list=True)]
+
+    def side_files(self, message: bytes) -> dict[str, str | None]:
+        if b"location" not in message:  # The key under which a tensor names its file.
+            return {}
+        storage, files = Storage(self.source.local_path), {}
+        for location in model_from(message, None, self.source.name).external_files:
+            files[location] = storage.find(location)
+        return files
 
     def problems(self) -> list[Problem]:
         from descodec.families.onnx.validation import model_problems

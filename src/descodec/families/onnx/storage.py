@@ -91,7 +91,7 @@ def is_model_file(path: str) -> bool:
             tags = [tag for tag, *_ in _fields(data, 0, len(data))]
     except (DecodeError, OSError, ValueError):
         return False  # Reading it in the usual way will say what is wrong.
-    return tags[0] == _IR_VERSION and _GRAPH in tags
+    return tags[0] == _IR_VERSION and tags.count(_GRAPH) == 1
 
 
 class Storage:
@@ -145,6 +145,13 @@ class Storage:
                 f"its data ends at byte {start + length:,} of {spell(location)}, which has {size:,}"
             )
         return Span(path, start, length)
+
+    def find(self, location: str) -> str | None:
+        """The path of a file of external data, if it is there and may be read."""
+        try:
+            return self._resolve(location)
+        except (DecodeError, UsageError):
+            return None
 
     def _resolve(self, location: str | bytes) -> str:
         if not location or isinstance(location, bytes) or "\0" in location:

@@ -9,6 +9,7 @@ from descodec.files.format import Fit, Format, Head, unmarked
 
 COMMENTS = r"(?:\s|#.*+)*+"
 _FIELD = r"([a-zA-Z_]\w*+|\[[\w./ ]+\])\s*[:{<]"
+_QUOTED = rb""""(?:[^"\\\n]++|\\.)*+"|(?<!\w)'(?:[^'\\\n]++|\\.)*+'"""
 _TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt", ".pbtext", ".txt")
 
 
@@ -17,6 +18,12 @@ def _text_fit(head: Head) -> Fit:
     # After a newline, "#" may be the length of a string.
     is_all_comment = head.text.startswith("#") and re.fullmatch(COMMENTS, head.text)
     return Fit.LIKELY if has_a_field or is_all_comment else Fit.NO
+
+
+def comments_in(text: bytes, opening: bytes = b"#") -> str | None:
+    """Finds a comment that is not inside quotes. `opening` is the pattern of its start."""
+    tokens = re.finditer(rb"%b|(%b)" % (_QUOTED, opening), text) if b"#" in text else ()
+    return "its comments" if any(token[1] for token in tokens) else None
 
 
 def _parquet_fit(head: Head) -> Fit:
@@ -33,7 +40,9 @@ def _arrow_fit(head: Head) -> Fit:
 BINARY = Format(
     "binary", "binary", (".pb", ".binpb", ".bin", ".meta", ".onnx"), unmarked, frame=bytes
 )
-TEXT = Format("text", "text", _TEXT_SUFFIXES, _text_fit, frame=bytes, is_text=True)
+TEXT = Format(
+    "text", "text", _TEXT_SUFFIXES, _text_fit, frame=bytes, extras=comments_in, is_text=True
+)
 PARQUET = Format("parquet", "table", (".parquet",), _parquet_fit)
 ARROW = Format("arrow", "table", (".arrow", ".feather", ".arrows"), _arrow_fit)
 CSV = Format("csv", "table", (".csv",), is_text=True)

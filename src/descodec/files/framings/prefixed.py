@@ -1,4 +1,4 @@
-"""Binary formats that put a few bytes before each payload: its length, or its schema's id."""
+"""Binary formats that put its length before each payload."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Final
 from descodec import wire
 from descodec.errors import DecodeError, Error
 from descodec.files.compression import GZIP_START, inflate
+from descodec.files.foreign import refuse_foreign
 from descodec.files.format import Fit, Format, Head, unmarked
 from descodec.files.records import RecordStream, attempt
 
@@ -35,15 +36,21 @@ DELIMITED: Final = Format(
 
 # length32: each record is a big-endian 4-byte length, then the payload.
 
+_TOMBSTONE: Final = b"\xff\xff\xff\xff"  # Kafka's length, -1, for a record that has no value.
+
 
 def length32_records(stream: RecordStream) -> Iterator[bytes]:
     while header := stream.read_header(4):
-        yield stream.read_payload(int.from_bytes(header, "big"))
+        if header == _TOMBSTONE:
+            stream.tombstones += 1
+        else:
+            yield stream.read_payload(int.from_bytes(header, "big"))
 
 
 def _length32_fit(head: Head) -> Fit:
     # No message starts with a byte under 8, as the length of a record under 128 MiB does.
-    return Fit.LIKELY if len(head.data) >= 4 and head.data[0] < 8 else Fit.NO
+    has_a_length = len(head.data) >= 4 and head.data[0] < 8
+    return Fit.LIKELY if has_a_length or head.data.startswith(_TOMBSTONE) else Fit.NO
 
 
 def _length32_frame(payload: bytes) -> bytes:
@@ -68,10 +75,14 @@ def _grpc_records(stream: RecordStream) -> Iterator[bytes | Error]:
         payload = stream.read_payload(int.from_bytes(header[1:], "big"))
         if flags == _COMPRESSED:
             stream.payload_offset = None
-            is_gzip = payload.startswith(GZIP_START)
-            yield attempt(partial(inflate, payload, "gzip" if is_gzip else "zlib"))
+            yield attempt(partial(_decompressed, payload))
         elif not flags & _TRAILERS:
             yield payload
+
+
+def _decompressed(payload: bytes) -> bytes:
+    refuse_foreign(payload)
+    return inflate(payload, "gzip" if payload.startswith(GZIP_START) else "zlib")
 
 
 def _grpc_fit(head: Head) -> Fit:
@@ -85,38 +96,3 @@ def _grpc_frame(payload: bytes) -> bytes:
 GRPC: Final = Format(
     "grpc", "binary", (".grpc",), _grpc_fit, _grpc_records, frame=_grpc_frame, one_is_a_message=True
 )
-
-# A Kafka record as Confluent's serializers write it. The message follows a zero, the schema's id in
-# 4 bytes, and the indexes of its type in that schema. Those are a count and then each index, as
-# zigzag varints. A count of 0 stands for the first type.
-
-_ID_END: Final = 5
-_USUAL_DEPTH: Final = 3  # With more indexes, their count is also a tag, as in a gRPC frame.
-
-
-def _confluent_fit(head: Head) -> Fit:
-    data = head.data
-    if len(data) <= _ID_END or data[0] != 0 or not any(data[:_ID_END]):
-        return Fit.NO
-    return Fit.POSSIBLE if data[_ID_END] <= 2 * _USUAL_DEPTH else Fit.UNLIKELY
-
-
-def _confluent_message(record: bytes) -> bytes:
-    if len(record) <= _ID_END or record[0] != 0:
-        raise DecodeError("it lacks Confluent's header: a zero, a schema id and message indexes")
-    reader = wire.Reader(record)
-    reader.pos = _ID_END
-    for _ in range(_index(reader)):
-        _index(reader)
-    return record[reader.pos :]
-
-
-def _index(reader: wire.Reader) -> int:
-    start = reader.pos
-    zigzag = reader.varint(len(reader.data))
-    if zigzag < 0 or zigzag & 1:
-        raise DecodeError("a message index in Confluent's header is negative", offset=start)
-    return zigzag >> 1
-
-
-CONFLUENT: Final = Format("confluent", "binary", (), _confluent_fit, unwrap=_confluent_message)

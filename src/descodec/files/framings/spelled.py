@@ -1,12 +1,15 @@
 """Bytes spelled out as text: in base64, in hex, or as Python prints them.
 
-In base64 and hex, several lines are either one payload that was wrapped, or a payload each.
+In base64 and hex, several lines are either one payload that was wrapped, or a payload each. Both
+can be sound, for messages end to end are a message too. So where the records that descodec writes
+would pass for wrapped lines, it ends the second line with a tab, as no tool that wraps does.
 """
 
 import binascii
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 from descodec.errors import DecodeError
 from descodec.files.format import Fit, Format, Head
@@ -16,6 +19,7 @@ from descodec.files.text import lenient_text, stray_text, utf8
 _BASE64 = r"[A-Za-z0-9+/_=-]+"
 _HEX = r"(?:[0-9a-fA-F]|0[xX]|\\x)[0-9a-fA-FxX\\,: \t]*+"
 _LITERAL = r"""b(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
+_MARKED = r"\s*+\S++[\r\n]++\S++\t"
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
@@ -32,7 +36,7 @@ def _wrapped_fit(pattern: str, usual_widths: set[int], head: Head) -> Fit:
     if not head.lines or not all(re.fullmatch(pattern, line) for line in head.lines):
         return Fit.NO
     full_lines = head.lines[:-1]
-    if any(line.endswith("=") for line in full_lines):
+    if any(line.endswith("=") for line in full_lines) or re.match(_MARKED, head.text):
         return Fit.NO
     widths = {len(line.replace(" ", "")) for line in full_lines}
     is_usual = len(widths) == 1 and widths <= usual_widths
@@ -98,13 +102,29 @@ def _in_lines(name: str, fit: Callable[[Head], Fit], unwrap: Callable[[bytes], b
     return Format(name, None, (), fit, lines, unwrap, is_text=True, one_is_a_message=True)
 
 
-_base64_fit = partial(_wrapped_fit, _BASE64, {64, 76})
-_hex_fit = partial(_wrapped_fit, _HEX, {32, 60, 64})
+def _marked(usual_widths: set[int], lines: Iterable[bytes]) -> Iterator[bytes]:
+    remaining = iter(lines)
+    for first in islice(remaining, 1):
+        yield first
+        if len(first) - 1 in usual_widths and not first.endswith(b"=\n"):
+            yield from (second[:-1] + b"\t\n" for second in islice(remaining, 1))
+    yield from remaining
 
-BASE64 = Format(
-    "base64", None, (".b64", ".base64"), _base64_fit, None, _from_base64, _base64_line, is_text=True
-)
-HEX = Format("hex", None, (".hex",), _hex_fit, None, _from_hex, _hex_line, is_text=True)
+
+def _wrapped(
+    name: str,
+    suffixes: tuple[str, ...],
+    pattern: str,
+    usual_widths: set[int],
+    unwrap: Callable[[bytes], bytes],
+    frame: Callable[[bytes], bytes],
+) -> Format:
+    fit, finish = partial(_wrapped_fit, pattern, usual_widths), partial(_marked, usual_widths)
+    return Format(name, None, suffixes, fit, None, unwrap, frame, finish, is_text=True)
+
+
+BASE64 = _wrapped("base64", (".b64", ".base64"), _BASE64, {64, 76}, _from_base64, _base64_line)
+HEX = _wrapped("hex", (".hex",), _HEX, {32, 60, 64}, _from_hex, _hex_line)
 BASE64_LINES = _in_lines("base64-lines", partial(_lines_fit, _BASE64), _from_base64)
 HEX_LINES = _in_lines("hex-lines", partial(_lines_fit, _HEX), _from_hex)
 PYTHON = _in_lines("python", _literal_fit, _from_literal)

@@ -37,6 +37,7 @@ def _find_header(data: bytes, start: int) -> int:
 
 
 def _records(stream: RecordStream) -> Iterator[bytes | Error]:
+    stream.has_checksums = True
     while header := stream.read_header(12):
         if not is_tfrecord(header):
             yield DecodeError("the checksum of its length does not match")

@@ -1,16 +1,21 @@
 """YAML 1.2, as another way to write the JSON of messages. Each document is a record."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from io import BytesIO
 
+from google.protobuf.descriptor import Descriptor
+
 from descodec.files.format import Fit, Format, Head
-from descodec.files.framings.plain import COMMENTS
+from descodec.files.framings.plain import COMMENTS, comments_in
 from descodec.files.records import RecordStream, extend_text
 
 _START = rb"---(?!\S)"
 _END = rb"\.\.\.(?!\S)"
 _NO_CONTENT = rb"(?:%.*|(?:---|\.\.\.)?\s*+(?:#.*)?)\s*"
+
+_DEPENDS_ON_TYPE = rb"\.(?i:inf|nan)\b|\b(?:null|Null|NULL|True|TRUE|False|FALSE)\b"
 
 _MARKER = r"(?:%YAML|---\s)"
 _KEY = r"""(?:-\s++)?["']?[a-zA-Z_@\[][\w.\]]*+["']?:\s"""
@@ -55,6 +60,22 @@ def _to_json(document: bytes) -> bytes:
     return yaml_to_json(document)
 
 
+def _for_type(type: Descriptor, document: bytes, as_json: bytes) -> bytes:
+    if not re.search(_DEPENDS_ON_TYPE, document):
+        return as_json
+    from descodec.files.yaml_reader import yaml_to_json
+    from descodec.files.yaml_types import as_message
+
+    return yaml_to_json(document, lambda node: as_message(node, type))
+
+
+def _never_blank(documents: Iterable[bytes]) -> Iterator[bytes]:
+    """A blank file is refused, as more likely a mistake than a stream of no records."""
+    remaining = iter(documents)
+    yield next(remaining, b"# No records.\n")
+    yield from remaining
+
+
 def _from_json(payload: bytes) -> bytes:
     from descodec.files.yaml_writer import json_to_yaml
 
@@ -69,6 +90,9 @@ YAML = Format(
     _documents,
     _to_json,
     _from_json,
+    _never_blank,
+    _for_type,
+    partial(comments_in, opening=rb"(?<!\S)#|(?<=\xef\xbb\xbf)#"),
     is_text=True,
     one_is_a_message=True,
 )

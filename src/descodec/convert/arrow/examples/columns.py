@@ -5,26 +5,39 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from descodec.convert.arrow.arrays import LIST_NAMES
+from descodec.convert.arrow.arrays import LIST_NAMES, is_list, is_mixed
 from descodec.convert.arrow.buffers import UNKNOWN, Group
 from descodec.convert.arrow.columns import array_of, list_array
 from descodec.convert.arrow.examples.filler import ExampleFiller, Feature, Features
 from descodec.convert.arrow.examples.rows import SEQUENCES
-from descodec.convert.arrow.tabulator import Pick, Tabulator
+from descodec.convert.arrow.tabulator import Pick, Tabulator, element_at
 from descodec.convert.arrow.widening import in_order
 from descodec.display.text import spell
 from descodec.errors import UsageError
 from descodec.path import Key, Name, Path
 from descodec.reflect.plan import Field
 
+_FEATURE = [Name, Name, Key]  # The steps of `features.feature["label"]`.
 
-def is_feature(path: Path) -> bool:
-    """Whether a bound path leads to one whole feature or feature list."""
-    return [type(step) for step in path.steps] == [Name, Name, Key]
+
+def is_of_feature(pick: Pick) -> bool:
+    """Whether a pick is a feature or a feature list, or an index into one, of whatever kind."""
+    if not all([type(step) for step in path.steps[:3]] == _FEATURE for path in pick.paths):
+        return False
+    is_whole = all(len(path.steps) == len(_FEATURE) for path in pick.paths)
+    names_no_kind = len({path.steps[3:] for path in pick.paths}) > 1
+    return is_whole or (names_no_kind and all(map(_indices, pick.paths)))
+
+
+def _indices(path: Path) -> list[Key]:
+    """Those that follow the feature's name. There are none unless each picks one element."""
+    steps = [step for step in path.steps[len(_FEATURE) :] if not isinstance(step, Name)]
+    keys = [step for step in steps if isinstance(step, Key)]
+    return keys if len(keys) == len(steps) else []
 
 
 class ExampleTabulator(Tabulator):
-    """Each pick, if there are any, must be a whole feature."""
+    """Each pick, if there are any, must be one that `is_of_feature`."""
 
     def columns(self, group: Group, normalized: bool) -> dict[str, pa.Array]:
         holders = [Features(field, self._wanted(field)) for field in self.plan.fields]
@@ -51,7 +64,7 @@ class ExampleTabulator(Tabulator):
 
 def _names(pick: Pick, holder: Field) -> list[str]:
     """The name, if any, that a pick has in the context or in the feature lists."""
-    keys = [path.steps[-1] for path in pick.paths if path.steps[0] == holder.step]
+    keys = {path.steps[2] for path in pick.paths if path.steps[0] == holder.step}
     return [str(key.value) for key in keys if isinstance(key, Key)]
 
 
@@ -64,8 +77,13 @@ def _picked(pick: Pick, holders: list[Features], count: int) -> pa.Array:
     ]
     if len(found) > 1:
         message = f"{pick.name} is both a feature and a feature list; select {pick.paths[0]}"
-        raise UsageError(f"{message} or {pick.paths[1]}")
-    return found[0] if found else pa.nulls(count)
+        raise UsageError(f"{message} or {pick.paths[-1]}")
+    column = found[0] if found else pa.nulls(count)
+    for index in _indices(pick.paths[0]):
+        if is_mixed(column.type):
+            raise UsageError(f"{pick.name} has values of several kinds; select the whole feature")
+        column = element_at(column, index) if is_list(column.type) else pa.nulls(count)
+    return column
 
 
 def _values(feature: Feature, count: int) -> pa.Array:

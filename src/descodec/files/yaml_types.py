@@ -1,0 +1,78 @@
+"""The few words of YAML whose meaning depends on the field that they are for.
+
+JSON spells infinity as the string "Infinity", so `name: .inf` would become that text. And
+`state: NULL` is null to YAML, though the field's enum may have a value of that name.
+"""
+
+import json
+from contextlib import suppress
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+
+from descodec.errors import DecodeError
+from descodec.files.yaml_reader import Mapping, Node, Word
+
+_FLOATS = (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
+_FLOAT_WRAPPERS = ("google.protobuf.FloatValue", "google.protobuf.DoubleValue")
+_JSON_TYPES = ("google.protobuf.Struct", "google.protobuf.Value", "google.protobuf.ListValue")
+
+
+def as_message(node: Node, type: Descriptor) -> Node:
+    """A node with each word as this type means it. What does not fit is left to the encoder."""
+    if type.full_name in _FLOAT_WRAPPERS:
+        return node
+    if type.full_name in _JSON_TYPES or not isinstance(node, Mapping):
+        return _without_floats(node)
+    if type.full_name == "google.protobuf.Any":
+        return _as_any(node, type)
+    return Mapping([(key, _as_field(value, _field(type, key))) for key, value in node.members])
+
+
+def _as_any(node: Mapping, any_type: Descriptor) -> Node:
+    members = dict(node.members)
+    try:
+        name = str(members["@type"]).strip('"').rpartition("/")[2]
+        packed = any_type.file.pool.FindMessageTypeByName(name)
+    except (KeyError, UnicodeError):
+        return node
+    if packed.full_name.startswith("google.protobuf.") and "value" in members:
+        return Mapping([(key, as_message(value, packed)) for key, value in node.members])
+    return as_message(node, packed)
+
+
+def _field(type: Descriptor, key: str) -> FieldDescriptor | None:
+    if key.startswith("["):
+        with suppress(KeyError):
+            extension: FieldDescriptor = type.file.pool.FindExtensionByName(key[1:-1])
+            return extension
+    return next((each for each in type.fields if key in (each.name, each.json_name)), None)
+
+
+def _as_field(node: Node, field: FieldDescriptor | None) -> Node:
+    if field is None or field.type in _FLOATS:
+        return node
+    held = field.message_type
+    if isinstance(node, list):
+        return [_as_field(element, field) for element in node]
+    if held is not None and held.GetOptions().map_entry and isinstance(node, Mapping):
+        values = held.fields_by_name["value"]
+        return Mapping([(key, _as_field(value, values)) for key, value in node.members])
+    if held is not None:
+        return as_message(node, held)
+    names = field.enum_type.values_by_name if field.enum_type else ()
+    if isinstance(node, Word) and node.written in names:
+        return json.dumps(node.written)
+    return _without_floats(node)
+
+
+def _without_floats(node: Node) -> Node:
+    if isinstance(node, Word) and node.written.lstrip("+-").startswith("."):
+        message = f"{node.written} is only for a float or a double; put it in quotes if it is text"
+        raise DecodeError(message, line=node.line, column=node.column)
+    if isinstance(node, Mapping):
+        for _, value in node.members:
+            _without_floats(value)
+    elif isinstance(node, list):
+        for element in node:
+            _without_floats(element)
+    return node

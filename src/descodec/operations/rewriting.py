@@ -1,0 +1,86 @@
+"""A file that is written over itself keeps all that was not asked to change.
+
+There is no list here of what a file may hold besides its messages: comments, line ends, the order
+of keys, compressed frames. Instead the file is first written again in memory, with no change. If
+that gives its very bytes, then writing it with a change loses nothing. If not, it is refused.
+
+To name a format or a style is to ask for descodec's own layout. Even then comments and headers are
+not given up.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from descodec.errors import Error, UsageError
+from descodec.files.formats import FORMATS, frames
+from descodec.files.opening import open_file
+from descodec.inputs.reading import Input, open_input
+from descodec.operations.rendering import ConvertOptions, is_written_out, renderer
+
+# These hold nothing but their messages, and can be laid out in only one way.
+_BARE = ("binary", "delimited", "tfrecord")
+
+
+def rewritten_as(
+    source: Input, to: str | None, options: ConvertOptions
+) -> tuple[str, ConvertOptions]:
+    """The format and the options with which to write over `source`. Raises if there are none."""
+    if source.file.compression == "snappy":
+        raise _refusal("its Snappy compression")
+    own = source.format.removesuffix("-lines")
+    can_keep_format = own in FORMATS and FORMATS[own].is_writable
+    if not (to or can_keep_format):
+        raise _refusal(f"its format, {source.format}")
+    if own in _BARE or source.is_empty:
+        return to or own, options
+    if source.reading.syntax == "table":
+        if not (to or source.is_own_table):
+            raise _refusal("its metadata and its layout", own)
+        return to or own, options
+
+    asks_for_layout = to or _style_of(options) != _style_of(ConvertOptions())
+    if not asks_for_layout:
+        for layout in _layouts(own):
+            if _is_reproduced(source, own, layout):
+                return own, options._replace(**_style_of(layout))
+    with open_file(source.location) as file:
+        if extras := source.reading.extras(file):
+            raise _refusal(extras)
+    if not asks_for_layout:
+        raise _refusal("its layout", own)
+    return to or own, options
+
+
+def _style_of(options: ConvertOptions) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("indent", "defaults", "enums", "names")}
+
+
+def _layouts(format: str) -> Iterator[ConvertOptions]:
+    """The ways in which descodec, and tools like it, write a format."""
+    is_json = FORMATS[format].syntax == "json"
+    for indent in (2, None, 4) if format == "json" else (None,):
+        yield ConvertOptions(indent=indent)
+        if is_json:
+            yield ConvertOptions(indent=indent, names="proto")
+
+
+def _is_reproduced(source: Input, format: str, layout: ConvertOptions) -> bool:
+    """Whether the file is just what its messages give in this layout."""
+    codec = source.codec if is_written_out(format) else None
+    render = renderer(codec, format, layout) if codec else bytes
+    with (
+        suppress(Error),
+        open_input(source.location, source.schema, codec, source.reading.label) as again,
+        open_file(source.location) as file,
+    ):
+        for frame in frames(again.map(render, partial=True), format, source.location):
+            if file.stream.read(len(frame)) != frame:
+                return False
+        return not file.stream.read(1)
+    return False
+
+
+def _refusal(lost: str, format: str | None = None) -> UsageError:
+    remedy = f", or give --to {format} to lay it out anew" if format else ""
+    return UsageError(f"writing over it would lose {lost}; write to another file{remedy}")

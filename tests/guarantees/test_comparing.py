@@ -1,0 +1,139 @@
+"""What a person wrote counts, and a well-known value is one value."""
+
+import json
+import os
+import threading
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from support import summary
+
+import descodec
+from descodec.testing import assert_equal
+
+GOT = {"name": "a", "is_admin": True, "mode": 3, "tags": ["x"], "labels": {"k": "v"}}
+
+
+@pytest.mark.parametrize(
+    "stated", [{"is_admin": False}, {"tags": []}, {"mode": 0}, {"name": ""}, {"labels": {}}]
+)
+def test_a_zero_in_an_expectation_is_a_statement(user, stated):
+    for expected, got, fitting in [
+        (stated, GOT, GOT | stated),
+        ({"friends": [stated]}, {"friends": [GOT]}, {"friends": [GOT | stated]}),
+    ]:
+        with pytest.raises(AssertionError, match=next(iter(stated))):
+            assert_equal(expected, user.build(**got), partial=True)
+        assert_equal(expected, user.build(**fitting), partial=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '{"isAdmin": false, "tags": []}'),
+        ("a.yaml", "is_admin: false\ntags: []"),
+        ("a.txtpb", "is_admin: false tags: []"),
+    ],
+)
+@pytest.mark.parametrize("flags", ["", "--schema-b s.binpb", "--patch p.json"])
+def test_a_zero_in_an_expected_file_is_a_statement(command, user, name, content, flags):
+    Path(name).write_text(content)
+    descodec.write("got.pb", user.build(**GOT))
+    descodec.write("fitting.pb", user.build(name="a"))
+    result = command(f"diff {name} got.pb --partial --json {flags}")
+    assert [each["path"] for each in json.loads(result.stdout)["changes"]] == [
+        "is_admin",
+        "tags[0]",
+    ]
+    assert command(f"diff {name} fitting.pb --partial {flags}").exit_code == 0
+    with pytest.raises(AssertionError, match="is_admin"):
+        assert_equal(name, user.build(**GOT), partial=True)
+
+
+@pytest.mark.parametrize("flags", ["", "--unordered [*]", "--key [*]=name"])
+def test_a_zero_in_an_expected_stream_is_a_statement(command, flags):
+    Path("a.jsonl").write_text('{"name":"a","mode":0}\n{"name":"b","mode":0}\n')
+    Path("b.jsonl").write_text('{"name":"a","age":1}\n{"name":"b","mode":1}\n')
+    Path("c.jsonl").write_text('{"name":"a","age":1}\n{"name":"b","age":1}\n')
+    result = command(f"diff a.jsonl b.jsonl --partial {flags}")
+    assert result.exit_code == 1
+    assert "19999" not in result.stdout
+    assert command(f"diff a.jsonl c.jsonl --partial {flags}").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("field", "a", "b"),
+    [
+        ("ttl", "0.5s", "3600.5s"),
+        ("born", "2020-01-01T00:00:00Z", "2020-01-01T00:00:00.5Z"),
+        ("limit", 0.0, 5.0),
+        ("mask", "", "a"),
+    ],
+)
+def test_a_partial_diff_takes_a_well_known_value_whole(user, field, a, b):
+    changes = user.diff(user.encode({field: a}), user.encode({field: b}), partial=True)
+    assert summary(changes) == [("change", field)]
+
+
+@pytest.mark.parametrize(
+    ("field", "old", "new", "other"),
+    [
+        ("ttl", "1s", "1.5s", "60s"),
+        ("ttl", "1s", "1.5s", "-3s"),
+        ("born", "2020-01-01T00:00:00Z", "2020-01-01T00:00:00.5Z", "2024-06-01T00:00:00Z"),
+    ],
+)
+def test_a_patch_of_a_time_fits_only_that_time(user, field, old, new, other):
+    a, b, c = (user.encode({field: each}) for each in (old, new, other))
+    patch = user.diff(a, b).to_patch()
+    assert user.encode(user.patch(a, patch)) == b
+    with pytest.raises(descodec.ConflictError, match=field):
+        user.patch(c, patch)
+
+
+@pytest.mark.parametrize("zero", ["", 0, False, [], {}])
+def test_null_in_a_struct_is_not_equivalent_to_a_zero(user, zero):
+    a, b = (user.encode({"meta": {"k": each}}) for each in (None, zero))
+    assert summary(user.diff(a, b, equivalent=True)) == [("change", 'meta["k"]')]
+
+
+def test_structs_and_times_are_reported_as_people_write_them(user):
+    a = user.encode({"meta": {"a": {"x": [0, 1]}}, "born": "2020-01-01T00:00:00Z"})
+    b = user.encode({"meta": {"a": {"x": [0, 2]}}, "born": "2021-01-01T00:00:00Z"})
+    changes = user.diff(a, b)
+    assert changes.report().splitlines()[:2] == [
+        '~ meta["a"]["x"][1]: 1.0 -> 2.0',
+        '~ born: "2020-01-01T00:00:00Z" -> "2021-01-01T00:00:00Z"',
+    ]
+    assert user.patch(a, changes) == user.patch(a, changes.to_patch()) == user.decode(b)
+    for path in ('meta["a"]["x"]', 'meta.fields["a"].struct_value.fields["x"].list_value'):
+        assert not user.diff(a, b, ignore=[path, "born"])
+
+
+def test_times_may_be_a_tolerance_apart(command, user):
+    a = user.encode({"born": "2020-01-01T00:00:59.5Z", "ttl": "-0.5s"})
+    b = user.encode({"born": "2020-01-01T00:01:00.5Z", "ttl": "0.500000001s"})
+    assert summary(user.diff(a, b, time_tolerance=timedelta(seconds=1))) == [("change", "ttl")]
+    Path("a.pb").write_bytes(a)
+    Path("b.pb").write_bytes(b)
+    assert command("diff a.pb b.pb --time-tolerance 1.5s").exit_code == 0
+    assert command("diff a.pb b.pb --time-tolerance 0.5s").exit_code == 1
+
+
+def test_only_refuses_a_key_that_neither_side_has(user):
+    a, b = (user.encode({"labels": {"version": each}}) for each in "12")
+    assert user.diff(a, b, only='labels["version"]')
+    assert not user.diff(a, a, only='labels["version"]')
+    with pytest.raises(descodec.UsageError, match="may be misspelt"):
+        user.diff(a, b, only='labels["verison"]')
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.parametrize(("key", "status"), [("version", 0), ("verison", 2)])
+def test_only_is_checked_in_two_pipes(command, key, status):
+    for name in ("a.jsonl", "b.jsonl"):
+        os.mkfifo(name)
+        content = '{}\n{"labels":{"version":"1"}}\n'
+        threading.Thread(target=Path(name).write_text, args=[content], daemon=True).start()
+    assert command(f'diff a.jsonl b.jsonl --only [*].labels["{key}"]').exit_code == status

@@ -1,0 +1,297 @@
+"""A file is read as what it is, all of it, or is refused."""
+
+import base64
+import gzip
+import json
+import struct
+from pathlib import Path
+
+import cramjam
+import pytest
+from support import run
+
+import descodec
+import descodec.tf
+
+
+def refused(result, cause):
+    return result.exit_code == 2 and cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txtpb", "name: foo\nmode: 0644\n", "line 1, column 7"),
+        ("a.pbtxt", '{"name": "foo"}', "line 1, column 1"),
+        ("a.yaml", "tags: 'C:\\new'\n", "tags: expected a list"),
+        ("a.yaml", "labels: {version: 1.10}\n", 'labels["version"]: expected a string'),
+        ("a.yaml", 'labels:\n\tversion: "1"\n', "a tab cannot indent"),
+        ("a.yaml", 'friends { name: "a" }\n', "not valid YAML"),
+        ("a.json", "mode: 5\n", "not valid JSON"),
+        ("a.json", "CgFh\n", "not valid JSON"),
+    ],
+)
+def test_a_name_binds_the_syntax(command, name, content, cause):
+    Path(name).write_text(content)
+    result = command(f"validate {name}")
+    assert result.exit_code == 1
+    assert cause in result.stdout
+    assert command(f"convert {name}").exit_code == 2
+
+
+def test_a_name_that_says_little_is_still_detected(command):
+    for name in ("a.txt", "a.pb", "a.bin"):
+        Path(name).write_text("name: foo\nmode: 644\n")
+        assert command(f"convert {name}").stdout == '{"name":"foo","mode":644}\n'
+
+
+def test_validate_says_when_there_were_no_records(command):
+    Path("a.json").write_text("[]")
+    assert command("validate a.json").stdout == "a.json: ok (User; 0 records)\n"
+    assert json.loads(command("validate a.json --json").stdout)["files"][0]["caveats"] == [
+        "0 records"
+    ]
+
+
+def test_messages_end_to_end_are_not_taken_for_the_last(command, schema):
+    created = schema["Created"]
+    Path("dump.bin").write_bytes(b"".join(created.encode({"id": n, "who": "a"}) for n in (1, 2, 3)))
+    for line in ("convert dump.bin", "show dump.bin", "diff dump.bin dump.bin"):
+        assert refused(command(line, type="Created"), "id is set again")
+    with pytest.raises(descodec.UsageError, match="id is set again"):
+        descodec.read("dump.bin", created)
+    merged = command("convert dump.bin --from binary", type="Created")
+    assert merged.stdout == '{"id":"3","who":"a"}\n'
+    for flags in ("", "--from binary"):
+        result = command(f"validate dump.bin {flags}", type="Created")
+        assert result.exit_code == 1
+        assert "id: this field is set again, so only its last value counts" in result.stdout
+
+
+def test_a_number_too_wide_for_its_field_is_a_problem(user):
+    data = b"\x18\x80\xe4\x97\xd0\x12"
+    assert [each.message for each in user.validate(data)] == [
+        "5000000000 is out of range for int32"
+    ]
+    assert user.to_dict(data) == {"mode": user.message_class.FromString(data).mode}
+
+
+@pytest.mark.parametrize("digits", ["1234567890123456789", "1234567890123456790", "1" * 30])
+def test_an_integer_that_no_double_holds_must_be_quoted_in_a_struct(command, user, digits):
+    with pytest.raises(descodec.ValidationError, match=r'meta\["id"\]: .*put it in quotes'):
+        user.from_json(f'{{"meta": {{"id": {digits}}}}}')
+    with pytest.raises(descodec.ValidationError, match="put it in quotes"):
+        user.build(meta={"id": int(digits)})
+    Path("a.yaml").write_text(f"meta: {{id: {digits}}}")
+    assert refused(command("convert a.yaml"), "put it in quotes")
+
+
+@pytest.mark.parametrize("digits", ["1234567890123456768", "1234567890123456800", "1.5e300"])
+def test_a_double_is_read_by_its_exact_value_or_its_shortest_digits(user, digits):
+    assert user.from_json(f'{{"meta": {{"id": {digits}}}}}').meta["id"] == float(digits)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name: .inf",
+        "meta: {a: [.nan]}",
+        "value: -.inf",
+        "friends: [{labels: {a: .NaN}}]",
+        "detail: {'@type': /Created, who: .inf}",
+    ],
+)
+@pytest.mark.parametrize("more", ["", "\n---\nname: b"])
+def test_infinity_in_yaml_is_no_text(command, content, more):
+    Path("a.yaml").write_text(content + more)
+    assert refused(command("convert a.yaml"), "is only for a float or a double")
+
+
+def test_the_words_of_yaml_go_by_their_field(command):
+    content = "kind: NULL\nage: .inf\nlimit: .nan\nname: NULL\nisAdmin: TRUE\nfriends: [kind: TRUE]"
+    Path("a.yaml").write_text(content)
+    assert json.loads(command("convert a.yaml").stdout) == {
+        "isAdmin": True,
+        "kind": "NULL",
+        "age": "Infinity",
+        "friends": [{"kind": "TRUE"}],
+        "limit": "NaN",
+    }
+
+
+@pytest.mark.parametrize(
+    "smuggled",
+    [
+        {"name": "eve", "@unknown": "EAE="},
+        {"friends": [{"@unknown": "EAE="}]},
+        {"detail": {"@type": "/User", "@value": "EAE="}},
+        {"detail": {"@type": "/User", "@unknown": "EAE="}},
+        {"ttl": {"@value": "CAE="}},
+    ],
+)
+def test_kept_bytes_cannot_set_what_json_could_spell(user, smuggled):
+    text = json.dumps(smuggled)
+    with pytest.raises(descodec.ValidationError, match="kept bytes"):
+        user.from_json(text)
+    assert user.validate(text)
+    assert user.validate(smuggled, "json")
+    assert user.from_json(text, unknown="adopt").ByteSize()
+
+
+def test_numbered_text_cannot_set_a_known_field(user):
+    with pytest.raises(descodec.ValidationError, match="kept bytes set is_admin"):
+        user.from_text("2: 1")
+
+
+def test_json_that_was_kept_under_an_older_schema_is_adopted_on_request(command):
+    Path("old.json").write_text('{"name": "eve", "@unknown": "EAE="}')
+    assert refused(command("convert old.json"), '"adopt"')
+    assert command("convert old.json --unknown adopt").stdout == '{"name":"eve","isAdmin":true}\n'
+
+
+def test_validate_can_refuse_unknown_fields(user):
+    data = b"\xf8\x07\x01"
+    for value in (data, user.decode(data), user.to_json(data), user.to_dict(data)):
+        assert user.validate(value) == []
+        assert len(user.validate(value, unknown="error")) == 1
+    assert user.validate('{"nmae": 1}', unknown="drop") == []
+
+
+def test_the_ids_of_otlp_are_read_in_hex_and_in_base64(shared):
+    (descriptors,) = (shared / "services").glob("ot*.binpb")
+    span = descodec.load(descriptors)["opentelemetry.proto.trace.v1.Span"]
+    trace, parent = bytes(range(16)), bytes(range(8))
+    expected = span.build(trace_id=trace, span_id=parent)
+    ids = {"traceId": trace.hex(), "spanId": parent.hex().upper()}
+    assert span.from_json(json.dumps(ids)) == span.from_dict(ids, "json") == expected
+    assert json.loads(span.to_json(expected))["traceId"] == base64.b64encode(trace).decode()
+    assert span.from_json(span.to_json(expected)) == expected
+
+
+def after_lengths(*records):
+    """As kcat's `%R%s` writes them. None is a tombstone."""
+    return b"".join(
+        struct.pack(">i", -1) if each is None else struct.pack(">i", len(each)) + each
+        for each in records
+    )
+
+
+CREATED, REFUNDED = b"\0\0\0\0\7\0\x08\x01\x12\x01a", b"\0\0\0\0\7\2\2\x08\x02\x12\x01b"
+
+
+def test_a_kafka_record_of_another_type_is_refused(command):
+    Path("topic").write_bytes(after_lengths(CREATED, REFUNDED, CREATED))
+    result = command("convert topic", type="Created")
+    assert refused(result, "record 1")
+    assert "it is a Refunded, not a Created" in result.stderr
+    result = command("convert topic --skip-damaged", type="Refunded")
+    assert (result.exit_code, result.stdout) == (1, '{"id":"2","reason":"b"}\n')
+    Path("one").write_bytes(REFUNDED)
+    assert refused(command("convert one", type="Created"), "it is a Refunded")
+    assert refused(command("show one", type="Created"), "it is a Refunded")
+
+
+@pytest.mark.parametrize("indexes", [b"\4\2\0", b"\4\2\2"])
+def test_a_nested_type_is_found_whether_or_not_map_entries_are_counted(command, indexes):
+    Path("one").write_bytes(b"\0\0\0\0\7" + indexes + b"\x08\x05")
+    assert command("convert one --from confluent", type="Line").stdout == '{"cents":"5"}\n'
+
+
+def test_a_kafka_record_of_a_type_that_the_schema_lacks_is_refused(command):
+    Path("one").write_bytes(b"\0\0\0\0\7\2\x12\x08\x05")
+    assert refused(command("convert one --from confluent", type="Created"), "the type at [9]")
+
+
+@pytest.mark.parametrize("flags", ["", "--from length32"])
+def test_tombstones_are_passed_over_and_counted(command, flags):
+    topic = after_lengths(None, CREATED, None, CREATED)
+    result = command(f"convert - {flags}", type="Created", input=topic)
+    assert (result.exit_code, result.stdout) == (0, '{"id":"1","who":"a"}\n' * 2)
+    assert "passed over 2 tombstones" in result.stderr
+
+
+def test_skipping_says_when_the_rest_was_not_read(command):
+    topic = after_lengths(*[CREATED] * 3) + b"\xff\xff\xff\xfe" + after_lengths(CREATED)
+    result = command("convert - --from length32 --skip-damaged", type="Created", input=topic)
+    assert result.exit_code == 1
+    assert "skipped 1 damaged record, and could read no further" in result.stderr
+
+
+@pytest.mark.parametrize("empty", ["part-0.parquet", "part-2.parquet", "part-0", "part-2"])
+def test_a_shard_of_no_bytes_is_no_table(command, user, empty):
+    Path("set").mkdir()
+    descodec.write_records("set/part-1.parquet", [user.build(name="a")])
+    Path("set", empty).touch()
+    result = command("validate set")
+    assert result.exit_code == 1
+    assert f"{empty}: it is empty, as no parquet file is" in result.stdout
+
+
+@pytest.mark.parametrize("dataset", ["set", "set/data*", "set/data@1"])
+def test_a_backup_is_no_shard(command, write, dataset):
+    name = "set/data-00000-of-00001.jsonl"
+    write({name: '{"mode":1}\n', f"{name}.bak": '{"mode":2}\n'})
+    result = command(f"convert {dataset}")
+    assert result.stdout == '{"mode":1}\n'
+    assert "not read: data-00000-of-00001.jsonl.bak" in result.stderr
+
+
+def test_a_gap_between_parts_is_remarked_on(command, write):
+    write({f"set/part-0000{number}": '{"mode":1}\n' for number in (0, 2)})
+    result = command("convert set")
+    assert (result.exit_code, result.stderr) == (
+        0,
+        "set: the numbers of its parts have gaps, at 1\n",
+    )
+
+
+def test_two_splits_in_one_folder_are_not_one_dataset(command, user):
+    Path("set").mkdir()
+    for split in ("train", "test"):
+        descodec.write_records(f"set/x-{split}.tfrecord-00000-of-00001", [user.build(name=split)])
+    result = command("convert set")
+    assert refused(result, "'set/x-test.tfrecord-*-of-00001'")
+    assert "'set/x-train.tfrecord-*-of-00001'" in result.stderr
+    assert command("convert set --out-dir out").exit_code == 0
+
+
+PAYLOAD = b"\x0a\x20" + b"a" * 32
+RAW_SNAPPY, ZSTD = (
+    bytes(cramjam.snappy.compress_raw(PAYLOAD)),
+    bytes(cramjam.zstd.compress(PAYLOAD)),
+)
+FOREIGN = {
+    "LZ4": bytes(cramjam.lz4.compress(PAYLOAD)),
+    "framed Snappy": bytes(cramjam.snappy.compress(PAYLOAD)),
+    "Hadoop's framing of Snappy": struct.pack(">II", len(PAYLOAD), len(RAW_SNAPPY)) + RAW_SNAPPY,
+    "Java's framing of Snappy": b"\x82SNAPPY\0" + struct.pack(">III", 1, 1, 7) + RAW_SNAPPY,
+    "Zstandard": struct.pack(">BI", 1, len(ZSTD)) + ZSTD,
+    "ArrayRecord": bytes.fromhex("83af70d10d884a3f") + bytes(8) + b"\x40" + bytes(47),
+}
+
+
+@pytest.mark.parametrize("kind", FOREIGN)
+@pytest.mark.parametrize("spell", [bytes, base64.b64encode])
+def test_what_is_not_read_is_refused_by_name(command, kind, spell):
+    assert refused(command("convert -", input=spell(FOREIGN[kind])), kind)
+
+
+def test_a_field_of_gigabytes_is_refused_before_it_is_read(tmp_path):
+    zeros = gzip.compress(bytes(1 << 24))
+    start = gzip.compress(b"\x0a\x80\x80\x80\x80\x0c")
+    (tmp_path / "a.gz").write_bytes(start + zeros + b"damage that is never reached")
+    result = run("convert", tmp_path / "a.gz", "-t", "GraphDef")
+    assert refused(result, "a length of 3,221,225,472 bytes is over protobuf's limit")
+
+
+@pytest.mark.parametrize("word", ["nan", "NaN", "NAN"])
+def test_a_condition_finds_nan_however_it_is_spelled(data, word):
+    example = descodec.tf.schema()["Example"]
+    ages = [{"feature": {"age": {"float_list": {"value": [age]}}}} for age in (1, float("nan"), 2)]
+    descodec.write_records("a.tfrecord", [example.build(features=each) for each in ages])
+    assert len(run("convert", "a.tfrecord", f"--where=age={word}").stdout.splitlines()) == 1
+
+
+@pytest.mark.parametrize("condition", ["mode=nan", "mode=1.5", "mode=5000000000", "age=old"])
+def test_a_value_that_a_field_cannot_hold_is_an_error(command, condition):
+    assert refused(command("convert - --where", condition, input='{"mode":1}'), condition)

@@ -1,0 +1,155 @@
+"""Tables that other tools wrote are read whole, and those that descodec writes suit them."""
+
+import json
+import subprocess
+import sys
+from datetime import timedelta
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import compile_proto, run
+
+import descodec
+import descodec.tf
+from descodec.convert.arrow import tabulator
+
+
+@pytest.fixture
+def convert(shared):
+    def convert(name, *flags):
+        tables = shared / "tables"
+        return run("convert", tables / name, "-s", tables / "a.proto", "-t", "M", *flags)
+
+    return convert
+
+
+def rows(result):
+    assert result.exit_code == 0, result.stderr
+    return list(map(json.loads, result.stdout.splitlines()))
+
+
+def test_the_last_day_that_spark_writes_is_read(convert):
+    assert rows(convert("from_spark"))[0]["ts"].startswith("9999-12-31T")
+
+
+def test_an_int96_keeps_its_nanoseconds_at_any_depth(command):
+    times = pa.array([1_600_000_000_123_456_789, None], pa.timestamp("ns"))
+    friends = pa.ListArray.from_arrays([0, 2, 2], pa.StructArray.from_arrays([times], ["born"]))
+    table = pa.table({"born": times, "friends": friends})
+    pq.write_table(table, "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    born = {"born": "2020-09-13T12:26:40.123456789Z"}
+    assert rows(command("convert a.parquet")) == [born | {"friends": [born, {}]}, {}]
+
+
+def test_an_index_that_pandas_keeps_in_its_metadata_is_read(convert, user):
+    assert [row["id"] for row in rows(convert("named_index.parquet"))] == ["5", "6", "7"]
+    frame = pd.DataFrame({"name": ["a", "b"]}, index=pd.RangeIndex(4, 0, -2, name="mode"))
+    assert [user.decode(each).mode for each in user.from_arrow(frame)] == [4, 2]
+    (filtered,) = user.from_arrow(pa.Table.from_pandas(frame).slice(1))
+    assert user.decode(filtered).mode != 4
+
+
+def test_a_column_in_the_names_of_folders_is_read(convert, command):
+    assert [row.get("e") for row in rows(convert("hive/*/*.parquet"))] == ["ON", None]
+    table = pa.table({"age": [1.0], "mode": [-7], "name": ["a/b c"], "day": ["x"]})
+    pq.write_to_dataset(table, "set", partition_cols=["mode", "day", "name"])
+    result = command("convert set/**/*.parquet")
+    assert rows(result) == [{"name": "a/b c", "mode": -7, "age": 1}]
+    assert "its folder's day is left out" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("times", "unit"),
+    [
+        (["2020-01-01T00:00:00.000001Z", "1969-12-31T23:59:59.5Z"], "us"),
+        (["2020-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"], "us"),
+        (["2020-01-01T00:00:00Z", "2020-01-01T00:00:00.000000001Z"], "ns"),
+        (["9999-12-31T00:00:00Z", "2020-01-01T00:00:00.000000001Z"], None),
+    ],
+)
+@pytest.mark.parametrize("rows_in_a_batch", [1, 100])
+def test_parquet_has_microseconds_unless_a_time_needs_more(
+    command, user, monkeypatch, times, unit, rows_in_a_batch
+):
+    monkeypatch.setattr(tabulator, "_MAX_ROWS", rows_in_a_batch)
+    records = [user.encode({"born": each}) for each in times]
+    descodec.write_records("a.parquet", records, user)
+    assert getattr(pq.read_schema("a.parquet").field("born").type, "unit", None) == unit
+    assert list(descodec.read_records("a.parquet", user)) == records
+
+
+def test_an_interval_is_a_duration_and_an_integer_needs_a_unit(convert, command, user):
+    query = "select interval '1 day 1.5 seconds' as ttl"
+    assert user.from_arrow(duckdb.sql(query)) == [user.encode({"ttl": timedelta(1, 1.5)})]
+    duckdb.sql(f"copy ({query}) to 'a.parquet'")
+    assert rows(command("convert a.parquet")) == [{"ttl": "86401.500s"}]
+    with pytest.raises(descodec.ValidationError, match="months"):
+        user.from_arrow(duckdb.sql("select interval 1 month as ttl"))
+    assert "to_microseconds(d // 1000)" in convert("duck.parquet").stderr
+    mended = duckdb.sql("select to_microseconds(ttl // 1000) as ttl from (select -1500000000 ttl)")
+    assert user.from_arrow(mended) == [user.encode({"ttl": "-1.5s"})]
+
+
+def test_a_struct_is_json_text_where_that_loses_nothing(user):
+    plain = user.build(meta={"a": [1, None, {"b": "x"}]}, value=None)
+    irregular = user.from_text('meta { fields { key: "a" value { number_value: nan } } } value {}')
+    table = user.to_arrow([plain, irregular, b""])
+    texts = table["meta"].to_pylist()
+    assert json.loads(texts[0]) == {"a": [1, None, {"b": "x"}]}
+    assert texts[1].startswith("base64:")
+    assert table["value"].to_pylist() == ["null", "base64:", None]
+    assert user.from_arrow(table) == [user.encode(plain), user.encode(irregular), b""]
+
+
+@pytest.mark.parametrize("rows_in_a_batch", [1, 100])
+def test_a_member_of_a_struct_is_plain_if_it_has_one_kind(user, monkeypatch, rows_in_a_batch):
+    monkeypatch.setattr(tabulator, "_MAX_ROWS", rows_in_a_batch)
+    records = [user.build(meta={"n": -1.5, "s": "x", "both": 1}), user.build(meta={"both": "1"})]
+    table = user.to_arrow(records, select='meta["n"],meta["s"],meta["both"]')
+    assert list(table.to_pydict().values()) == [[-1.5, None], ["x", None], ["1.0", '"1"']]
+
+
+def test_one_value_of_a_feature_is_a_plain_column(data):
+    shown = run("show", "examples.tfrecord.gz", "[*].label[0]", "--json").stdout.split()
+    table = descodec.read_table("examples.tfrecord.gz", select="label[0],tokens[-1]")
+    assert table.schema.types == [pa.int64(), pa.large_binary()]
+    assert table["label[0]"].drop_null().to_pylist() == [int(json.loads(each)) for each in shown]
+    result = run("convert", "examples.tfrecord.gz", "--select=label[0]", "--to=csv", "--limit=1")
+    assert result.stdout == f'"label[0]"\n{table["label[0]"][0]}\n'
+
+
+def test_a_hyperparameter_is_a_column_of_a_run(shared):
+    runs = shared / "cases/runs"
+    select = 'run,tag,value,hparams["rate"]'
+    table = descodec.read_table(runs, select=select)
+    assert len(table) == len(descodec.read_table(runs))
+    for row in table.group_by(["run", 'hparams["rate"]']).aggregate([]).to_pylist():
+        shown = run("show", runs, f'runs["{row["run"]}"].hparams["rate"]', "--json").stdout
+        assert row['hparams["rate"]'] == json.loads(shown or "null")
+    with pytest.raises(descodec.UsageError, match="may be misspelt"):
+        descodec.read_table(runs, select='hparams["rtae"]')
+
+
+def test_names_that_are_no_text_are_errors(convert, command):
+    result = convert("bad_name.arrow")
+    assert (result.exit_code, "cannot be read as arrow" in result.stderr) == (2, True)
+    result = command("convert - --to csv --select", 'meta["\\ud800"]', input="{}")
+    assert (result.exit_code, "select" in result.stderr) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="measures memory as Linux does")
+def test_a_long_value_in_many_rows_is_not_expanded_at_once(shared, tmp_path):
+    (tmp_path / "s.binpb").write_bytes(compile_proto('syntax="proto3"; message T { string s=1; }'))
+    file, out = shared / "tables/expands.parquet", tmp_path / "out.jsonl"
+    arguments = ["convert", str(file), str(out), "-s", str(tmp_path / "s.binpb"), "--limit=1"]
+    script = (
+        "from descodec.cli import main\n"
+        f"try: main({arguments})\n"
+        "finally: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    peak = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    assert int(peak) < 400_000  # KiB
+    assert len(out.read_text().splitlines()) == 1
