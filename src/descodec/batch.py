@@ -9,7 +9,7 @@ from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from descodec.convert.drops import watch_drops
-from descodec.display.remarks import listening
+from descodec.display.remarks import collecting_caveats, listening
 from descodec.display.text import printable
 from descodec.errors import DecodeError, Error, UsageError, ValidationError, as_error
 from descodec.files.formats import FORMATS, WRITABLE, split_name, writable_format
@@ -191,8 +191,11 @@ def _validate(
     schema: Schema | None, type: str | None, format: str | None, finite: bool, outcome: Outcome
 ) -> None:
     try:
-        with open_input(outcome.source, schema, type, format) as source:
-            outcome.checked_as, outcome.caveats = validate_file(source, outcome.note, finite)
+        with (
+            collecting_caveats() as outcome.caveats,
+            open_input(outcome.source, schema, type, format) as source,
+        ):
+            outcome.checked_as = validate_file(source, outcome.note, finite)
     except (DecodeError, ValidationError) as error:
         outcome.note(error)
 

@@ -278,11 +278,11 @@ class Codec(Generic[MessageT]):
 
         return tabulator_for(Root(self.plan), select).table(records)
 
-    def from_arrow(self, table: object) -> list[bytes]:
+    def from_arrow(self, table: object, *, unknown: Checked[UnknownPolicy] = "keep") -> list[bytes]:
         """Gives the wire bytes of each row of a table, such as `to_arrow` makes."""
         from descodec.convert.arrow.rows import records_of  # It needs pyarrow.
 
-        return records_of(self.plan, table)
+        return records_of(self.plan, table, policy(unknown))
 
     def diff(
         self,

@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from support import summary
+from support import compile_proto, summary
 
 import descodec
 from descodec.testing import assert_equal
@@ -137,3 +137,11 @@ def test_only_is_checked_in_two_pipes(command, key, status):
         content = '{}\n{"labels":{"version":"1"}}\n'
         threading.Thread(target=Path(name).write_text, args=[content], daemon=True).start()
     assert command(f'diff a.jsonl b.jsonl --only [*].labels["{key}"]').exit_code == status
+
+
+def test_a_patch_from_an_older_schema_does_not_replace_a_field_that_it_did_not_know(user):
+    older = descodec.load(compile_proto('syntax = "proto3"; message User { string name = 1; }'))
+    patch = older["User"].diff(b"", user.encode({"mode": 5})).to_patch()
+    assert user.patch(b"", patch).mode == 5
+    with pytest.raises(descodec.ConflictError, match="would replace mode"):
+        user.patch(user.encode({"mode": 99}), patch)

@@ -295,3 +295,37 @@ def test_a_condition_finds_nan_however_it_is_spelled(data, word):
 @pytest.mark.parametrize("condition", ["mode=nan", "mode=1.5", "mode=5000000000", "age=old"])
 def test_a_value_that_a_field_cannot_hold_is_an_error(command, condition):
     assert refused(command("convert - --where", condition, input='{"mode":1}'), condition)
+
+
+def test_a_condition_takes_bytes_as_they_are_printed(shared):
+    services = shared / "services"
+    span = descodec.load(services / "otel.binpb")["Span"]
+    id = descodec.read(services / "span.pb", span).trace_id
+    arguments = [services / "span.pb", "-s", services / "otel.binpb", "-t", "Span", "--to=jsonl"]
+    for spelled in (id.hex(), f'"{base64.b64encode(id).decode()}"'):
+        assert run("convert", *arguments, f"--where=trace_id={spelled}").stdout
+        assert not run("convert", *arguments, f"--where=trace_id!={spelled}").stdout
+    assert not run("convert", *arguments, f"--where=trace_id={id[::-1].hex()}").stdout
+
+
+@pytest.mark.parametrize("path", ["tags[1]", "#77", "detail.(Refunded)"])
+def test_a_selection_that_would_keep_nothing_is_refused(command, path):
+    record = '{"tags": ["a"], "detail": {"@type": "/Created"}}'
+    assert refused(command("convert - --select", path, input=record), "no record has this")
+
+
+def test_a_verdict_names_the_files_of_a_folder_that_were_not_read(command, write):
+    write({"set/a.jsonl": '{"mode":1}\n', "set/b.json": '{"mode":"oops"}'})
+    assert command("validate set").stdout == "set: ok (User; not read: b.json)\n"
+    assert command("diff set set/a.jsonl").stdout == "No differences (not read: b.json)\n"
+
+
+def test_shards_beside_the_file_that_joins_them_are_not_read_twice(command, write):
+    write({f"set/d-{number}-of-2.jsonl": '{"mode":1}\n' for number in (0, 1)})
+    assert command("convert set set/all.tfrecord").exit_code == 0
+    assert refused(command("convert set"), "several datasets")
+
+
+def test_a_call_that_failed_is_named_in_the_verdict(command):
+    result = command("validate -", input=b"\0\0\0\0\2\x18\1\x80\0\0\0\x0egrpc-status:13")
+    assert result.stdout.endswith("ok (User; the call failed, with grpc-status 13)\n")

@@ -153,3 +153,40 @@ def test_a_long_value_in_many_rows_is_not_expanded_at_once(shared, tmp_path):
     peak = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert int(peak) < 400_000  # KiB
     assert len(out.read_text().splitlines()) == 1
+
+
+def test_a_table_that_descodec_wrote_keeps_what_pyarrow_moves_into_folders(command, user):
+    descodec.write_records("a.parquet", [user.build(mode=1, is_admin=True, kind="TRUE")])
+    pq.write_to_dataset(pq.read_table("a.parquet"), "set", partition_cols=["kind", "is_admin"])
+    assert rows(command("convert set/*/*/*")) == rows(command("convert a.parquet"))
+
+
+def test_the_json_that_spark_partitions_has_its_folders_fields(command, write):
+    write({"set/born=2020-01-01 00%3A00%3A01/part-00000-a.json": '{"mode":1}\n{"mode":2}\n'})
+    born = {"born": "2020-01-01T00:00:01Z"}
+    assert rows(command("convert set/*/*")) == [{"mode": 1} | born, {"mode": 2} | born]
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [(["02134", "94110"], "bytesList"), (["1", "0.5"], "floatList"), (["1", "-2"], "int64List")],
+)
+def test_a_feature_in_the_names_of_folders_has_one_kind(data, values, kind):
+    pq.write_to_dataset(pa.table({"id": [1, 2], "zip": values}), "set", partition_cols=["zip"])
+    records = rows(run("convert", "set/*/*", "-t", "Example"))
+    assert [list(each["features"]["feature"]["zip"]) for each in records] == [[kind]] * 2
+
+
+def test_the_unknown_column_cannot_set_a_known_field(user):
+    table = pa.table({"mode": [1], "@unknown": [b"\x10\x01"]})
+    with pytest.raises(descodec.ValidationError, match="kept bytes set is_admin"):
+        user.from_arrow(table)
+    assert user.from_arrow(table, unknown="adopt") == [user.encode({"is_admin": True, "mode": 1})]
+
+
+def test_a_pandas_frame_may_have_maps_and_may_not_have_rounded_integers(schema, user):
+    records = [user.encode({"labels": {"a": "b"}}), b""]
+    assert user.from_arrow(user.to_arrow(records).to_pandas()) == records
+    assert user.from_arrow(user.to_arrow([b""]).to_pandas()) == [b""]
+    with pytest.raises(descodec.ValidationError, match="may have been rounded"):
+        schema["Created"].from_arrow(pd.DataFrame({"id": [1234567890123456789, None]}))

@@ -74,7 +74,10 @@ def test_lines_that_are_both_records_and_one_wrapped_message_are_refused(command
     assert "--from base64-lines+binary, as 3 records" in result.stderr
 
 
-@pytest.mark.parametrize("line", ["a.json --to text", "a.yaml --to json", "a.pbtxt --to base64"])
+@pytest.mark.parametrize(
+    "line",
+    ["a.json --to text", "a.tfrecord --to delimited", "a.yaml --to json", "a.pbtxt --to base64"],
+)
 def test_a_format_is_not_written_under_a_name_that_binds_another(command, line):
     result = command(f"convert - {line}", input="{}")
     assert (result.exit_code, os.listdir()) == (2, ["s.binpb"])

@@ -85,7 +85,8 @@ def test_shards_may_differ_in_format(records):
 def test_what_a_folder_holds_besides_is_named(records, data):
     for name in ("README.md", "_SUCCESS", ".crc"):
         (data / "set" / name).touch()
-    assert run("validate", "set").stderr == "set: not read: README.md\n"
+    assert run("validate", "set").stdout.endswith("; not read: README.md)\n")
+    assert run("convert", "set").stderr == "set: not read: README.md\n"
 
 
 def test_a_program_is_warned_of_what_was_not_read(records, data, caplog):

@@ -31,9 +31,9 @@ def shallow_output(unknown: i64) -> Output:
     return Output(enum_names=False, shallow=True, unknown=unknown)
 
 
-def join(plan: Plan, level: dict[str, Any]) -> bytes:
+def join(plan: Plan, level: dict[str, Any], unknown: i64 = ADOPT) -> bytes:
     """The inverse of `split`. Fields are written in the dict's order."""
-    encoder = Encoder(json=False, unknown=ADOPT, partial=True, shallow=True)
+    encoder = Encoder(json=False, unknown=unknown, partial=True, shallow=True)
     try:
         encoder.fields(plan, level, 0)
     except Rejected as found:

@@ -30,8 +30,8 @@ class Comparison(Protocol):
 class Diff(Sequence[Change]):
     """The changes from A to B. False when there are none; `str` gives the report.
 
-    `notes` say how the comparison was made, where a reader should know, and `figures` are for a
-    report to draw. `a + b` joins two diffs.
+    `notes` say how the comparison was made, where a reader should know. `caveats` say what it left
+    out, and go in the verdict's own line. `figures` are for a report to draw. `a + b` joins two.
 
     A patch must also restore what does not count as a change, such as the order of a keyed list.
     So it is made from the diff's `source`: the two messages, or in a pickle the patch's text. With
@@ -45,12 +45,14 @@ class Diff(Sequence[Change]):
         source: Comparison | str | None = None,
         complete: bool = False,
         figures: Iterable[Figure] = (),
+        caveats: Iterable[str] = (),
     ) -> None:
         self.entries: list[Entry] = list(changes.entries if type(changes) is Diff else changes)
         self.notes = list(dict.fromkeys(notes)) if notes else []
         self.source = source
         self.complete = complete
         self.figures = list(figures)
+        self.caveats = list(caveats)
 
     def __bool__(self) -> bool:
         return bool(self.entries)
@@ -74,14 +76,15 @@ class Diff(Sequence[Change]):
             return self._changes[index]
         changes = self._changes[index]
         source = self.source if len(changes) == len(self) else None
-        return Diff(changes, self.notes, source, self.complete)
+        return Diff(changes, self.notes, source, self.complete, caveats=self.caveats)
 
     def __add__(self, other: "Diff") -> "Diff":
         if not isinstance(other, Diff):
             return NotImplemented
         complete = self.complete and other.complete
         entries, notes = self.entries + other.entries, self.notes + other.notes
-        return Diff(entries, notes, None, complete, self.figures + other.figures)
+        figures, caveats = self.figures + other.figures, self.caveats + other.caveats
+        return Diff(entries, notes, None, complete, figures, caveats)
 
     def __eq__(self, other: object) -> bool:
         """Equal diffs print and patch alike. A list is compared with the changes alone."""
@@ -91,7 +94,8 @@ class Diff(Sequence[Change]):
         return same and self._patch_text() == other._patch_text()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Diff, (list(self), self.notes, self._patch_text(), self.complete, self.figures)
+        source = self._patch_text()
+        return Diff, (list(self), self.notes, source, self.complete, self.figures, self.caveats)
 
     def __repr__(self) -> str:
         return f"Diff({list(self)!r})"
@@ -117,7 +121,7 @@ class Diff(Sequence[Change]):
         """
         from descodec.diffing.reporting.report import Report
 
-        return Report(limit, color, reveal, hint).render(self.entries, self.notes)
+        return Report(limit, color, reveal, hint).render(self.entries, self.notes, self.caveats)
 
     def json_pieces(self) -> Iterator[str]:
         """`to_dict` as JSON, with a line for each change, which is built when its turn comes."""
@@ -135,7 +139,8 @@ class Diff(Sequence[Change]):
 
     def _frame(self, changes: object) -> dict[str, Any]:
         result = {"equal": not self, "changes": changes}
-        return result | {"notes": self.notes} if self.notes else result
+        remarks = {"notes": self.notes, "caveats": self.caveats}
+        return result | {key: texts for key, texts in remarks.items() if texts}
 
     def patch(self) -> "Patch":
         """What turns A into B. Raises UsageError if this diff does not tell."""

@@ -25,6 +25,7 @@ HOLDING_MANY = [name for name, format in FORMATS.items() if format.holds_many]
 
 COUNTED = r"(.+)@(\d{1,9})((?:\.[^/\\]*)?)"  # A name for shards, as in "train@8" and "train@8.gz".
 
+_OTHER_COMPRESSION = r"(?i)\.(bz2|xz|zst|zstd|lz4)\Z"
 _BY_SUFFIX = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
 
 
@@ -76,14 +77,24 @@ def output_format(location: str, given: str | None = None) -> str | None:
         message = f"{suffix} names no format; give one with --to, or in Python with `format`"
         raise UsageError(message, file=name)
     written = writable_format(format) if format else None
-    bound = binding_format(location)
-    if bound and written and written.is_text and written.notation != bound.notation:
+    if re.search(_OTHER_COMPRESSION, stem):
+        raise UsageError("only .gz and .zlib are written compressed", file=name)
+    bound = telling_format(location)
+    if bound and written and _is_taken_for(written, bound):
         message = f"a file of this name is read as {bound.name}; give {format} another name"
         raise UsageError(message, file=name)
     if re.fullmatch(COUNTED, file_name(location)) and (written is None or written.holds_many):
         message = "this names a set of shards, which descodec does not write; name one file"
         raise UsageError(message, file=name)
     return format
+
+
+def _is_taken_for(written: Format, named: Format) -> bool:
+    """Whether a name would have a file read as another format than it is in."""
+    if named.notation:
+        return written.is_text and written.notation != named.notation
+    is_binary_stream = named.framing is not None and not named.is_text
+    return is_binary_stream and written is not named and not (written.is_text or written.has_index)
 
 
 def named_format(location: str) -> Format | None:

@@ -72,6 +72,7 @@ class RecordStream:
         self.payload_offset: int | None = None  # None unless the payload is there as it is.
         self.line = 0  # From 1.
         self.has_checksums = False  # Whether the framing has verified each length.
+        self.failed_status = 0  # That a gRPC call ended with, if it was not OK.
         self.tombstones = 0  # The records with no value that were passed over.
         self._text: TextIOWrapper | None = None
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from descodec.display.remarks import remark
+from descodec.display.remarks import caveat, remark
 from descodec.display.text import printable
 from descodec.display.words import first_few, listing
 from descodec.errors import DecodeError, UsageError
@@ -35,12 +35,15 @@ def shards_in(folder: str) -> list[str]:
 
 
 def require_one_set(shards: Sequence[str], folder: str) -> None:
-    """Refuses to take as one dataset what is numbered as several, such as two splits."""
+    """Refuses to take as one dataset what is numbered as several, or what is only in part."""
     sets = _numbered_sets(shards)
-    if len(sets) > 1:
-        globs = [printable(f"'{start}*{end}'") for start, end, _ in sets]
+    others = [path for path in shards if not is_numbered(path)]
+    if len(sets) > 1 or 0 < len(others) < len(shards):
+        globs = [f"'{start}*{end}'" for start, end, _ in sets] or [f"'{folder}/part-*'"]
         heading = "this folder holds several datasets; name one"
-        raise UsageError(listing(heading, globs, _LISTED), file=folder)
+        raise UsageError(
+            listing(heading, list(map(printable, globs + others)), _LISTED), file=folder
+        )
 
 
 def _note_gaps(shards: Sequence[str], name: str) -> None:
@@ -64,7 +67,7 @@ def _pass_over(others: Sequence[str], folder: str) -> None:
 
 def _say_not_read(paths: Sequence[str], name: str) -> None:
     names = [printable(os.path.basename(path)) for path in paths]
-    remark(f"{printable(display_name(name))}: not read: {', '.join(first_few(names, _LISTED))}")
+    caveat(f"not read: {', '.join(first_few(names, _LISTED))}", printable(display_name(name)))
 
 
 def shards_matching(pattern: str) -> list[str]:

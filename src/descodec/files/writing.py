@@ -35,7 +35,8 @@ def protecting_inputs() -> Iterator[None]:
 def protect(*locations: str) -> None:
     """Notes files that are read. A chain of URLs reads its last one too, such as an archive."""
     if (protected := _protected.get()) is not None:
-        protected.update(locations)
+        # The shell may have opened a file as standard input.
+        protected.update("/dev/stdin" if each == STANDARD else each for each in locations)
         protected.update(each.rpartition("::")[2] for each in locations if is_url(each))
 
 

@@ -9,7 +9,7 @@ from typing import Never, TypeVar
 
 from google.protobuf.descriptor import Descriptor
 
-from descodec.display.remarks import remark
+from descodec.display.remarks import caveat, remark
 from descodec.display.text import printable
 from descodec.display.words import counted
 from descodec.errors import CutOff, DecodeError, Error, LimitError
@@ -38,6 +38,7 @@ class Reading:
         self.payloads = [file.head]
         self.wrapped = self.payloads  # As they were before the last format unwrapped them.
         self.faults: list[Error] = []  # One for each record that gave no payload.
+        self.failed_status = 0  # As a `RecordStream` has it.
         self.whole = file.is_all_in_head  # Whether the file holds no more than these.
         self.is_cut = not file.whole  # Whether the one payload is only the start of a message.
 
@@ -118,7 +119,7 @@ class Reading:
         if format.framing:
             inner.payloads, inner.is_cut = [], False
             with suppress(_EndOfHead):
-                inner.payloads.extend(islice(self._records(format.framing, inner.faults), most))
+                inner.payloads.extend(islice(self._records(format.framing, inner), most))
             inner.whole &= len(inner.payloads) < most
         elif format.unwrap and self.is_cut:  # Only whole lines can be decoded ahead of the rest.
             start = self.payloads[0]
@@ -129,10 +130,11 @@ class Reading:
             inner.payloads = list(_unwrapped(inner.payloads, format.unwrap, inner.faults))
         return inner
 
-    def _records(self, framing: Framing, faults: list[Error]) -> Iterator[bytes]:
+    def _records(self, framing: Framing, inner: "Reading") -> Iterator[bytes]:
         for payload in self.payloads:
             stream = RecordStream(stream_of(_then_no_more(payload, self.is_cut)))
-            yield from stream.map(bytes, framing, faults.append)
+            yield from stream.map(bytes, framing, inner.faults.append)
+            inner.failed_status = stream.failed_status
 
     def completed(self, formats: Sequence[Format] = (), most: int = _MOST_RECORDS) -> "Reading":
         """Goes on into `formats` however they fit, and takes what is left as binary."""
@@ -153,7 +155,7 @@ class Reading:
         find = next((format.extras for format in self.formats if format.extras), None)
         if find is None:
             return None
-        if file is None:
+        if file is None or not self.outer.is_text:
             return find(self.message if self.label == "text" else self.file.head)
         stream = RecordStream(file.stream)
         return next(filter(None, map(find, iter(stream.read_line, b""))), None)
@@ -162,6 +164,7 @@ class Reading:
     def message(self) -> bytes:
         """The whole of the one payload, of a reading that is no stream."""
         if self.whole and self.payloads and not self.faults:
+            _note_failure(self.failed_status, self.file.name)
             return self.payloads[0]
         is_of_unknown_size = self.is_cut and self.file.size is None
         if self.is_plain_binary and is_of_unknown_size and not self.sound():
@@ -217,16 +220,22 @@ class Reading:
 
         if in_record:
             results = chain.from_iterable(stream.map(all_in, framed.framing, on_damage))
-            return chain(results, _counting_tombstones(stream))
-        return chain(stream.map(function, framed.framing, on_damage), _counting_tombstones(stream))
+            return chain(results, _last_words(stream))
+        return chain(stream.map(function, framed.framing, on_damage), _last_words(stream))
 
 
-def _counting_tombstones(stream: RecordStream) -> Iterator[Never]:
-    """Follows the records of a stream, so as to speak once they have all been read."""
+def _last_words(stream: RecordStream) -> Iterator[Never]:
+    """Follows the records of a stream, so as to say at their end what else was in it."""
+    name = printable(stream.name or "")
     if stream.tombstones:
-        passed = counted(stream.tombstones, "tombstone")
-        remark(f"{printable(stream.name or '')}: passed over {passed}, which had no value")
+        remark(f"{name}: passed over {counted(stream.tombstones, 'tombstone')}, which had no value")
+    _note_failure(stream.failed_status, stream.name or "")
     yield from ()
+
+
+def _note_failure(status: int, name: str) -> None:
+    if status:
+        caveat(f"the call failed, with grpc-status {status}", printable(name))
 
 
 def _payloads_in(data: bytes, formats: Sequence[Format]) -> Iterator[bytes]:

@@ -26,6 +26,8 @@ from descodec.inputs.candidates import Reading
 from descodec.inputs.evidence import encoder, has_undeclared_field
 from descodec.inputs.locating import locate
 from descodec.inputs.which_format import choose_reading
+from descodec.reflect import runtime
+from descodec.reflect.features import has_features
 from descodec.reflect.hints import DynamicMessage
 from descodec.schema import CodecLike, Schema
 
@@ -203,8 +205,10 @@ class Input:
         if reading.is_stream and self.is_empty:
             return
         with blame(self.file.name):
+            function = self._with_partitions(function)
             if reading.syntax == "table":
-                yield from self._table.map(function, self.codec, on_damage)
+                unknown = options.get("unknown", "keep")
+                yield from self._table.map(function, self.codec, on_damage, unknown)
             elif not reading.is_stream:
                 payload = self._message(options)
                 result = function(payload)
@@ -219,6 +223,20 @@ class Input:
                 yield from reading.map(self._rechecking(function), on_damage, self._type)
             else:
                 yield from reading.map(function, on_damage, self._type)
+
+    def _with_partitions(self, function: Callable[[bytes], T]) -> Callable[[bytes], T]:
+        """Gives the records of a table, or of Spark's JSON, what the names of its folders say."""
+        path, is_table = self.file.name, self.reading.syntax == "table"
+        is_sparks = self.reading.syntax == "json" and file_name(path).startswith("part-")
+        if "=" not in path or not (is_table or is_sparks):
+            return function
+        from descodec.inputs.partitions import partition_fields
+
+        plan = self.codec.plan
+        if is_table and self.is_own_table and has_features(plan):
+            return function  # Any name could be a feature's, and descodec put none in a folder.
+        first = partition_fields(path, self.codec, self._table.columns if is_table else ())
+        return (lambda data: function(runtime.normalize(plan, first + data))) if first else function
 
     @property
     def is_own_table(self) -> bool:

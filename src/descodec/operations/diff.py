@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from descodec.diffing.compare import require_only_paths
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions, Rules
+from descodec.display.remarks import collecting_caveats
 from descodec.errors import DecodeError, UnclearTypeError, UsageError
 from descodec.families import family_of
 from descodec.families.family import FILE, Family
@@ -64,7 +65,7 @@ def diff_files(
 
         _check_replaceable(html, b"<!doctype html>", "a web page")
 
-    with ExitStack() as inputs:
+    with collecting_caveats() as caveats, ExitStack() as inputs:
         old = inputs.enter_context(open_input(a, schema, type, format))
         if schema_b is not None:
             from descodec.operations.two_schemas import diff_by_name, type_in_b
@@ -89,6 +90,7 @@ def diff_files(
             family = common_family(old, new)
             compare = partial(family.diff, exact=exact)
             changes = _checking_only(compare, old, new, _with_rules(family, exact, options))
+        changes.caveats += caveats
         if html is not None:
             write_page(html, changes, old, new, exact, reveal)
     if patch is not None:

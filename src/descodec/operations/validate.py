@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from descodec.codec import Codec
+from descodec.display.remarks import caveat
 from descodec.errors import (
     DecodeError,
     Error,
@@ -18,15 +18,8 @@ from descodec.files.records import OnDamage
 from descodec.inputs.reading import Input
 
 
-class Checked(NamedTuple):
-    """What an input was checked as, and what anyone who is told "ok" must also be told."""
-
-    name: str
-    caveats: list[str]
-
-
-def validate_file(source: Input, report: OnDamage, finite: bool = False) -> Checked:
-    """Reads all of `source`, and hands each fault to `report`.
+def validate_file(source: Input, report: OnDamage, finite: bool = False) -> str:
+    """Reads all of `source`, and hands each fault to `report`. Returns what it was checked as.
 
     With `finite`, NaN and infinity in a tensor are faults too.
     """
@@ -35,7 +28,7 @@ def validate_file(source: Input, report: OnDamage, finite: bool = False) -> Chec
         if source.declared:
             _codec(source, report)  # A model is not valid as some other type.
         _check_model(source, report, finite)
-        return Checked(source.found.kind, [])
+        return source.found.kind
     format = source.format  # A file in no format has nothing more to check.
     codec, is_sound, count = None, True, 0
 
@@ -48,15 +41,16 @@ def validate_file(source: Input, report: OnDamage, finite: bool = False) -> Chec
         codec = _codec(source, note)
         if finite and source.is_stream:  # It can be read only once, and this reads all of it.
             _check_model(source, report, finite)
-            return Checked(source.codec.name, [])
+            return source.codec.name
         check: Callable[[bytes], object] = partial(require_valid, codec) if codec else len
         count = sum(1 for _ in source.map(check, note))
         if codec and is_sound and not source.is_stream:
             _check_model(source, report, finite)
     except (DecodeError, ValidationError) as error:
         report(error)
-    caveats = ["0 records"] if is_sound and source.is_stream and not count else []
-    return Checked(codec.name if codec else f"{format}, type unknown", caveats)
+    if is_sound and source.is_stream and not count:
+        caveat("0 records")
+    return codec.name if codec else f"{format}, type unknown"
 
 
 def _check_model(source: Input, report: OnDamage, finite: bool) -> None:

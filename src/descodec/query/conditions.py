@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any, Final, final
 
+from descodec.convert.scalar_writer import from_json_bytes
 from descodec.display.text import Literal, printable
 from descodec.errors import UsageError
 from descodec.path import AnyElement, Path, parse_literal, parse_start
@@ -17,6 +18,7 @@ from descodec.query.selecting import Selector
 from descodec.query.values import default, is_float, raw_of_literal, scalar_form
 from descodec.reflect import kinds
 from descodec.reflect.plan import Field, Plan
+from descodec.reflect.rejection import Rejected
 from descodec.wire.limits import MAX_DEPTH, too_deep
 
 _OPERATORS: Final[dict[str, Callable[[Any, Any], Any]]] = {
@@ -99,6 +101,8 @@ class Condition:
         if operand is _UNFIT or self.compare is None:
             return False
         self.applied = True
+        if isinstance(operand, frozenset):
+            return bool(self.compare(value in operand, True))
         if isinstance(operand, float) and math.isnan(operand) and math.isnan(value):
             return bool(self.compare(0, 0))  # As in a diff, NaN equals NaN.
         return bool(self.compare(_ordered(field, value), operand))
@@ -106,12 +110,14 @@ class Condition:
     def _operand(self, field: Field) -> object:
         """The value that the user wrote, as one of this field's. UsageError if it cannot be."""
         value = _literal(self.spelled)
+        is_order = self.compare is not operator.eq and self.compare is not operator.ne
         if field.kind == kinds.STRING or field.kind == kinds.BYTES:
-            return value if isinstance(value, (str, bytes)) else self.spelled
+            text = value if isinstance(value, (str, bytes)) else self.spelled
+            is_spelled = field.kind == kinds.BYTES and isinstance(text, str) and not is_order
+            return _bytes_spelled_as(field, str(text)) if is_spelled else text
         if is_float(field) and _NOT_FINITE.fullmatch(self.spelled):
             return float(self.spelled)
         is_number = type(value) is int or (isinstance(value, float) and not math.isnan(value))
-        is_order = self.compare is not operator.eq and self.compare is not operator.ne
         if field.is_integer and field.enum is None and is_number and is_order:
             return value  # A bound need not be a value that the field can hold.
         return raw_of_literal(field, value, self.selector.path)
@@ -152,6 +158,15 @@ def _literal(spelled: str) -> Literal:
                 f"expected one value, with text in double quotes, but got {printable(spelled)}"
             ) from None
         return spelled
+
+
+def _bytes_spelled_as(field: Field, text: str) -> frozenset[bytes]:
+    """People copy bytes from wherever they saw them: as text, or as JSON or CSV spells them."""
+    data = text.encode(errors="surrogateescape")
+    try:
+        return frozenset([data, from_json_bytes(field, data.removeprefix(b"base64:"))])
+    except Rejected:
+        return frozenset([data])
 
 
 def _is_time(plan: Plan) -> bool:

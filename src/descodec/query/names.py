@@ -10,7 +10,7 @@ from typing import Final, final
 
 from descodec.display.text import printable
 from descodec.errors import UsageError
-from descodec.path import Key, Keyed, Path
+from descodec.path import Key, Keyed, Path, Qualified, UnknownField
 from descodec.query.binding import Bound, Root, bind
 from descodec.query.selecting import Selector
 
@@ -20,10 +20,12 @@ class Names:
     """The paths of one `option` whose keys have not yet been seen in any message."""
 
     def __init__(self, root: Root, option: str, paths: Iterable[Path]) -> None:
+        """A selection also needs its indices and types, for without them it would keep nothing."""
+        to_last = _to_last_choice if option == "select" else _to_last_key
         self._option: Final = option
         self.unseen: dict[Path, list[Selector]] = {}
         for path in paths:
-            starts = dict.fromkeys([_to_last_key(bound) for bound in bind(root, path)])
+            starts = dict.fromkeys([to_last(bound) for bound in bind(root, path)])
             if all(starts):  # One reading that has no key is enough to vouch for it.
                 self.unseen[path] = [Selector(root, each, one_is_enough=True) for each in starts]
 
@@ -37,6 +39,17 @@ class Names:
         for path in self.unseen:
             cause = f"{nobody_has} this, so it may be misspelt"
             raise UsageError(f"{self._option} `{printable(str(path))}`: {cause}")
+
+
+def _to_last_choice(bound: Bound) -> Path:
+    """The start of a path, as far as it asks for something that a schema does not promise."""
+    steps = bound.path.steps
+    for end in range(len(steps), 0, -1):
+        step, field = steps[end - 1], bound.places[end - 1].field
+        is_extension = field is not None and step == field.step
+        if isinstance(step, (Key, Keyed, UnknownField, Qualified)) and not is_extension:
+            return Path(steps[:end])
+    return Path()
 
 
 def _to_last_key(bound: Bound) -> Path:

@@ -237,7 +237,7 @@ def test_what_a_search_cuts_away_is_null_and_not_zero():
 
 
 def test_a_lone_column_is_not_a_table():
-    with pytest.raises(descodec.UsageError, match="expected an Arrow table, got Series"):
+    with pytest.raises(descodec.UsageError, match="this Series gives no Arrow table"):
         proto3().from_arrow(polars.Series([1]))
 
 

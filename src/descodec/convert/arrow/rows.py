@@ -22,10 +22,10 @@ from descodec.convert.arrow.arrays import (
     is_time,
 )
 from descodec.convert.arrow.examples.rows import example_encoders
-from descodec.convert.arrow.foreign_tables import with_pandas_index
 from descodec.convert.arrow.json_text import from_json_text
+from descodec.convert.arrow.pandas_index import with_pandas_index
 from descodec.convert.numbers import widened_nan
-from descodec.display.text import spell
+from descodec.display.text import printable, spell
 from descodec.errors import DecodeError, Error, UsageError, ValidationError
 from descodec.reflect import kinds, runtime
 from descodec.reflect.features import has_features
@@ -39,6 +39,10 @@ _BYTES_AT_ONCE = 4 << 20
 
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _INTERVALS = (pa.month_day_nano_interval(), pa.binary(12))
+_ROUNDED = (
+    "this float is too large to be an exact integer, and may have been rounded; keep the column "
+    "as integers, which pandas does beside nulls only in a nullable dtype such as Int64"
+)
 _NO_UNIT = (
     "an integer does not say its unit; make the column a duration or an interval. If it came from "
     "descodec it counts nanoseconds, so in DuckDB that is to_microseconds({} // 1000)"
@@ -47,16 +51,19 @@ _NO_UNIT = (
 _ENUM_NUMBER = re.compile(r"-?[0-9]{1,10}")
 
 
-def records_of(plan: Plan, table: object) -> list[bytes]:
+def records_of(plan: Plan, table: object, unknown: int) -> list[bytes]:
     """The wire bytes of each row of anything that exports an Arrow stream."""
     try:
         batches = pa.RecordBatchReader.from_stream(table)
-    except (TypeError, pa.ArrowInvalid) as error:
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        cause = printable("; ".join(map(str, error.args)))
+        raise UsageError(f"this {type(table).__name__} gives no Arrow table: {cause}") from None
+    except TypeError as error:
         raise UsageError(f"expected an Arrow table, got {type(table).__name__}") from error
     records: list[bytes] = []
     whole = batches.read_all()
     indexed = with_pandas_index(whole.schema, whole.to_batches(), lambda: len(whole))
-    for encode in row_encoders(plan, indexed):
+    for encode in row_encoders(plan, indexed, unknown):
         try:
             records.append(encode())
         except Error as error:
@@ -65,9 +72,11 @@ def records_of(plan: Plan, table: object) -> list[bytes]:
     return records
 
 
-def row_encoders(plan: Plan, batches: Iterable[pa.RecordBatch]) -> Iterator[Callable[[], bytes]]:
+def row_encoders(
+    plan: Plan, batches: Iterable[pa.RecordBatch], unknown: int
+) -> Iterator[Callable[[], bytes]]:
     """For each row, a function that makes its wire bytes or says what is wrong with it."""
-    encoders = example_encoders if has_features(plan) else _message_encoders
+    encoders = example_encoders if has_features(plan) else partial(_message_encoders, unknown)
 
     def isolating(rows: pa.RecordBatch) -> list[Callable[[], bytes]]:
         """Where a value spoils its whole column, only its own row fails."""
@@ -89,9 +98,10 @@ def row_encoders(plan: Plan, batches: Iterable[pa.RecordBatch]) -> Iterator[Call
             yield from isolating(batch.slice(start, step))
 
 
-def _message_encoders(plan: Plan, batch: pa.RecordBatch) -> list[Callable[[], bytes]]:
+def _message_encoders(unknown: int, plan: Plan, batch: pa.RecordBatch) -> list[Callable[[], bytes]]:
     def encode(level: dict[str, Any]) -> bytes:
-        return runtime.normalize(plan, shallow.join(plan, level))  # upb checks what stayed bytes.
+        data = shallow.join(plan, level, unknown)
+        return runtime.normalize(plan, data)  # upb checks what stayed bytes.
 
     return [partial(encode, level) for level in _levels(plan, batch.to_struct_array())]
 
@@ -112,6 +122,8 @@ def _field(field: Field, array: pa.Array) -> list[Any]:
     if not (field.repeated and is_list(array.type)):
         return _values(field, array)
     elements = elements_of(array)
+    if field.is_map and (is_list(elements.type) or pa.types.is_null(elements.type)):
+        return [_map(field, _pairs(field, each or [])) for each in array.to_pylist()]
     if not (field.is_map and _are_entries(array, elements)):
         return _regrouped(array, _values(field, elements))
     parts = elements.flatten()
@@ -125,6 +137,13 @@ def _are_entries(lists: pa.Array, elements: pa.Array) -> bool:
     """Polars has no maps, and gives lists of structs for them."""
     is_struct = pa.types.is_struct(elements.type)
     return pa.types.is_map(lists.type) or (is_struct and {*elements.type.names} == {"key", "value"})
+
+
+def _pairs(field: Field, entries: list[Any]) -> list[tuple[Any, Any]]:
+    """pandas has no maps either, and gives a list of the key and the value for each entry."""
+    if not all(entry and len(entry) == 2 for entry in entries):
+        raise bad_value(field.name, "expected a map, got a list")
+    return list(map(tuple, entries))
 
 
 def _map(field: Field, entries: list[tuple[Any, Any]]) -> dict[Any, Any]:
@@ -157,6 +176,10 @@ def _values(field: Field, array: pa.Array) -> list[Any]:
             raise bad_value(field.name, _NO_UNIT.format(field.name))
     if field.is_message and _holds_messages(array.type, field.message.shape):
         return _levels(field.message, as_structs(array))
+    if field.is_integer and pa.types.is_floating(array.type):
+        exact_below = 2.0**53 if array.type == pa.float64() else 2.0**24
+        if (pc.max(pc.abs(array.cast(pa.float64()))).as_py() or 0) >= exact_below:
+            raise bad_value(field.name, _ROUNDED)
     values = _python_values(array)
     return values if field.enum is None else [_enum(value) for value in values]
 

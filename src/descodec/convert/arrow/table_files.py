@@ -7,7 +7,7 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from descodec.convert.arrow.foreign_tables import with_pandas_index
+from descodec.convert.arrow.pandas_index import with_pandas_index
 from descodec.convert.arrow.parquet_reader import ParquetReader
 from descodec.display.text import printable
 from descodec.errors import DecodeError
@@ -35,6 +35,7 @@ class TableReader:
             self._reader = ParquetReader(stream) if format == "parquet" else _ArrowReader(stream)
             schema = self._reader.schema
             _require_text_names(pa.struct(schema))
+        self.columns: list[str] = schema.names
         self.type_name = type_name_in(schema)
         self.is_own = list(schema.metadata or {}) == [_TYPE_KEY]  # Whether descodec wrote it.
 

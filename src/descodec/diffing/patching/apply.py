@@ -146,7 +146,11 @@ class _Patcher:
         _check_oneofs(plan, level, site)
         if (fault := _time_fault(plan, level)) and not _time_fault(plan, split(plan, data)):
             raise site.conflict(f"with this change, {fault}")
-        return join(plan, level) + _unknown(unknown, unknown_sites)
+        known = join(plan, level)
+        patched = known + _unknown(unknown, unknown_sites)
+        if unknown_sites:
+            _check_not_overridden(plan, known, patched, site)
+        return patched
 
     def contents(self, plan: Plan, data: bytes, site: Site) -> bytes:
         try:
@@ -252,6 +256,14 @@ def _check_oneofs(plan: Plan, level: dict[str, Any], site: Site) -> None:
         members = [member.name for member in oneof.fields if member.name in level]
         if len(members) > 1:
             raise site.conflict(f"oneof {oneof.name} would hold both {' and '.join(members[:2])}")
+
+
+def _check_not_overridden(plan: Plan, known: bytes, patched: bytes, site: Site) -> None:
+    """A field that was unknown where the patch was made may be one that this schema knows."""
+    after = split(plan, checked(plan, patched))
+    for name, value in split(plan, checked(plan, known)).items():
+        if name != kinds.UNKNOWN_KEY and repr(after.get(name)) != repr(value):  # NaN equals NaN.
+            raise site.conflict(f"an unknown field in the patch would replace {name}, which is set")
 
 
 def _time_fault(plan: Plan, level: dict[str, Any]) -> str | None:

@@ -36,7 +36,7 @@ class Report(NamedTuple):
     reveal: bool
     hint: str
 
-    def render(self, entries: Sequence[Entry], notes: Sequence[str]) -> str:
+    def render(self, entries: Sequence[Entry], notes: Sequence[str], caveats: Sequence[str]) -> str:
         edits, derived = split_derived(entries)
         heading = f"Derived from these: {counted(len(derived), 'more change')}" if derived else ""
         if self.limit is None:
@@ -49,7 +49,7 @@ class Report(NamedTuple):
             lines = list(map(_painted, lines))
         for note in notes:
             lines += textwrap.wrap(f"Note: {printable(note)}", WIDTH, subsequent_indent="  ")
-        return "\n".join([*lines, verdict(count_ops(edits))])
+        return "\n".join([*lines, verdict(count_ops(edits), caveats)])
 
     def _in_full(self, entries: Sequence[Entry]) -> list[str]:
         lines = []
@@ -152,11 +152,12 @@ def most_changed_first(entries: Sequence[Entry]) -> list[Change]:
     return sorted((c for c in changes if c.tensor and not c.redacted), key=size, reverse=True)
 
 
-def verdict(counts: Mapping[str, int]) -> str:
+def verdict(counts: Mapping[str, int], caveats: Sequence[str]) -> str:
+    limits = f" ({printable('; '.join(caveats))})" if caveats else ""
     if not counts:
-        return "No differences"
+        return f"No differences{limits}"
     parts = [f"{counts[op]:,} {verb}" for op, verb in _VERBS.items() if op in counts]
-    return f"{counted(sum(counts.values()), 'difference')}: {', '.join(parts)}"
+    return f"{counted(sum(counts.values()), 'difference')}: {', '.join(parts)}{limits}"
 
 
 def _is_of_tensor(entry: Entry) -> bool:

@@ -1,5 +1,6 @@
 """Binary formats that put its length before each payload."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Final
@@ -78,6 +79,8 @@ def _grpc_records(stream: RecordStream) -> Iterator[bytes | Error]:
             yield attempt(partial(_decompressed, payload))
         elif not flags & _TRAILERS:
             yield payload
+        elif status := re.search(rb"(?im)^grpc-status: *(\d{1,9})", payload):
+            stream.failed_status = int(status[1])
 
 
 def _decompressed(payload: bytes) -> bytes:

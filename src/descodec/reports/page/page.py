@@ -59,7 +59,7 @@ def render_page(diff: Diff, a: Side, b: Side, graphs: Sequence[GraphPair], revea
         a=a,
         b=b,
         differs=bool(diff),
-        verdict=verdict(count_ops(edits)),
+        verdict=verdict(count_ops(edits), diff.caveats),
         notes=diff.notes,
         signatures=_signatures(a.signatures, b.signatures),
         pictures=_pictures(graphs, edits, listed, listed_derived),

@@ -3,7 +3,7 @@
 import os
 import pathlib
 
-from descodec.display.remarks import remark
+from descodec.display.remarks import caveat
 from descodec.display.text import printable
 from descodec.display.words import first_few
 from descodec.families.family import Opened
@@ -22,7 +22,7 @@ def event_files(folder: str) -> list[str]:
         return []
     events, others = _contents(folder)
     if events and others:
-        remark(f"{printable(folder)}: not read: {', '.join(first_few(others, 5))}")
+        caveat(f"not read: {', '.join(first_few(others, 5))}", printable(folder))
     return events
 
 

@@ -1,0 +1,90 @@
+"""The fields that Hive, Spark and pyarrow take out of records and put in the names of folders.
+
+Each record of `orders/state=OPEN/part-0.parquet` has the state OPEN, though the file has no such
+column. Messages end to end are merged, so those fields are encoded once, to go before each record.
+"""
+
+import binascii
+import glob
+import os
+import re
+from collections.abc import Container
+from contextlib import suppress
+from datetime import UTC, datetime
+from urllib.parse import unquote
+
+from descodec.codec import Codec
+from descodec.display.remarks import remark
+from descodec.display.text import printable
+from descodec.errors import DecodeError, ValidationError
+from descodec.reflect import kinds
+from descodec.reflect.features import has_features
+from descodec.reflect.plan import Field
+
+_NULL = "__HIVE_DEFAULT_PARTITION__"
+_INTEGER = r"0|-?[1-9][0-9]{0,17}"
+_FLOAT = rf"{_INTEGER}|-?[0-9]+\.[0-9]+([eE][-+]?[0-9]+)?"
+
+
+def partition_fields(path: str, codec: Codec, columns: Container[str]) -> bytes:
+    """The wire bytes of what the folders just above a file say, less its own `columns`."""
+    fields: dict[str, object] = {}
+    features: dict[str, object] = {}
+    for name, text in _partitions(path).items():
+        if name in columns or text == _NULL:
+            continue
+        if has_features(codec.plan):
+            features[name] = _feature(text, _values_beside(path, name))
+        elif field := codec.plan.named(name):
+            fields[name] = _json_value(field, text)
+        else:
+            cause = f"its folder's {printable(name)} is left out, for {codec.name} lacks it"
+            remark(f"{printable(path)}: {cause}")
+    if features:
+        holder = codec.plan.fields[0]
+        fields[holder.name] = {holder.message.fields[0].name: features}
+    try:
+        return codec.encode(fields, "json", partial=True) if fields else b""
+    except ValidationError as error:
+        raise DecodeError(f"the name of its folder does not fit: {error}") from None
+
+
+def _partitions(path: str) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for folder in reversed(re.split(r"[/\\]", path)[:-1]):
+        name, equals, value = folder.partition("=")
+        if not (name and equals):
+            break
+        values.setdefault(unquote(name), unquote(value))
+    return values
+
+
+def _json_value(field: Field, text: str) -> object:
+    """JSON takes a number, an enum and most else as a string."""
+    if field.is_message and field.message.shape == kinds.WRAPPER:
+        return _json_value(field.message.fields[0], text)
+    if field.is_message and field.message.shape == kinds.TIMESTAMP:
+        with suppress(ValueError):
+            time = datetime.fromisoformat(text)
+            return time.replace(tzinfo=time.tzinfo or UTC).isoformat()
+    if field.kind == kinds.BOOL:
+        return {"true": True, "false": False}.get(text.lower(), text)
+    return _base64(text) if field.kind == kinds.BYTES else text
+
+
+def _values_beside(path: str, name: str) -> set[str]:
+    """Those of the other folders of one dataset, which together tell a feature's kind."""
+    pattern = re.sub(r"=[^/\\]*", "=*", glob.escape(os.path.dirname(path)))
+    others = (_partitions(os.path.join(folder, "")).get(name) for folder in glob.glob(pattern))
+    return {text for text in others if text is not None and text != _NULL}
+
+
+def _feature(text: str, others: set[str]) -> dict[str, object]:
+    for kind, pattern in [("int64_list", _INTEGER), ("float_list", _FLOAT)]:
+        if all(re.fullmatch(pattern, each) for each in {text, *others}):
+            return {kind: {"value": [text]}}
+    return {"bytes_list": {"value": [_base64(text)]}}
+
+
+def _base64(text: str) -> str:
+    return binascii.b2a_base64(text.encode(errors="surrogateescape"), newline=False).decode()
