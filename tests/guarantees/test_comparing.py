@@ -127,6 +127,8 @@ def test_only_refuses_a_key_that_neither_side_has(user):
     assert not user.diff(a, a, only='labels["version"]')
     with pytest.raises(descodec.UsageError, match="may be misspelt"):
         user.diff(a, b, only='labels["verison"]')
+    with pytest.raises(descodec.UsageError, match="neither side has this"):
+        user.diff(a, b, only="tags[0]")
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from datetime import timedelta
+from pathlib import Path
 
 import duckdb
 import pandas as pd
@@ -190,3 +191,26 @@ def test_a_pandas_frame_may_have_maps_and_may_not_have_rounded_integers(schema, 
     assert user.from_arrow(user.to_arrow([b""]).to_pandas()) == [b""]
     with pytest.raises(descodec.ValidationError, match="may have been rounded"):
         schema["Created"].from_arrow(pd.DataFrame({"id": [1234567890123456789, None]}))
+
+
+def test_examples_keep_the_feature_that_pyarrow_moves_into_folders(data, monkeypatch):
+    Path("split=a").mkdir()
+    run("convert", "examples.tfrecord.gz", "split=a/a.parquet", "--select=id,label", "--limit=1")
+    expected = rows(run("convert", "split=a/a.parquet"))
+    assert list(expected[0]["features"]["feature"]) == ["id", "label"]
+    table = pq.ParquetFile("split=a/a.parquet").read()
+    table = table.set_column(1, "label", table["label"].combine_chunks().flatten())
+    pq.write_to_dataset(table, "set", partition_cols=["label"])
+    assert rows(run("convert", "set/*/*")) == expected
+    monkeypatch.chdir(next(Path("set").iterdir()))
+    assert rows(run("convert", ".")) == expected
+
+
+def test_folders_that_are_not_read_are_named(command, user, write):
+    write({"mode=1/part-0.delimited": b"\2\x10\1"})
+    assert "not read from its folders' names: mode" in command("validate mode=1").stdout
+
+
+def test_a_table_of_selected_paths_is_not_taken_for_messages(data):
+    run("convert", "examples.tfrecord.gz", "a.parquet", "--select=label[0]")
+    assert "its rows are no messages" in run("convert", "a.parquet", "-t", "Example").stderr

@@ -183,7 +183,9 @@ class Reading:
     def message_of(self, type: Descriptor | None) -> bytes:
         """As `message`, for one whose type is known."""
         payload, refine = self.message, self.formats[-1].refine
-        return refine(type, self.wrapped[0], payload) if refine and type and payload else payload
+        if refine and type and self.wrapped:
+            return refine(type, self.wrapped[0], payload)
+        return payload
 
     def map(
         self,

@@ -68,4 +68,7 @@ def _shards_of(location: str) -> list[str]:
         return shards_matching(location)
     if shards := families.shards_in(location) or shards_in(location):
         return shards
-    raise UsageError("this folder holds no SavedModel, checkpoint, event file or shard")
+    is_partitioned = any("=" in name for name in os.listdir(location))
+    hint = "; name the files of its partitions with a glob, such as '**/*.parquet'"
+    cause = "this folder holds no SavedModel, checkpoint, event file or shard"
+    raise UsageError(cause + hint if is_partitioned else cause)

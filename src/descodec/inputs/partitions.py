@@ -30,7 +30,7 @@ def partition_fields(path: str, codec: Codec, columns: Container[str]) -> bytes:
     """The wire bytes of what the folders just above a file say, less its own `columns`."""
     fields: dict[str, object] = {}
     features: dict[str, object] = {}
-    for name, text in _partitions(path).items():
+    for name, text in partitions_of(path).items():
         if name in columns or text == _NULL:
             continue
         if has_features(codec.plan):
@@ -49,9 +49,11 @@ def partition_fields(path: str, codec: Codec, columns: Container[str]) -> bytes:
         raise DecodeError(f"the name of its folder does not fit: {error}") from None
 
 
-def _partitions(path: str) -> dict[str, str]:
+def partitions_of(path: str) -> dict[str, str]:
+    """The names and the values in the folders just above a file, however its path is spelled."""
     values: dict[str, str] = {}
-    for folder in reversed(re.split(r"[/\\]", path)[:-1]):
+    whole = os.path.abspath(path) if os.path.exists(path) else path
+    for folder in reversed(re.split(r"[/\\]", whole)[:-1]):
         name, equals, value = folder.partition("=")
         if not (name and equals):
             break
@@ -74,12 +76,14 @@ def _json_value(field: Field, text: str) -> object:
 
 def _values_beside(path: str, name: str) -> set[str]:
     """Those of the other folders of one dataset, which together tell a feature's kind."""
-    pattern = re.sub(r"=[^/\\]*", "=*", glob.escape(os.path.dirname(path)))
-    others = (_partitions(os.path.join(folder, "")).get(name) for folder in glob.glob(pattern))
+    pattern = re.sub(r"=[^/\\]*", "=*", glob.escape(os.path.dirname(os.path.abspath(path))))
+    others = (partitions_of(os.path.join(folder, "any")).get(name) for folder in glob.glob(pattern))
     return {text for text in others if text is not None and text != _NULL}
 
 
 def _feature(text: str, others: set[str]) -> dict[str, object]:
+    if {text, *others} <= {"true", "false"}:
+        return {"int64_list": {"value": [int(text == "true")]}}
     for kind, pattern in [("int64_list", _INTEGER), ("float_list", _FLOAT)]:
         if all(re.fullmatch(pattern, each) for each in {text, *others}):
             return {kind: {"value": [text]}}

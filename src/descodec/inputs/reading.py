@@ -1,6 +1,7 @@
 """Opening what a user named: a file, a dataset of many, or a model."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
@@ -11,7 +12,7 @@ from google.protobuf.descriptor import Descriptor
 
 from descodec import families
 from descodec.codec import Codec
-from descodec.display.remarks import remark
+from descodec.display.remarks import caveat, remark
 from descodec.display.text import printable
 from descodec.errors import DecodeError, UsageError
 from descodec.families.family import Contents, Family, Found
@@ -225,23 +226,28 @@ class Input:
                 yield from reading.map(function, on_damage, self._type)
 
     def _with_partitions(self, function: Callable[[bytes], T]) -> Callable[[bytes], T]:
-        """Gives the records of a table, or of Spark's JSON, what the names of its folders say."""
-        path, is_table = self.file.name, self.reading.syntax == "table"
-        is_sparks = self.reading.syntax == "json" and file_name(path).startswith("part-")
-        if "=" not in path or not (is_table or is_sparks):
+        """Gives the records of a partitioned table, or of such JSON, the fields of its folders."""
+        path, syntax = self.file.name, self.reading.syntax
+        is_part = re.match(r"part-|data_\d", file_name(path))  # As Spark and DuckDB name them.
+        if not (syntax == "table" or is_part) or (syntax == "table" and self._table.is_own):
             return function
-        from descodec.inputs.partitions import partition_fields
+        from descodec.inputs.partitions import partition_fields, partitions_of
 
+        if not (partitions := partitions_of(path)):
+            return function
+        if syntax not in ("table", "json"):
+            caveat(f"not read from its folders' names: {printable(', '.join(partitions))}", path)
+            return function
+        first = partition_fields(path, self.codec, self._table.columns if syntax == "table" else ())
         plan = self.codec.plan
-        if is_table and self.is_own_table and has_features(plan):
-            return function  # Any name could be a feature's, and descodec put none in a folder.
-        first = partition_fields(path, self.codec, self._table.columns if is_table else ())
-        return (lambda data: function(runtime.normalize(plan, first + data))) if first else function
+        return lambda data: function(runtime.normalize(plan, first + data))
 
     @property
     def is_own_table(self) -> bool:
-        """Whether it is a table that descodec wrote, and that nothing else has added to."""
-        return self._table.is_own
+        """Whether it is a table just as descodec would write its records."""
+        plan = self.codec.plan
+        has_all_fields = has_features(plan) or len(self._table.columns) >= len(plan.fields)
+        return self._table.is_own and has_all_fields
 
     def _allow_empty(self, shard: str) -> None:
         if self.reading.syntax == "table":

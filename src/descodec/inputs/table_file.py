@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from descodec.codec import Codec
 from descodec.convert.arrow.rows import row_encoders
-from descodec.convert.arrow.table_files import TableReader
+from descodec.convert.arrow.table_files import NO_MESSAGES, TableReader
 from descodec.convert.options import policy
-from descodec.errors import UnclearTypeError
+from descodec.errors import UnclearTypeError, UsageError
 from descodec.files.opening import OpenFile
 from descodec.files.records import OnDamage, RecordStream, attempt
 from descodec.inputs.which_type import find_type, only_type
@@ -22,6 +22,10 @@ class TableFile:
         self._stream = RecordStream(file.stream, file.name)
         # These formats end with their index, so what cannot seek must be held.
         self._table = TableReader(file.stream if file.size else BytesIO(file.stream.read()), format)
+        if self._table.type_name == NO_MESSAGES:
+            raise UsageError(
+                "its columns are paths that were selected, so its rows are no messages"
+            )
 
     @property
     def is_own(self) -> bool:

@@ -9,6 +9,7 @@ from descodec.convert.arrow import pyarrow as pa
 from descodec.convert.arrow.columns import PLAIN_TABLE, TableStyle
 from descodec.convert.arrow.csv import write_csv
 from descodec.convert.arrow.table_files import (
+    NO_MESSAGES,
     type_name_in,
     with_type_name,
     write_arrow,
@@ -93,7 +94,7 @@ def table_for(
     batches = batches_of(source, select, where, limit, on_damage, style, **reading)
     # A column such as `items.sku` is no field, so with it the rows are no longer messages.
     are_messages = all(len(path.steps) == 1 for path in paths_in(select))
-    return batches, source.codec.name if are_messages else None
+    return batches, source.codec.name if are_messages else NO_MESSAGES
 
 
 def _row_batches(

@@ -20,8 +20,8 @@ class Names:
     """The paths of one `option` whose keys have not yet been seen in any message."""
 
     def __init__(self, root: Root, option: str, paths: Iterable[Path]) -> None:
-        """A selection also needs its indices and types, for without them it would keep nothing."""
-        to_last = _to_last_choice if option == "select" else _to_last_key
+        """A condition may ask whether an index or a type is there. Other options need them."""
+        to_last = _to_last_key if option == "where" else _to_last_choice
         self._option: Final = option
         self.unseen: dict[Path, list[Selector]] = {}
         for path in paths:

@@ -13,6 +13,8 @@ from descodec.display.text import printable
 from descodec.errors import DecodeError
 
 _TYPE_KEY = b"descodec.type"  # In a schema's metadata: the full name of the rows' message type.
+_WIDTH_KEY = b"descodec.columns"  # How many it was written with. Other tools copy the metadata.
+NO_MESSAGES = "(selected paths)"  # In place of a type, where the columns are not its fields.
 
 _ROW_GROUP_BYTES = 32 << 20
 
@@ -23,7 +25,9 @@ def type_name_in(schema: pa.Schema) -> str | None:
 
 
 def with_type_name(schema: pa.Schema, name: str | None) -> pa.Schema:
-    return schema if name is None else schema.with_metadata({_TYPE_KEY: name})
+    if name is None:
+        return schema
+    return schema.with_metadata({_TYPE_KEY: name, _WIDTH_KEY: str(len(schema))})
 
 
 class TableReader:
@@ -37,7 +41,10 @@ class TableReader:
             _require_text_names(pa.struct(schema))
         self.columns: list[str] = schema.names
         self.type_name = type_name_in(schema)
-        self.is_own = list(schema.metadata or {}) == [_TYPE_KEY]  # Whether descodec wrote it.
+        # Whether descodec wrote it, and no other tool has added metadata or taken a column away.
+        self.is_own = self.type_name is not None and schema.equals(
+            with_type_name(schema, self.type_name), check_metadata=True
+        )
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         with self._checked():
