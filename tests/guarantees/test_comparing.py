@@ -147,3 +147,16 @@ def test_a_patch_from_an_older_schema_does_not_replace_a_field_that_it_did_not_k
     assert user.patch(b"", patch).mode == 5
     with pytest.raises(descodec.ConflictError, match="would replace mode"):
         user.patch(user.encode({"mode": 99}), patch)
+
+
+def test_ignoring_one_element_does_not_hide_the_one_whose_place_it_took(user):
+    tea, gift = (user.encode({"friends": [{"name": name, "mode": 1}]}) for name in ("tea", "gift"))
+    rule = 'friends[name="gift"]'
+    assert summary(user.diff(tea, gift, ignore=rule)) == [("remove", "friends[0]")]
+    assert summary(user.diff(gift, tea, ignore=rule)) == [("add", "friends[0]")]
+    assert not user.diff(tea, gift, ignore="friends[-1]")
+
+
+def test_an_empty_object_in_a_struct_is_a_statement(user):
+    with pytest.raises(AssertionError, match="errors"):
+        assert_equal({"meta": {"errors": {}}}, user.build(meta={"errors": {"x": 1}}), partial=True)

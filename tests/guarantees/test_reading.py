@@ -329,3 +329,11 @@ def test_shards_beside_the_file_that_joins_them_are_not_read_twice(command, writ
 def test_a_call_that_failed_is_named_in_the_verdict(command):
     result = command("validate -", input=b"\0\0\0\0\2\x18\1\x80\0\0\0\x0egrpc-status:13")
     assert result.stdout.endswith("ok (User; the call failed, with grpc-status 13)\n")
+
+
+@pytest.mark.parametrize("condition", ["mask=a.bC", "mask=a.b_c", 'meta["n"]=null'])
+def test_a_condition_takes_a_well_known_value_as_it_is_printed(command, condition):
+    records = '{"meta":{"n":null},"mask":"a.bC"}\n{"meta":{"n":1},"mask":"a"}\n'
+    assert (
+        command("convert - --where", condition, input=records).stdout == records.split()[0] + "\n"
+    )

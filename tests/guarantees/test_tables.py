@@ -208,7 +208,24 @@ def test_examples_keep_the_feature_that_pyarrow_moves_into_folders(data, monkeyp
 
 def test_folders_that_are_not_read_are_named(command, user, write):
     write({"mode=1/part-0.delimited": b"\2\x10\1"})
-    assert "not read from its folders' names: mode" in command("validate mode=1").stdout
+    write({"set/mode=1/orders.jsonl": "{}\n"})
+    Path("set/mode=2/batch").mkdir(parents=True)
+    pq.write_table(pa.table({"age": [1.0]}), "set/mode=2/batch/a.parquet")
+    for name in ("mode=1", "set/mode=1", "set/mode=2/batch"):
+        assert "not read from a folder's name: mode" in command(f"validate {name}").stdout
+
+
+def test_a_column_that_pyarrow_adds_and_moves_into_folders_is_read(command, user):
+    Path("a.json").write_text('{"name": "a"}')
+    command("convert a.json a.parquet --select name")
+    table = pq.read_table("a.parquet").append_column("mode", pa.array([3]))
+    pq.write_to_dataset(table, "set", partition_cols=["mode"])
+    assert rows(command("convert set/*/*")) == [{"name": "a", "mode": 3}]
+
+
+def test_a_column_is_dropped_whatever_it_holds(command):
+    pq.write_table(pa.table({"mode": [1], "at": pa.array([1], pa.timestamp("ns"))}), "a.parquet")
+    assert rows(command("convert a.parquet --unknown drop")) == [{"mode": 1}]
 
 
 def test_a_table_of_selected_paths_is_not_taken_for_messages(data):

@@ -116,7 +116,7 @@ class Walk(Equality):
         stated = 0  # The fields that A speaks of, although they are not set.
         if self.partial:
             stated, unknown_a = statements.take_marks(plan, unknown_a)
-            if plan.shape == kinds.LIST_VALUE:  # An empty one is `[]`, whoever made it.
+            if plan.shape in (kinds.LIST_VALUE, kinds.STRUCT):  # Empty, it is `[]` or `{}`.
                 stated = plan.fields[0].bit
         for field in _fields(plan, old, new):
             x: Any = old.get(field.name)
@@ -226,6 +226,14 @@ class Walk(Equality):
         """Reports on one of A's elements, whose partner is `j`, or -1."""
         findings, a, b = self.findings, lists.a[i], lists.b[j] if j >= 0 else None
         at = lists.place(lists.first_a + i, a, b)
+        if b is not None and at.scope.ignored and lists.at.scope.selective:
+            # `items[sku="gift"]` may name just one of a pair. Then the other has come or gone.
+            in_a, in_b = (lists.place(lists.first_a + i, each, each) for each in (a, b))
+            if not in_a.scope.ignored:
+                self.replaced(lists.field, a, None, in_a)
+            elif not in_b.scope.ignored and (lists.ordered or not self.partial):
+                self.addition(lists, j)
+            return
         if is_moved and self.counts(lists.field, a, b, at):
             change = findings.add("move", lists.first_a + i, lists.first_b + j, at)
             if change is not None and at.key is None:

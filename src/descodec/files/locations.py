@@ -33,6 +33,22 @@ def file_name(location: str) -> str:
     return os.path.basename(location)
 
 
+def partitions_of(location: str, nearest: bool = True) -> dict[str, str]:
+    """The names and values of the folders such as `state=OPEN` that a file is in, still escaped.
+
+    The `nearest` are those with no other kind of folder between them and the file.
+    """
+    is_local = location not in ("", STANDARD) and not is_url(location)
+    values: dict[str, str] = {}
+    for folder in re.split(r"[/\\]", os.path.abspath(location) if is_local else location)[-2::-1]:
+        name, equals, value = folder.partition("=")
+        if name and equals:
+            values.setdefault(name, value)
+        elif nearest:
+            break
+    return values
+
+
 def is_url(location: str) -> bool:
     return "://" in location and re.match(r"[a-zA-Z][\w+.-]+(://|::)", location) is not None
 

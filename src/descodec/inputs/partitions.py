@@ -14,9 +14,10 @@ from datetime import UTC, datetime
 from urllib.parse import unquote
 
 from descodec.codec import Codec
-from descodec.display.remarks import remark
+from descodec.display.remarks import caveat, remark
 from descodec.display.text import printable
 from descodec.errors import DecodeError, ValidationError
+from descodec.files.locations import partitions_of
 from descodec.reflect import kinds
 from descodec.reflect.features import has_features
 from descodec.reflect.plan import Field
@@ -26,15 +27,25 @@ _INTEGER = r"0|-?[1-9][0-9]{0,17}"
 _FLOAT = rf"{_INTEGER}|-?[0-9]+\.[0-9]+([eE][-+]?[0-9]+)?"
 
 
-def partition_fields(path: str, codec: Codec, columns: Container[str]) -> bytes:
-    """The wire bytes of what the folders just above a file say, less its own `columns`."""
+def partition_fields(path: str, codec: Codec, columns: Container[str], applies: bool) -> bytes:
+    """The wire bytes of what the folders just above a file say, less its own `columns`.
+
+    Where that is not how the file was written, it `applies` none. Each folder that is not applied,
+    and could have been, is named.
+    """
+    applied = partitions_of(path) if applies else {}
+    nearest = partitions_of(path) if has_features(codec.plan) else {}
+    for name in partitions_of(path, nearest=False).keys() - applied:
+        if name not in columns and (name in nearest or codec.plan.named(unquote(name))):
+            caveat(f"not read from a folder's name: {printable(name)}", printable(path))
     fields: dict[str, object] = {}
     features: dict[str, object] = {}
-    for name, text in partitions_of(path).items():
-        if name in columns or text == _NULL:
+    for escaped, value in applied.items():
+        name, text = unquote(escaped), unquote(value)
+        if name in columns or escaped in columns or text == _NULL:
             continue
         if has_features(codec.plan):
-            features[name] = _feature(text, _values_beside(path, name))
+            features[name] = _feature(text, _values_beside(path, escaped))
         elif field := codec.plan.named(name):
             fields[name] = _json_value(field, text)
         else:
@@ -47,18 +58,6 @@ def partition_fields(path: str, codec: Codec, columns: Container[str]) -> bytes:
         return codec.encode(fields, "json", partial=True) if fields else b""
     except ValidationError as error:
         raise DecodeError(f"the name of its folder does not fit: {error}") from None
-
-
-def partitions_of(path: str) -> dict[str, str]:
-    """The names and the values in the folders just above a file, however its path is spelled."""
-    values: dict[str, str] = {}
-    whole = os.path.abspath(path) if os.path.exists(path) else path
-    for folder in reversed(re.split(r"[/\\]", whole)[:-1]):
-        name, equals, value = folder.partition("=")
-        if not (name and equals):
-            break
-        values.setdefault(unquote(name), unquote(value))
-    return values
 
 
 def _json_value(field: Field, text: str) -> object:
@@ -78,7 +77,7 @@ def _values_beside(path: str, name: str) -> set[str]:
     """Those of the other folders of one dataset, which together tell a feature's kind."""
     pattern = re.sub(r"=[^/\\]*", "=*", glob.escape(os.path.dirname(os.path.abspath(path))))
     others = (partitions_of(os.path.join(folder, "any")).get(name) for folder in glob.glob(pattern))
-    return {text for text in others if text is not None and text != _NULL}
+    return {unquote(text) for text in others if text is not None and text != _NULL}
 
 
 def _feature(text: str, others: set[str]) -> dict[str, object]:

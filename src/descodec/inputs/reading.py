@@ -12,13 +12,20 @@ from google.protobuf.descriptor import Descriptor
 
 from descodec import families
 from descodec.codec import Codec
-from descodec.display.remarks import caveat, remark
+from descodec.display.remarks import remark
 from descodec.display.text import printable
 from descodec.errors import DecodeError, UsageError
 from descodec.families.family import Contents, Family, Found
 from descodec.files.format import Format
 from descodec.files.formats import named_format, readable_formats, uncompressed_name
-from descodec.files.locations import FileLike, blame, display_name, file_name, location_of
+from descodec.files.locations import (
+    FileLike,
+    blame,
+    display_name,
+    file_name,
+    location_of,
+    partitions_of,
+)
 from descodec.files.opening import OpenFile, open_file
 from descodec.files.records import OnDamage, is_message
 from descodec.files.writing import protect
@@ -38,6 +45,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _RECHECKS = 20
+_PART_NAME = r"part-|data_\d|[0-9a-f]{8}(-[0-9a-f]{4}){3}-"  # As Spark and DuckDB name files.
 
 
 class Input:
@@ -228,25 +236,25 @@ class Input:
     def _with_partitions(self, function: Callable[[bytes], T]) -> Callable[[bytes], T]:
         """Gives the records of a partitioned table, or of such JSON, the fields of its folders."""
         path, syntax = self.file.name, self.reading.syntax
-        is_part = re.match(r"part-|data_\d", file_name(path))  # As Spark and DuckDB name them.
-        if not (syntax == "table" or is_part) or (syntax == "table" and self._table.is_own):
+        codec = (self._codec or self.declared) if self.is_binary else self.codec
+        if codec is None or not partitions_of(path, nearest=False):
             return function
-        from descodec.inputs.partitions import partition_fields, partitions_of
+        from descodec.inputs.partitions import partition_fields
 
-        if not (partitions := partitions_of(path)):
+        if syntax == "table":
+            first = partition_fields(path, codec, self._table.columns, applies=True)
+        else:
+            is_part = syntax == "json" and re.match(_PART_NAME, file_name(path)) is not None
+            first = partition_fields(path, codec, (), applies=is_part)
+        if not first:
             return function
-        if syntax not in ("table", "json"):
-            caveat(f"not read from its folders' names: {printable(', '.join(partitions))}", path)
-            return function
-        first = partition_fields(path, self.codec, self._table.columns if syntax == "table" else ())
-        plan = self.codec.plan
-        return lambda data: function(runtime.normalize(plan, first + data))
+        return lambda data: function(runtime.normalize(codec.plan, first + data))
 
     @property
     def is_own_table(self) -> bool:
         """Whether it is a table just as descodec would write its records."""
         plan = self.codec.plan
-        has_all_fields = has_features(plan) or len(self._table.columns) >= len(plan.fields)
+        has_all_fields = has_features(plan) or self._table.width >= len(plan.fields)
         return self._table.is_own and has_all_fields
 
     def _allow_empty(self, shard: str) -> None:

@@ -33,7 +33,12 @@ class TableFile:
 
     @property
     def columns(self) -> list[str]:
-        return self._table.columns
+        """Its own, and the folders that only look as if they had taken one out of it."""
+        return self._table.columns + self._table.own_folders
+
+    @property
+    def width(self) -> int:
+        return len(self._table.columns)
 
     def codec(self, schema: Schema | None) -> Codec:
         """The type that descodec noted when it wrote the file."""

@@ -23,7 +23,7 @@ from descodec.display.text import printable
 from descodec.display.words import counted
 from descodec.errors import Error
 from descodec.families.family import Rows
-from descodec.files.locations import STANDARD, FileLike, blame, display_name
+from descodec.files.locations import STANDARD, FileLike, blame, display_name, partitions_of
 from descodec.files.records import OnDamage
 from descodec.inputs.reading import Input, open_input
 from descodec.operations.querying import (
@@ -170,7 +170,8 @@ def write_table(
     widen to. With `terminal`, CSV has escapes for what a terminal could act on.
     """
     schema, batches = with_one_schema(batches, at_least)
-    schema = with_type_name(schema, type_name if at_least is None else type_name_in(at_least))
+    type_name = type_name if at_least is None else type_name_in(at_least)
+    schema = with_type_name(schema, type_name, partitions_of(location))
     if format == "parquet":
         write_parquet(stream, schema, batches)
     elif format == "arrow":

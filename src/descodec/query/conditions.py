@@ -111,6 +111,10 @@ class Condition:
         """The value that the user wrote, as one of this field's. UsageError if it cannot be."""
         value = _literal(self.spelled)
         is_order = self.compare is not operator.eq and self.compare is not operator.ne
+        if field.descriptor.full_name == "google.protobuf.FieldMask.paths":  # JSON has camelCase.
+            return re.sub(r"[A-Z]", lambda letter: f"_{letter[0].lower()}", str(value))
+        if field.enum is not None and field.enum.is_null and self.spelled == "null":
+            return 0
         if field.kind == kinds.STRING or field.kind == kinds.BYTES:
             text = value if isinstance(value, (str, bytes)) else self.spelled
             is_spelled = field.kind == kinds.BYTES and isinstance(text, str) and not is_order

@@ -111,7 +111,12 @@ def _levels(plan: Plan, structs: pa.Array) -> list[Any]:
     levels: list[dict[str, Any]] = [{} for _ in range(len(structs))]
     for name, array in zip(structs.type.names, structs.flatten(), strict=True):
         field = plan.named(name)
-        values = _python_values(array) if field is None else _field(field, array)
+        if field is not None:
+            values = _field(field, array)
+        elif name == kinds.UNKNOWN_KEY:
+            values = _python_values(array)
+        else:  # It is refused or dropped, whatever it holds.
+            values = _with_nulls(array, [True] * len(array))
         for level, value in zip(levels, values, strict=True):
             if value is not None:
                 level[name] = value

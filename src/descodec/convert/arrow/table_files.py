@@ -1,6 +1,6 @@
 """Reading and writing Parquet and Arrow files, a batch at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
@@ -13,7 +13,8 @@ from descodec.display.text import printable
 from descodec.errors import DecodeError
 
 _TYPE_KEY = b"descodec.type"  # In a schema's metadata: the full name of the rows' message type.
-_WIDTH_KEY = b"descodec.columns"  # How many it was written with. Other tools copy the metadata.
+# The folders such as `split=train` that it was written into. Those stand for no column of its own.
+_FOLDERS_KEY = b"descodec.folders"
 NO_MESSAGES = "(selected paths)"  # In place of a type, where the columns are not its fields.
 
 _ROW_GROUP_BYTES = 32 << 20
@@ -24,10 +25,11 @@ def type_name_in(schema: pa.Schema) -> str | None:
     return None if name is None else str(name, errors="replace")
 
 
-def with_type_name(schema: pa.Schema, name: str | None) -> pa.Schema:
+def with_type_name(schema: pa.Schema, name: str | None, folders: Collection[str] = ()) -> pa.Schema:
     if name is None:
         return schema
-    return schema.with_metadata({_TYPE_KEY: name, _WIDTH_KEY: str(len(schema))})
+    noted = {_FOLDERS_KEY: "/".join(folders).encode(errors="replace")} if folders else {}
+    return schema.with_metadata({_TYPE_KEY: name, **noted})
 
 
 class TableReader:
@@ -41,10 +43,9 @@ class TableReader:
             _require_text_names(pa.struct(schema))
         self.columns: list[str] = schema.names
         self.type_name = type_name_in(schema)
-        # Whether descodec wrote it, and no other tool has added metadata or taken a column away.
-        self.is_own = self.type_name is not None and schema.equals(
-            with_type_name(schema, self.type_name), check_metadata=True
-        )
+        metadata = schema.metadata or {}
+        self.own_folders = str(metadata.get(_FOLDERS_KEY, b""), errors="replace").split("/")
+        self.is_own = metadata.keys() - {_FOLDERS_KEY} == {_TYPE_KEY}  # Whether descodec wrote it.
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         with self._checked():
