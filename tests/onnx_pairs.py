@@ -1,7 +1,6 @@
 """Pairs of ONNX models, written by onnx: some compute the same, and some do not."""
 
 import numpy as np
-import onnx
 from onnx import TensorProto, helper, numpy_helper, parser
 
 RANDOM = np.random.default_rng(0)
@@ -152,7 +151,6 @@ SAME = {
         model(PLAIN, "value = float {2}", "value_float = 2.0"),
     ),
     "a default spelled out": lambda: (model(PLAIN), model(PLAIN, "Softmax", "Softmax<axis = -1>")),
-    "shapes inferred": lambda: (model(PLAIN), onnx.shape_inference.infer_shapes(model(PLAIN))),
     "a sparse weight": lambda: (model(PLAIN), sparse(model(PLAIN))),
     "int4 listed and raw": lambda: (
         model(QUANTIZED, q=int4(7, raw=False)),

@@ -20,7 +20,7 @@ from descodec.inputs.reading import Input, open_input
 from descodec.operations.convert import convert_file
 from descodec.operations.output import Output, target_format
 from descodec.operations.rendering import ConvertOptions
-from descodec.operations.validate import one_by_one, validate_file
+from descodec.operations.validate import Checks, one_by_one, validate_file
 from descodec.schema import Schema
 from descodec.wire.limits import MAX_PROBLEMS
 
@@ -134,14 +134,17 @@ def validate(
     type: str | None = None,
     format: str | None = None,
     finite: bool = False,
+    structure_only: bool = False,
     executor: "Executor | None" = None,
     on_done: OnDone | None = None,
 ) -> list[Outcome]:
     """Checks paths, URLs or globs, and returns their outcomes in order.
 
-    With `finite`, NaN and infinity in a tensor are problems.
+    With `finite`, NaN and infinity in a model are problems. With `structure_only`, its types and
+    shapes are not checked.
     """
-    tasks = dict.fromkeys(each_input(inputs), partial(_validate, schema, type, format, finite))
+    checks = Checks(finite, structure_only)
+    tasks = dict.fromkeys(each_input(inputs), partial(_validate, schema, type, format, checks))
     return list(_run(tasks, executor, on_done).values())
 
 
@@ -188,14 +191,14 @@ def _convert(
 
 
 def _validate(
-    schema: Schema | None, type: str | None, format: str | None, finite: bool, outcome: Outcome
+    schema: Schema | None, type: str | None, format: str | None, checks: Checks, outcome: Outcome
 ) -> None:
     try:
         with (
             collecting_caveats() as outcome.caveats,
             open_input(outcome.source, schema, type, format) as source,
         ):
-            outcome.checked_as = validate_file(source, outcome.note, finite)
+            outcome.checked_as = validate_file(source, outcome.note, checks)
     except (DecodeError, ValidationError) as error:
         outcome.note(error)
 

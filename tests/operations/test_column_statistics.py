@@ -66,7 +66,7 @@ def test_a_faulty_week_has_three_findings(weeks):
         "~ age",
         "    kind int64 -> int64 (75.0%) or float (25.0%); "
         "first float in record 0 of data-00003-of-00004.gz",
-        "~ country: missing in 0% -> 2.7%",
+        "~ country: missing in 0% -> 2.7%; first missing in record 78 of data-00000-of-00004.gz",
         "~ price: values moved: median 50 -> 4975 (distance 1)",
     ]
     changes = descodec.diff_files(weeks[0], weeks[2], stats=True)

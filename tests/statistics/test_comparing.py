@@ -8,14 +8,15 @@ from descodec.statistics.columns import Statistics
 from descodec.statistics.comparing import compare
 
 
-def statistics(columns):
-    result = Statistics()
+def statistics(columns, baseline=None):
+    result = Statistics(baseline=baseline)
     result.add(pa.record_batch(columns))
     return result
 
 
 def diff(a, b, threshold=None):
-    a, b = statistics(a), statistics(b)
+    a = statistics(a)
+    b = statistics(b, baseline=a)
     return compare(a, b, a.columns.keys() | b.columns.keys(), threshold)
 
 
@@ -47,12 +48,17 @@ def sample(rng, size):
     }
 
 
+def by_chance(a, b):
+    """The findings of the tests of chance. A breach of what always held has no p-value."""
+    return [str(change.path) for change in diff(a, b) if "p_value" in change.details]
+
+
 def test_two_samples_of_one_distribution_are_equal():
     sizes = [(30, 30), (50, 3_000), (500, 500), (2_500, 400)]
     alarms = []
     for seed in range(200):
         rng = np.random.default_rng(seed)
-        if found := findings(*(sample(rng, size) for size in sizes[seed % 4])):
+        if found := by_chance(*(sample(rng, size) for size in sizes[seed % 4])):
             alarms.append((seed, found))
     assert len(alarms) <= 2
 

@@ -21,6 +21,7 @@ from descodec.inputs.locating import each_input
 @input_options
 @jobs_option
 @click.option("--finite", is_flag=True, help="Take NaN and infinity in a tensor as problems.")
+@click.option("--structure-only", is_flag=True, help="Skip a model's types and shapes.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 def command(paths: Sequence[str], sources: Sequence[str], as_json: bool, **options: Any) -> None:
     """Check messages, record files, checkpoints and models, and list every problem.

@@ -126,6 +126,8 @@ class Opened(Protocol):
 class Contents:
     """What one input holds. A family overrides what it knows of that kind of input."""
 
+    weights_are_variables = True  # If not, its named tensors also hold constants, such as masks.
+
     def __init__(self, source: Opened) -> None:
         self.source = source
 
@@ -156,8 +158,15 @@ class Contents:
         """
         return {}
 
-    def problems(self) -> list[Problem]:
-        """What is wrong with something that has parts, or with a message that is sound in form."""
+    def float_attributes(self) -> Iterable[tuple[Path, Sequence[float]]]:
+        """The floats that a model's nodes hold outside any tensor, each list with its place."""
+        return ()
+
+    def problems(self, structure_only: bool) -> list[Problem]:
+        """What is wrong with something that has parts, or with a message that is sound in form.
+
+        With `structure_only`, a model's types and shapes are not checked.
+        """
         return []
 
     def rows(self, on_damage: OnDamage | None, named: Collection[Step] = ()) -> Rows | None:

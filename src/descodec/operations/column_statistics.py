@@ -20,10 +20,10 @@ from descodec.statistics.comparing import compare
 _LEAST_RECORDS = 20  # With fewer, chance could explain even values that have nothing in common.
 
 
-def statistics_of(source: Input) -> Statistics:
+def statistics_of(source: Input, baseline: Statistics | None = None) -> Statistics:
     if not source.is_stream:
         raise UsageError("only a stream of records has columns to sum up", file=source.name)
-    statistics = Statistics(source.codec.plan)
+    statistics = Statistics(source.codec.plan, baseline)
     for batch in batches_of(source, style=TableStyle(json_as_text=False), partial=True):
         shard = os.path.basename(source.current) if source.shards else ""
         statistics.add(batch, printable(shard))
@@ -46,7 +46,8 @@ def diff_statistics(
     if old.contents.rows(None):  # Such as a run's, in which each step follows from the last.
         message = "its records are not samples of one distribution; compare it without --stats"
         raise UsageError(message, file=old.name)
-    a, b = statistics_of(old), statistics_of(new)
+    a = statistics_of(old)
+    b = statistics_of(new, baseline=a)
     if bool(a.records.count) != bool(b.records.count):
         empty = new if a.records.count else old
         raise UsageError("it has no records, so it has no statistics to compare", file=empty.name)

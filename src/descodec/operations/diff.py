@@ -159,9 +159,7 @@ def _diff_signatures(old: Input, new: Input, options: dict[str, Any]) -> Diff:
     ours, theirs = old.contents.signatures(), new.contents.signatures()
     if not ours or theirs is None:
         raise UsageError("it has no signatures to compare", file=new.name if ours else old.name)
-    changes = list(breaking_changes(ours, theirs))
-    verdict = "Each of these would break a caller" if changes else "Nothing would break a caller"
-    return Diff(changes, [f"Only signatures were compared. {verdict} of A on B."])
+    return breaking_changes(ours, theirs)
 
 
 def common_family(old: Input, new: Input) -> Family:

@@ -1,18 +1,26 @@
 """Reading every tensor of an input, for its statistics or for values that are not finite."""
 
+import math
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
+from descodec.display.remarks import remark
 from descodec.display.summary import Row, Shown, Summary, fact, table
-from descodec.display.words import counted
+from descodec.display.text import printable
+from descodec.display.words import counted, first_few
 from descodec.errors import Problem, UsageError
 from descodec.families.family import require_valid
 from descodec.families.summaries import typed_row
 from descodec.inputs.reading import Input
-from descodec.path import Key, Path
+from descodec.path import Key, Name, Path
+from descodec.tensors.dtypes import DType
 from descodec.tensors.statistics import TensorStatistics, statistics_of
-from descodec.tensors.tensor import Tensor
+from descodec.tensors.tensor import Tensor, slices_of
+
+_FLOAT32 = DType("float32", 4, "FLOAT")
 
 
 def tensor_statistics(source: Input) -> Summary:
@@ -29,14 +37,40 @@ def tensor_statistics(source: Input) -> Summary:
 
 
 def not_finite_problems(source: Input) -> Iterator[Problem]:
-    for path, tensor in _every_tensor(source):
+    masks = []
+    stored = source.contents.tensors() if source.contents.weights_are_variables else None
+    for path, tensor in chain(_every_tensor(source), _attributes_not_finite(source)):
         found = statistics_of(tensor)
-        if found.first_not_finite is not None:
-            counts = {"NaN": found.nan, "infinite": found.infinite}
-            what = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-            index = [int(at) for at in np.unravel_index(found.first_not_finite, tensor.shape)]
-            place = f", the first at {index}" if index else ""
-            yield Problem(path, f"{what} among {counted(tensor.size, 'element')}{place}")
+        if found.first_not_finite is None:
+            continue
+        is_variable = stored is not None and stored.tensors.get(tensor.name) is tensor
+        is_constant = not is_variable and any(isinstance(step, Name) for step in path.steps)
+        if is_constant and _is_mask(tensor, found):
+            masks.append(printable(tensor.name or str(path)))
+            continue
+        counts = {"NaN": found.nan, "infinite": found.infinite}
+        what = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+        index = [int(at) for at in np.unravel_index(found.first_not_finite, tensor.shape)]
+        place = f", the first at {index}" if index else ""
+        yield Problem(path, f"{what} among {counted(tensor.size, 'element')}{place}")
+    if masks:
+        names = ", ".join(first_few(masks, 3))
+        remark(f"{printable(source.name)}: infinity was taken for a mask or a bound in {names}")
+
+
+def _is_mask(tensor: Tensor, found: TensorStatistics) -> bool:
+    """A lone infinity is a bound or what a mask fills in. A whole mask is 0 or minus infinity."""
+    if found.nan or found.min or found.max or tensor.dtype.name.startswith("complex"):
+        return False
+    return not tensor.shape or not any((chunk > 0).any() for chunk in tensor.chunks())
+
+
+def _attributes_not_finite(source: Input) -> Iterator[tuple[Path, Tensor]]:
+    for path, floats in source.contents.float_attributes():
+        if not all(map(math.isfinite, floats)):
+            values = np.array(floats, np.float32)
+            shape = () if len(values) == 1 else values.shape
+            yield path, Tensor("", _FLOAT32, shape, values.nbytes, partial(slices_of, values))
 
 
 def _every_tensor(source: Input) -> Iterator[tuple[Path, Tensor]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from descodec.codec import Codec
 from descodec.display.remarks import caveat
@@ -18,16 +19,22 @@ from descodec.files.records import OnDamage
 from descodec.inputs.reading import Input
 
 
-def validate_file(source: Input, report: OnDamage, finite: bool = False) -> str:
-    """Reads all of `source`, and hands each fault to `report`. Returns what it was checked as.
+class Checks(NamedTuple):
+    """How far a validation goes."""
 
-    With `finite`, NaN and infinity in a tensor are faults too.
-    """
+    finite: bool = False  # NaN and infinity in a model are faults too.
+    structure_only: bool = False  # A model's types and shapes are not checked.
+
+
+def validate_file(source: Input, report: OnDamage, checks: Checks) -> str:
+    """Reads all of `source`, and hands each fault to `report`. Returns what it was checked as."""
+    if checks.structure_only:
+        caveat("structure only")
     source.merges = True  # A field that is set again is one of the faults to list.
     if source.found.kind != FILE:
         if source.declared:
             _codec(source, report)  # A model is not valid as some other type.
-        _check_model(source, report, finite)
+        _check_model(source, report, checks)
         return source.found.kind
     format = source.format  # A file in no format has nothing more to check.
     codec, is_sound, count = None, True, 0
@@ -39,13 +46,13 @@ def validate_file(source: Input, report: OnDamage, finite: bool = False) -> str:
 
     try:
         codec = _codec(source, note)
-        if finite and source.is_stream:  # It can be read only once, and this reads all of it.
-            _check_model(source, report, finite)
+        if checks.finite and source.is_stream:  # It can be read only once, and this reads it all.
+            _check_model(source, report, checks)
             return source.codec.name
         check: Callable[[bytes], object] = partial(require_valid, codec) if codec else len
         count = sum(1 for _ in source.map(check, note))
         if codec and is_sound and not source.is_stream:
-            _check_model(source, report, finite)
+            _check_model(source, report, checks)
     except (DecodeError, ValidationError) as error:
         report(error)
     if is_sound and source.is_stream and not count:
@@ -53,17 +60,18 @@ def validate_file(source: Input, report: OnDamage, finite: bool = False) -> str:
     return codec.name if codec else f"{format}, type unknown"
 
 
-def _check_model(source: Input, report: OnDamage, finite: bool) -> None:
+def _check_model(source: Input, report: OnDamage, checks: Checks) -> None:
     not_finite: list[Problem] = []
     damage = None
-    if finite:  # First, because the tensors that it verifies need not be read again.
+    if checks.finite:  # First, because the tensors that it verifies need not be read again.
         from descodec.operations.tensor_statistics import not_finite_problems  # It needs NumPy.
 
         try:
             not_finite += not_finite_problems(source)
         except DecodeError as error:
             damage = error
-    if problems := ([] if source.is_stream else source.contents.problems()) + not_finite:
+    problems = [] if source.is_stream else source.contents.problems(checks.structure_only)
+    if problems := problems + not_finite:
         report(ValidationError(problems))  # Any damage is among them.
     elif damage:
         raise damage

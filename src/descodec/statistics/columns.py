@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,15 +20,24 @@ from descodec.query.records import column_name
 from descodec.reflect import kinds
 from descodec.reflect.features import has_features
 from descodec.reflect.plan import Field, Plan
-from descodec.statistics.sketches import Categories, Floats, NumberSketch
+from descodec.statistics.invariants import (
+    LEAST_CASES,
+    Breach,
+    Invariants,
+    are_finite,
+    closed_set,
+    far_bounds,
+    fixed_length,
+)
+from descodec.statistics.sketches import Categories, Floats, NumberSketch, category_of
 
 Owners = NDArray[np.int64]  # For each value, the index of its record in the batch.
 
 _TIMES = {kinds.TIMESTAMP: "timestamp", kinds.DURATION: "duration"}
 
 
-class Size:
-    """How many things were seen, and how many independent ones they are worth.
+class SampleSize:
+    """How many things were seen, and how many independent ones they are as good as.
 
     The things in one record may be alike, so this is Kish's effective size, with records as units.
     """
@@ -42,7 +52,7 @@ class Size:
         self._squares += int(per_record @ per_record)
 
     @property
-    def worth(self) -> float:
+    def effective(self) -> float:
         return self.count**2 / self._squares if self.count else 0.0
 
 
@@ -56,17 +66,31 @@ class Column:
         self.places: list[int] = [*holder.places, place] if holder else []  # To sort by.
         self.redacted = False
         self.is_opaque = False  # Its values are wire bytes, which may hold redacted fields.
-        self.present = Size()
+        self.is_map = False
+        self.present = SampleSize()
         self.empty = 0  # Lists with no elements or, if it is no list, strings with no bytes.
         self.lengths = NumberSketch()  # Of lists.
-        self.values = Size()
+        self.values = SampleSize()
         self.kinds: Counter[str] = Counter()  # How many values are of each.
         self.first_places: dict[str, str] = {}  # The record in which each kind first came.
         self.numbers = NumberSketch()  # Times are in seconds.
+        self.origin: int | None = None  # An integer so large that doubles near it lose digits.
+        self.offsets = NumberSketch()  # How far from the origin each number is, if there is one.
         self.nans = 0
         self.strings = Categories()  # Bytes, enums and bools too.
         self.sizes = NumberSketch()  # Of strings, in bytes.
         self.slots = self.holder.values  # The records, or the messages that have this field.
+        self.expected = Invariants()  # What held in another dataset's column.
+        self.breaches: dict[str, Breach] = {}  # Of each of those, by its name.
+
+    def invariants(self) -> Invariants:
+        return Invariants(
+            is_present=self.slots.count >= LEAST_CASES and not self.missing,
+            length=fixed_length(self.lengths),
+            is_finite=are_finite(self.numbers, self.nans),
+            values=None if self.is_opaque else closed_set(self.numbers, self.strings),
+            bounds=far_bounds(self.numbers),
+        )
 
     @property
     def missing(self) -> int:
@@ -87,13 +111,18 @@ class Column:
 
 
 class Statistics:
-    """Feed it every batch of some records of one type. They need not have the same schema."""
+    """Feed it every batch of some records of one type. They need not have the same schema.
 
-    def __init__(self, plan: Plan | None = None) -> None:
+    Each column is also held against what always held in that of the `baseline`.
+    """
+
+    def __init__(self, plan: Plan | None = None, baseline: "Statistics | None" = None) -> None:
         self._plan = None if plan is None or has_features(plan) else plan  # If columns are fields.
         self._root = Column(Path())
         self.records = self._root.values
         self.columns: dict[Path, Column] = {}
+        self._baseline = baseline.columns if baseline else {}
+        self._expected = {path: column.invariants() for path, column in self._baseline.items()}
         self._shard = ""
         self._read: Counter[str] = Counter()  # Each shard's records before the current batch.
 
@@ -102,6 +131,11 @@ class Statistics:
         owners = np.arange(len(batch))
         self.records.add(owners)
         self._members(self._root, Path(), batch.to_struct_array(), owners, self._plan)
+        # Only the batches that have a feature have a column for it.
+        for path, expected in self._expected.items():
+            is_feature = self._plan is None and len(path.steps) == 1
+            if is_feature and expected.is_present and column_name(path) not in batch.schema.names:
+                self._note_breach(self._column(self._root, path), "missing", owners, owners)
         self._read[shard] += len(batch)
 
     def counterpart(self, column: Column) -> Column | None:
@@ -131,11 +165,12 @@ class Statistics:
         if field is None and pa.types.is_struct(array.type) and not arrays.is_mixed(array.type):
             self._members(holder, path, array, owners, None)
             return
-        if path not in self.columns:
-            check_width(len(self.columns) + 1)
-            self.columns[path] = Column(path, holder, len(self.columns))
-        column = self.columns[path]
+        column = self._column(holder, path)
         column.redacted = holder.redacted or bool(field and field.redacted)
+        column.is_map = bool(field and field.is_map)
+        if column.expected.is_present and array.null_count:
+            lacking = owners[as_numpy(pc.indices_nonzero(array.is_null()))]
+            self._note_breach(column, "missing", lacking, lacking)
         array, owners = _without_nulls(array, owners)
         column.present.add(owners)
         for part in array.flatten() if arrays.is_mixed(array.type) else [array]:
@@ -143,9 +178,64 @@ class Statistics:
                 add = self._lists if arrays.is_list(part.type) else self._values
                 add(column, *_without_nulls(part, owners), field)
 
+    def _column(self, holder: Column, path: Path) -> Column:
+        if path not in self.columns:
+            check_width(len(self.columns) + 1)
+            column = self.columns[path] = Column(path, holder, len(self.columns))
+            if path in self._baseline:
+                column.expected, column.origin = self._expected[path], self._baseline[path].origin
+        return self.columns[path]
+
+    def _place(self, owner: int) -> str:
+        record = f"record {self._read[self._shard] + owner}"
+        return f"{record} of {self._shard}" if self._shard else record
+
+    def _note_breach(self, column: Column, name: str, owners: Owners, values: Any) -> None:
+        """Counts the `values` that break an invariant, each of which is in one of the `owners`."""
+        if len(owners):
+            first = column.breaches.get(name) or Breach(0, values[0], self._place(owners[0]))
+            column.breaches[name] = first._replace(times=first.times + len(owners))
+
+    def _numbers(self, column: Column, numbers: NDArray[Any], owners: Owners) -> None:
+        expected, is_finite = column.expected, np.isfinite(numbers)
+        breaks = {}
+        if expected.is_finite:
+            breaks["finite"] = ~is_finite
+        if expected.values is not None and not isinstance(expected.values[0], bytes):
+            breaks["set"] = ~np.isin(numbers, expected.values) & is_finite
+        elif expected.bounds is not None:
+            low, high = expected.bounds
+            wide = numbers.astype(np.float64)
+            breaks["range"] = ((wide < low) | (wide > high)) & is_finite
+        for name, is_broken in breaks.items():
+            self._note_breach(column, name, owners[is_broken], numbers[is_broken])
+        is_nan = np.isnan(numbers)
+        if numbers.dtype.kind in "iu" and len(numbers):
+            if not (self._baseline or column.numbers.count) and abs(int(numbers[0])) >= 2**53:
+                column.origin = int(numbers[0])
+            if column.origin is not None:
+                column.offsets.add(_less(numbers, column.origin))
+        column.nans += int(is_nan.sum())
+        column.numbers.add(numbers[~is_nan] if is_nan.any() else numbers)
+
+    def _strings(self, column: Column, strings: pa.Array, owners: Owners) -> None:
+        column.strings.add(strings)
+        allowed = column.expected.values
+        if allowed is not None and isinstance(allowed[0], bytes):
+            coded = strings.dictionary_encode()
+            distinct = coded.dictionary.to_pylist()
+            is_new = np.array([category_of(each) not in allowed for each in distinct], bool)
+            codes = as_numpy(coded.indices)
+            is_broken = is_new[codes]
+            first = [distinct[code] for code in codes[is_broken][:1]]
+            self._note_breach(column, "set", owners[is_broken], first)
+
     def _lists(self, column: Column, lists: pa.Array, owners: Owners, field: Field | None) -> None:
         lengths = as_numpy(arrays.lengths_of(lists))
         column.lengths.add(lengths)
+        if column.expected.length is not None:
+            is_other = lengths != column.expected.length
+            self._note_breach(column, "length", owners[is_other], lengths[is_other])
         column.empty += int((lengths == 0).sum())
         inner, owners = arrays.elements_of(lists), np.repeat(owners, lengths)
         if field and field.is_map:
@@ -166,28 +256,24 @@ class Statistics:
         kind = _kind(field, values.type)
         column.kinds[kind] += len(values)
         if len(owners) and kind not in column.first_places:
-            record = f"record {self._read[self._shard] + owners[0]}"
-            column.first_places[kind] = f"{record} of {self._shard}" if self._shard else record
+            column.first_places[kind] = self._place(owners[0])
         column.values.add(owners)
         if kind in _TIMES.values():
-            column.numbers.add(_seconds(values))
+            self._numbers(column, _seconds(values), owners)
         elif field and pa.types.is_struct(values.type):
             if len(values):  # A large schema is mostly unused.
                 path = column.path / AnyElement() if field.repeated else column.path
                 self._members(column, path, values, owners, field.message)
         elif pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
-            numbers = as_numpy(values)
-            is_nan = np.isnan(numbers)
-            column.nans += int(is_nan.sum())
-            column.numbers.add(numbers[~is_nan] if is_nan.any() else numbers)
+            self._numbers(column, as_numpy(values), owners)
         elif kind in ("bool", "enum"):
-            column.strings.add(values.cast(pa.string()).cast(pa.binary()))
+            self._strings(column, values.cast(pa.string()).cast(pa.binary()), owners)
         else:
             sizes = as_numpy(pc.binary_length(values))
             column.sizes.add(sizes)
             if not column.lengths.count:
                 column.empty += int((sizes == 0).sum())
-            column.strings.add(values.cast(pa.large_binary()))
+            self._strings(column, values.cast(pa.large_binary()), owners)
             column.is_opaque = _holds_wire_bytes(column.path, field)
 
 
@@ -195,6 +281,14 @@ def _without_nulls(array: pa.Array, owners: Owners) -> tuple[pa.Array, Owners]:
     if not array.null_count:
         return array, owners
     return array.drop_null(), owners[as_numpy(pc.indices_nonzero(array.is_valid()))]
+
+
+def _less(integers: NDArray[Any], origin: int) -> Floats:
+    """Each less the origin. Their halves are subtracted apart, so that neither overflows."""
+    wide = integers if integers.dtype == np.uint64 else integers.astype(np.int64)
+    high, low = (part.astype(np.float64) for part in np.divmod(wide, wide.dtype.type(2**32)))
+    differences: Floats = (high - (origin >> 32)) * 2**32 + (low - (origin & 0xFFFF_FFFF))
+    return differences
 
 
 def _kind(field: Field | None, type: pa.DataType) -> str:

@@ -1,23 +1,32 @@
 """Two datasets' statistics as a diff, in which two samples of one distribution are equal."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from descodec.diffing.changes import Change
 from descodec.diffing.diff import Diff
-from descodec.display.text import REDACTED
-from descodec.display.words import counted
+from descodec.display.text import REDACTED, printable
+from descodec.display.words import counted, first_few
 from descodec.path import Path
-from descodec.statistics.columns import Column, Size, Statistics, percent, spell_number
-from descodec.statistics.distances import Distance, between_numbers, total_variation
+from descodec.statistics.columns import Column, SampleSize, Statistics, percent, spell_number
+from descodec.statistics.distances import Distance, between_numbers, between_orders, total_variation
 from descodec.statistics.histograms import histograms
+from descodec.statistics.invariants import Breach
 from descodec.statistics.sketches import NumberSketch, shown
 
 THRESHOLD = 0.01
 FALSE_ALARMS = 0.001  # The chance of any finding at all, between two samples of one distribution.
 
 # A finding that is left out if the column has the other, which says the same.
-_IMPLIED_BY = {"lengths": "empty", "sizes": "values"}
+_IMPLIED_BY = {"lengths": "empty", "sizes": "values", "order": "values"}
+# For each invariant, the tests that see a breach of it once that is common.
+_SEEN_BY = {
+    "missing": {"missing"},
+    "length": {"lengths", "empty"},
+    "finite": {"nan"},
+    "set": {"values"},
+    "range": {"values"},
+}
 _CERTAIN = Distance("", 1, 0)
 
 
@@ -48,7 +57,8 @@ def compare(
     changes, figures = [], []
     for column, (old, new), tried in zip(columns, pairs, tests, strict=True):
         if old and new:
-            found = [_change(old, new, test) for test in _findings(tried, threshold, level)]
+            findings = _with_breaches(old, new, _findings(tried, threshold, level), threshold)
+            found = [_change(old, new, test) for test in findings]
         else:
             found = [_came_or_went(column, went=new is None)]
         changes += found
@@ -57,13 +67,65 @@ def compare(
             figures.append(histograms(old, new, told))
     sizes = f"{a.records.count:,} and {counted(b.records.count, 'record')}"
     note = f"Only statistics were compared: {counted(len(pairs), 'column')}, over {sizes}."
-    return Diff(changes, [note], figures=figures)
+    return Diff(changes, [note], figures=figures, caveats=_caveats(columns))
+
+
+def _caveats(columns: Collection[Column]) -> Iterator[str]:
+    filled = [column for column in columns if column.values.count]
+    if names := [printable(column.name) for column in filled if column.is_opaque]:
+        yield f"compared only as bytes: {', '.join(first_few(names, 5))}"
+    maps = [column for column in filled if column.is_map]
+    if names := [printable(column.name) for column in maps if not _has_one_key(column)]:
+        yield f"not compared key by key: {', '.join(first_few(names, 5))}"
+
+
+def _has_one_key(column: Column) -> bool:
+    return len(column.strings.counts) == 1 or column.numbers.low == column.numbers.high
+
+
+def _with_breaches(
+    a: Column, b: Column, findings: list[_Test], threshold: float | None
+) -> list[_Test]:
+    """Adds each breach of an invariant. Where a test has found it too, that gains its place."""
+    findings = list(findings)
+    for name, breach in b.breaches.items():
+        cases = {"missing": b.slots, "length": b.present}.get(name, b.values).count
+        if threshold is not None and breach.times / cases <= threshold:
+            continue
+        rule, found = _breach_in_words(name, a, b, breach)
+        seen = [at for at, test in enumerate(findings) if test.statistic in _SEEN_BY[name]]
+        if seen and name == "range":  # All of its values may have moved, and none is the first.
+            continue
+        if seen:
+            test = findings[seen[0]]
+            summary = f"{test.summary}; first {found} in {breach.place}"
+            findings[seen[0]] = test._replace(summary=summary)
+        else:
+            times = counted(breach.times, "time")
+            summary = f"{rule} in A, and not {times} in B: first {found} in {breach.place}"
+            findings.append(_Test(name, _CERTAIN, rule, found, summary))
+    return findings
+
+
+def _breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[str, str]:
+    """What held in A, and what B had in its place."""
+    if name == "missing":
+        return "always there", "missing"
+    if name == "length":
+        return f"always {counted(b.expected.length or 0, 'value')}", counted(breach.value, "value")
+    found = b.spell(shown(breach.value) if isinstance(breach.value, bytes) else float(breach.value))
+    if name == "finite":
+        return "always finite", found
+    if name == "set":
+        return f"always one of {counted(len(b.expected.values or ()), 'value')}", found
+    return f"always near {a.spell(a.numbers.low)} to {a.spell(a.numbers.high)}", found
 
 
 def _findings(tests: list[_Test], threshold: float | None, level: float) -> list[_Test]:
-    found = [test for test in tests if test.is_large(threshold) and test.distance.chance < level]
+    found = [test for test in tests if test.is_large(threshold) and test.distance.p_value < level]
     names = {test.statistic for test in found}
-    return [test for test in found if _IMPLIED_BY.get(test.statistic) not in names]
+    found = [test for test in found if _IMPLIED_BY.get(test.statistic) not in names]
+    return [test for test in found if test.statistic != "order" or "sizes" not in names]
 
 
 def _came_or_went(column: Column, went: bool) -> Change:
@@ -77,8 +139,8 @@ def _came_or_went(column: Column, went: bool) -> Change:
 def _change(old: Column, new: Column, test: _Test) -> Change:
     details: dict[str, Any] = {"statistic": test.statistic, "summary": test.summary}
     if test.distance is not _CERTAIN:
-        name, size, chance = test.distance
-        details |= {"measure": name, "distance": size, "p_value": chance}
+        name, size, p_value = test.distance
+        details |= {"measure": name, "distance": size, "p_value": p_value}
     change = Change("change", old.path, test.old, test.new, details=details)
     is_secret = old.redacted or new.redacted or (old.is_opaque and test.statistic == "values")
     return change.replace(redacted=is_secret)
@@ -91,16 +153,23 @@ def _tests(a: Column, b: Column) -> Iterator[_Test]:
     yield from _share("empty", a.empty, b.empty, a.present, b.present)
     yield from _share("NaN", a.nans, b.nans, a.values, b.values)
     yield from _spread("lengths", a.lengths, b.lengths, a.present, b.present, spell_number)
-    yield from _spread("values", a.numbers, b.numbers, a.values, b.values, a.spell)
+    if a.origin is not None and a.offsets.count == a.numbers.count and b.offsets.count:
+        yield from _large_integers(a, b, a.origin)
+    else:
+        yield from _spread("values", a.numbers, b.numbers, a.values, b.values, a.spell)
     if a.strings.count and b.strings.count:
         yield _strings(a, b)
+        if a.kind not in ("bool", "enum") and not a.is_opaque:
+            yield _order(a, b)
     yield from _spread("sizes", a.sizes, b.sizes, a.values, b.values, spell_number)
 
 
 def _kinds(a: Column, b: Column) -> _Test:
     distance = _CERTAIN
     if a.kinds.keys() == b.kinds.keys() and a.values.count and b.values.count:
-        distance = total_variation(_aligned(a.kinds, b.kinds), a.values.worth, b.values.worth)
+        distance = total_variation(
+            _aligned(a.kinds, b.kinds), a.values.effective, b.values.effective
+        )
     summary = f"kind {_mixture(a)} -> {_mixture(b)}"
     for kind, place in b.first_places.items():
         if kind not in a.kinds and len(b.kinds) > 1:
@@ -115,17 +184,24 @@ def _mixture(column: Column) -> str:
     return " or ".join(f"{kind} ({percent(n, total)})" for kind, n in column.kinds.most_common())
 
 
-def _share(what: str, old: int, new: int, a: Size, b: Size) -> Iterator[_Test]:
+def _share(what: str, old: int, new: int, a: SampleSize, b: SampleSize) -> Iterator[_Test]:
     """Compares how many of some things are `what`."""
     if a.count and b.count and (old or new):
-        distance = total_variation([[old, a.count - old], [new, b.count - new]], a.worth, b.worth)
+        distance = total_variation(
+            [[old, a.count - old], [new, b.count - new]], a.effective, b.effective
+        )
         summary = f"{what} in {percent(old, a.count)} -> {percent(new, b.count)}"
         shares = old / a.count, new / b.count
         yield _Test(what.lower(), distance, *shares, summary, is_on_one_side=not (old and new))
 
 
 def _spread(
-    what: str, old: NumberSketch, new: NumberSketch, a: Size, b: Size, spell: Callable[[float], str]
+    what: str,
+    old: NumberSketch,
+    new: NumberSketch,
+    a: SampleSize,
+    b: SampleSize,
+    spell: Callable[[float], str],
 ) -> Iterator[_Test]:
     if not (old.count and new.count):
         return
@@ -133,6 +209,17 @@ def _spread(
     before, after = _landmarks(old), _landmarks(new)
     summary = f"{what} moved{_movement(before, after, spell)} (distance {distance.size:.2g})"
     yield _Test(what, distance, before, after, summary)
+
+
+def _large_integers(a: Column, b: Column, origin: int) -> Iterator[_Test]:
+    def spell(offset: float) -> str:
+        return str(origin + round(offset))
+
+    for test in _spread("values", a.offsets, b.offsets, a.values, b.values, spell):
+        old, new = (
+            {k: origin + round(v) for k, v in side.items()} for side in (test.old, test.new)
+        )
+        yield test._replace(old=old, new=new)
 
 
 def _movement(old: dict[str, float], new: dict[str, float], spell: Callable[[float], str]) -> str:
@@ -165,10 +252,19 @@ def _strings(a: Column, b: Column) -> _Test:
     return _Test("values", distance, *shares, summary)
 
 
+def _order(a: Column, b: Column) -> _Test:
+    old, new = a.strings, b.strings
+    sizes = _part(a.values, old.count), _part(b.values, new.count)
+    distance = between_orders(old.sample, new.sample, *sizes)
+    before, after = (a.spell(sorted(side.sample)[len(side.sample) // 2]) for side in (old, new))
+    summary = f"values moved: median {before} -> {after} (distance {distance.size:.2g})"
+    return _Test("order", distance, before, after, summary)
+
+
 def _aligned(a: Mapping[Any, int], b: Mapping[Any, int]) -> list[list[int]]:
     return [[side.get(key, 0) for key in {**a, **b}] for side in (a, b)]
 
 
-def _part(size: Size, count: int) -> float:
-    """What `count` of some things are worth."""
-    return size.worth * count / size.count
+def _part(size: SampleSize, count: int) -> float:
+    """The effective size of `count` of some things."""
+    return size.effective * count / size.count

@@ -1,22 +1,28 @@
-"""How far apart two samples are, and how likely that is if they come from one distribution."""
+"""How far apart two samples are, and how likely that is if they come from one distribution.
 
-import math
+Where two tests look at one thing, the lesser of their p-values is doubled, so that together they
+raise no more false alarms than one would.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from descodec.statistics.significance import chi_squared_tail, fisher_tail, kolmogorov_tail
 from descodec.statistics.sketches import Floats, NumberSketch
 
 _LEAST_EXPECTED = 5  # In a cell of a table, for the chi-squared approximation to hold.
+_SUSPECTS = 5  # The categories that look furthest off, which get an exact test each.
 
 
 class Distance(NamedTuple):
-    """`size` is from 0 to 1. `chance` is the p-value."""
+    """`size` is from 0 to 1."""
 
     name: str
     size: float
-    chance: float
+    p_value: float
 
 
 def between_numbers(a: NumberSketch, b: NumberSketch, size_a: float, size_b: float) -> Distance:
@@ -28,45 +34,81 @@ def between_numbers(a: NumberSketch, b: NumberSketch, size_a: float, size_b: flo
     limits = np.union1d(a.weighted()[0], b.weighted()[0])
     shares = a.share_up_to(limits), b.share_up_to(limits)
     gap = float(np.abs(shares[0] - shares[1]).max())
-    sure = max(gap - a.error - b.error, 0)
-    chance = 2 * math.exp(-2 * sure**2 * size_a * size_b / (size_a + size_b))
+    p_value = kolmogorov_tail(max(gap - a.error - b.error, 0), size_a, size_b)
     if a.exact is not None and b.exact is not None:
-        chance = 2 * min(chance, total_variation(np.diff(shares, prepend=0), size_a, size_b).chance)
-    return Distance("Kolmogorov-Smirnov", gap, min(chance, 1))
+        as_categories = total_variation(np.diff(shares, prepend=0), size_a, size_b)
+        p_value = 2 * min(p_value, as_categories.p_value)
+    return Distance("Kolmogorov-Smirnov", gap, min(p_value, 1))
+
+
+def between_orders(
+    a: Sequence[bytes], b: Sequence[bytes], size_a: float, size_b: float
+) -> Distance:
+    """As `between_numbers`, for samples of strings in the order of their bytes.
+
+    Strings that are all different give no category a second member, and only this can tell them.
+    """
+    ranks = {value: rank for rank, value in enumerate(sorted({*a, *b}))}
+    old, new = (
+        np.bincount([ranks[value] for value in side], minlength=len(ranks)).cumsum() / len(side)
+        for side in (a, b)
+    )
+    gap = float(np.abs(old - new).max())
+    p_value = kolmogorov_tail(gap, min(size_a, len(a)), min(size_b, len(b)))
+    return Distance("Kolmogorov-Smirnov", gap, p_value)
 
 
 def total_variation(samples: ArrayLike, size_a: float, size_b: float) -> Distance:
     """The share of one sample that would have to change category to give the other.
 
-    Each sample is a row of counts. Two G-tests give the chance: one of all categories together,
-    for many small changes, and one of each against the rest, for a change in a rare one.
+    Each sample is a row of counts. Two tests give the p-value: one of all categories together, for
+    many small changes, and one of each against the rest, for a change in a rare one.
     """
     seen = np.array(samples, np.float64)
     shares = (seen / seen.sum(axis=1, keepdims=True))[:, seen.any(axis=0)]
-    sizes = np.array([[size_a], [size_b]])
-    counts = shares * sizes
-    expected = sizes * counts.sum(axis=0) / sizes.sum()
-    alone = _g(counts, expected) + _g(sizes - counts, sizes - expected)
-    chance = len(alone) * _chi_squared_tail(alone.max(), 1)
-    is_rare = expected.min(axis=0) < _LEAST_EXPECTED
-    if (common := int((~is_rare).sum())) > 1:
-        pooled = _g(counts[:, is_rare].sum(axis=1), expected[:, is_rare].sum(axis=1))
-        together = _g(counts, expected)[~is_rare].sum() + pooled
-        chance = 2 * min(chance, _chi_squared_tail(float(together), common))
+    counts = shares * np.array([[size_a], [size_b]])
+    p_value = each_category(counts)
+    if counts.shape[1] > 2:
+        p_value = 2 * min(p_value, all_categories(counts))
     size = float(np.abs(shares[0] - shares[1]).sum() / 2)
-    return Distance("total variation", size, min(chance, 1))
+    return Distance("total variation", size, min(p_value, 1))
 
 
-def _g(counts: Floats, expected: Floats) -> Floats:
-    """Each category's part of the G statistic. The first axis is that of the two samples."""
-    seen = (counts > 0) & (expected > 0)
-    ratios = np.divide(counts, expected, out=np.ones_like(counts), where=seen)
-    parts: Floats = 2 * (counts * np.log(ratios)).sum(axis=0)
-    return parts
+def each_category(counts: Floats) -> float:
+    """Fisher's exact test of each category against the rest, with Bonferroni's correction."""
+    sizes = counts.sum(axis=1)
+    size_a, size_b = (max(round(size), 1) for size in sizes)
+    pooled = counts.sum(axis=0) / sizes.sum()
+    gaps = counts[0] / sizes[0] - counts[1] / sizes[1]
+    spreads = np.sqrt(pooled * (1 - pooled)) + 1e-300
+    least = 1.0
+    for index in np.argsort(-np.abs(gaps) / spreads)[:_SUSPECTS]:
+        a = min(round(counts[0, index]), size_a), size_a
+        b = min(round(counts[1, index]), size_b), size_b
+        least = min(least, fisher_tail(*a, *b) if gaps[index] > 0 else fisher_tail(*b, *a))
+    tested = 1 if counts.shape[1] == 2 else counts.shape[1]  # With two, each is the other's rest.
+    return min(2 * tested * least, 1.0)  # It could have been off in either direction.
 
 
-def _chi_squared_tail(value: float, freedom: int) -> float:
-    """Wilson and Hilferty's approximation, which errs on the high side far out."""
-    variance = 2 / (9 * freedom)
-    score = (math.cbrt(value / freedom) - 1 + variance) / math.sqrt(variance)
-    return math.erfc(score / math.sqrt(2)) / 2
+def all_categories(counts: Floats) -> float:
+    """Pearson's test, with the rare categories pooled.
+
+    The G statistic would not do: at counts of 5 to 10 each category adds a little too much to it,
+    and over thousands of them that passes for a change. Pearson's has the right mean. Its variance
+    is too large only if one sample is much the smaller, and Satterthwaite's scaling mends that.
+    """
+    share_a = counts[0].sum() / counts.sum()
+    least_total = _LEAST_EXPECTED / min(share_a, 1 - share_a)
+    is_rare = counts.sum(axis=0) < least_total
+    table, pooled = counts[:, ~is_rare], counts[:, is_rare].sum(axis=1, keepdims=True)
+    if pooled.sum() >= least_total:
+        table = np.hstack([table, pooled])
+    totals, freedom = table.sum(axis=0), table.shape[1] - 1
+    if freedom < 1 or not table.sum(axis=1).all():
+        return 1.0
+    share_a = table[0].sum() / table.sum()
+    spread = share_a * (1 - share_a)
+    statistic = ((table[0] - totals * share_a) ** 2 / (totals * spread)).sum()
+    excess = max((1 / spread - 6) * (1 / totals).sum(), 0)  # Over the usual variance.
+    scale = 1 + excess / (2 * freedom)
+    return chi_squared_tail(float(statistic / scale), float(freedom / scale))

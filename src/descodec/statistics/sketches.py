@@ -19,6 +19,7 @@ MAX_STRINGS = 2_048
 
 LEVEL_SIZE = 4_096
 _BUCKETS = 1_024
+_SAMPLE = 1_024  # Strings. Between two such samples, a gap of 0.1 in their order shows.
 _LONG = 100  # A longer string is known by this many of its bytes, and a checksum of it all.
 
 
@@ -124,18 +125,32 @@ class Categories:
         self.count = 0
         self.counts: Counter[bytes] = Counter()
         self.is_exact = True  # If not, each of `counts` may be too low.
+        self.sample: list[bytes] = []  # Each value is as likely to be in it as any other.
+        self._draws = np.empty(0)  # Each value draws a number, and the sample has the least.
+        self._random = np.random.default_rng(0)
         self._spilled = np.zeros(_BUCKETS)
 
     def add(self, values: pa.Array) -> None:
         """Takes binary values that are not null."""
+        if not len(values):
+            return
         self.count += len(values)
+        self._draw_from(values)
         distinct, counts = values.value_counts().flatten()
-        keys = [key if len(key) <= _LONG else _abridged(key) for key in distinct.to_pylist()]
+        keys = [key if len(key) <= _LONG else category_of(key) for key in distinct.to_pylist()]
         self.counts.update(dict(zip(keys, counts.to_pylist(), strict=True)))
         if len(self.counts) > MAX_STRINGS:
             kept = Counter(dict(self.counts.most_common(MAX_STRINGS // 2)))
             self._spilled += _in_buckets(self.counts) - _in_buckets(kept)
             self.counts, self.is_exact = kept, False
+
+    def _draw_from(self, values: pa.Array) -> None:
+        draws = np.append(self._draws, self._random.random(len(values)))
+        kept = np.sort(np.argpartition(draws, min(_SAMPLE, len(draws)) - 1)[:_SAMPLE])
+        old = len(self.sample)
+        self.sample = [self.sample[index] for index in kept[kept < old]]
+        self.sample += [values[int(index) - old].as_py()[:_LONG] for index in kept[kept >= old]]
+        self._draws = draws[kept]
 
     def buckets(self) -> Floats:
         """The exact count of the values with each hash."""
@@ -154,7 +169,10 @@ def _ranked(counts: Mapping[Any, int]) -> list[tuple[Any, int]]:
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
 
-def _abridged(value: bytes) -> bytes:
+def category_of(value: bytes) -> bytes:
+    """The key under which a value is counted."""
+    if len(value) <= _LONG:
+        return value
     return b"%b%x %x" % (value[:_LONG], len(value), zlib.crc32(value))
 
 

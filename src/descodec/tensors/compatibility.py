@@ -1,57 +1,164 @@
-"""Whether a program that calls one model could call another in its place."""
+"""Whether every call that worked on A still works on B, with results of the same types and shapes.
+
+Sizes that share a name are tied. So an input that goes from `[a, b]` to `[n, n]` takes less than it
+did. And an output that goes from `[1, 3]` to `[N, 3]` gives every old call what it got before, if
+`N` is an input's size that was 1.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from descodec.diffing.changes import Change
+from descodec.diffing.diff import Diff
+from descodec.display.words import first_few
 from descodec.path import Key, Name, Path
 from descodec.tensors.dtypes import spell_shape
 from descodec.tensors.tensor import Port, Signature
 
+_Axis = tuple[str, int]  # An input's name, and one of its axes.
 
-def breaking_changes(a: Sequence[Signature], b: Sequence[Signature]) -> Iterator[Change]:
-    """Yields what would break a caller of A on B. Each says why in `details["summary"]`."""
-    news = {signature.name: signature for signature in b}
+
+def breaking_changes(a: Sequence[Signature], b: Sequence[Signature]) -> Diff:
+    """What would break a caller of A on B. Each change says why in `details["summary"]`."""
+    news = {(each.tags, each.key): each for each in reversed(b)}  # A loader takes the first.
+    changes: list[Change] = []
+    moved: list[str] = []
     for old in a:
         path = Path((Name("signatures"), Key(old.name)))
-        new = news.get(old.name)
-        if new is None:
-            yield _break("remove", path, old.name, None, "the signature is gone")
-            continue
+        if new := news.get((old.tags, old.key)):
+            changes += _Call(old, new, path).breaks()
+            moved += _moved_tensors(old, new)
+        elif others := [each for each in b if each.key == old.key]:
+            before, after = sorted(old.tags), sorted(others[0].tags)
+            reason = f"its tags have changed: {','.join(before)} -> {','.join(after)}"
+            changes.append(_break("change", path / Name("tags"), before, after, reason))
+        else:
+            changes.append(_break("remove", path, old.name, None, "the signature is gone"))
+    verdict = "Each of these would break a caller" if changes else "Nothing would break a caller"
+    notes = [f"Only signatures were compared. {verdict} of A on B."]
+    if moved:
+        listed = "; ".join(first_few(moved, 3))
+        notes.append(f"A program that goes by the names of tensors must change: {listed}.")
+    if len({each.tags for each in a}) == 1 < len({each.tags for each in b}):
+        notes.append("B has several graphs, so a program that loads it must give the tags.")
+    return Diff(changes, notes)
+
+
+def _moved_tensors(old: Signature, new: Signature) -> Iterator[str]:
+    for ours, theirs in [(old.inputs, new.inputs), (old.outputs, new.outputs)]:
+        for name, port in ours.items():
+            if name in theirs and theirs[name].tensor != port.tensor:
+                yield f"{name} was {port.tensor}, and is {theirs[name].tensor}"
+
+
+class _Call:
+    """One signature, as each model has it."""
+
+    def __init__(self, old: Signature, new: Signature, path: Path) -> None:
+        self._old, self._new, self._path = old, new, path
+
+    def breaks(self) -> Iterator[Change]:
+        old, new, path = self._old, self._new, self._path
         if old.method and old.method != new.method:
             reason = f"the method changed from {old.method} to {new.method or 'none'}"
             yield _break("change", path / Name("method"), old.method, new.method, reason)
-        inputs, outputs = path / Name("inputs"), path / Name("outputs")
         for name in {**old.inputs, **new.inputs}:
-            yield from _port_breaks(inputs / Key(name), old.inputs.get(name), new.inputs.get(name))
-        for name, port in old.outputs.items():
-            yield from _port_breaks(
-                outputs / Key(name), port, new.outputs.get(name), is_input=False
-            )
+            yield from self._input_breaks(path / Name("inputs") / Key(name), name)
+        for name in old.outputs:
+            yield from self._output_breaks(path / Name("outputs") / Key(name), name)
         if old.gives_list and old.outputs.keys() <= new.outputs.keys():
-            yield from _order_breaks(outputs, list(old.outputs), list(new.outputs))
+            yield from _order_breaks(path / Name("outputs"), list(old.outputs), list(new.outputs))
+
+    def _input_breaks(self, path: Path, name: str) -> Iterator[Change]:
+        old, new = self._old.inputs.get(name), self._new.inputs.get(name)
+        if old and not new:
+            yield _break("remove", path, _described(old), None, "the input is no longer taken")
+        if new and not old and not new.optional:
+            reason = f"a new input is required: {new.dtype} {spell_shape(new.shape)}"
+            yield _break("add", path, None, _described(new), reason)
+        if not (old and new):
+            return
+        if old.optional and not new.optional:
+            reason = "the input is now required"
+            yield _break("change", path / Name("optional"), True, False, reason)
+        yield from _dtype_breaks(path, old, new)
+        if not self._takes_all(name, old, new):
+            yield _shape_break(path, old, new, "no longer takes all that it did")
+
+    def _output_breaks(self, path: Path, name: str) -> Iterator[Change]:
+        old, new = self._old.outputs[name], self._new.outputs.get(name)
+        if new is None:
+            yield _break("remove", path, _described(old), None, "the output is gone")
+            return
+        yield from _dtype_breaks(path, old, new)
+        if not self._gives_same(old, new):
+            yield _shape_break(path, old, new, "has changed")
+
+    def _takes_all(self, name: str, old: Port, new: Port) -> bool:
+        if old.shape is None or new.shape is None:
+            return new.shape is None
+        if len(old.shape) != len(new.shape):
+            return False
+        for axis, size in enumerate(new.shape):
+            if isinstance(size, str):
+                if len(set(map(self._size_in_a, {(name, axis), *self._axes_in_b(size)}))) > 1:
+                    return False
+            elif size >= 0 and size != old.shape[axis]:
+                return False
+        return True
+
+    def _gives_same(self, old: Port, new: Port) -> bool:
+        if old.shape is None or new.shape is None or len(old.shape) != len(new.shape):
+            return old.shape == new.shape
+        return all(map(self._is_same_size, range(len(old.shape)), old.shape, new.shape))
+
+    def _is_same_size(self, axis: int, old: int | str, new: int | str) -> bool:
+        """Whether an output's size is, for every old call, what it was."""
+        if _is_fixed(new):
+            return old == new
+        tied = {self._size_in_a(each) for each in self._axes_in_b(new)}
+        if _is_fixed(old):
+            return old in (tied or (self._freed_batches() if axis == 0 else ()))
+        is_tied_in_a = any(old in (port.shape or ()) for port in self._old.inputs.values())
+        return not (tied and isinstance(old, str) and is_tied_in_a) or old in tied
+
+    def _axes_in_b(self, size: int | str) -> list[_Axis]:
+        """The axes that have a named size, of the inputs that old calls give."""
+        return [
+            (name, axis)
+            for name, port in self._new.inputs.items()
+            for axis, each in enumerate(port.shape or ())
+            if each == size and isinstance(size, str) and name in self._old.inputs
+        ]
+
+    def _size_in_a(self, place: _Axis) -> object:
+        """A number, a name or, for a size that is tied to no other, its own place."""
+        name, axis = place
+        shape = self._old.inputs[name].shape or ()
+        size = shape[axis] if axis < len(shape) else -1
+        return size if isinstance(size, str) or size >= 0 else place
+
+    def _freed_batches(self) -> set[object]:
+        """TensorFlow names no sizes, so an output's first axis is taken to follow the inputs'."""
+        return {
+            self._size_in_a((name, 0))
+            for name, port in self._new.inputs.items()
+            if name in self._old.inputs and port.shape and not _is_fixed(port.shape[0])
+        }
 
 
-def _port_breaks(
-    path: Path, old: Port | None, new: Port | None, is_input: bool = True
-) -> Iterator[Change]:
-    if old and not new:
-        reason = "the input is no longer taken" if is_input else "the output is gone"
-        yield _break("remove", path, _described(old), None, reason)
-    if new and not old and not new.optional:
-        reason = f"a new input is required: {new.dtype} {spell_shape(new.shape)}"
-        yield _break("add", path, None, _described(new), reason)
-    if not (old and new):
-        return
-    if is_input and old.optional and not new.optional:
-        yield _break("change", path / Name("optional"), True, False, "the input is now required")
+def _is_fixed(size: int | str) -> bool:
+    return isinstance(size, int) and size >= 0
+
+
+def _dtype_breaks(path: Path, old: Port, new: Port) -> Iterator[Change]:
     if old.dtype != new.dtype:
         reason = f"the dtype has changed: {old.dtype} -> {new.dtype}"
         yield _break("change", path / Name("dtype"), old.dtype, new.dtype, reason)
-    before, after = _sizes(old), _sizes(new)
-    if before != after and not (is_input and _takes_all(after, before)):
-        how = "no longer takes all that it did" if is_input else "has changed"
-        reason = f"the shape {how}: {spell_shape(old.shape)} -> {spell_shape(new.shape)}"
-        yield _break("change", path / Name("shape"), before, after, reason)
+
+
+def _shape_break(path: Path, old: Port, new: Port, how: str) -> Change:
+    reason = f"the shape {how}: {spell_shape(old.shape)} -> {spell_shape(new.shape)}"
+    return _break("change", path / Name("shape"), _sizes(old), _sizes(new), reason)
 
 
 def _order_breaks(path: Path, old: list[str], new: list[str]) -> Iterator[Change]:
@@ -63,18 +170,10 @@ def _order_breaks(path: Path, old: list[str], new: list[str]) -> Iterator[Change
 
 
 def _sizes(port: Port) -> list[int] | None:
-    """A size that has only a name is as unknown as one that has none."""
+    """For programs, to which a size that has only a name is as unknown as one that has none."""
     if port.shape is None:
         return None
     return [-1 if isinstance(size, str) else size for size in port.shape]
-
-
-def _takes_all(new: list[int] | None, old: list[int] | None) -> bool:
-    if new is None or old is None:
-        return new is None
-    return len(new) == len(old) and all(
-        size in (-1, was) for size, was in zip(new, old, strict=True)
-    )
 
 
 def _described(port: Port) -> dict[str, object]:

@@ -143,3 +143,5 @@ class Signature(NamedTuple):
     outputs: Mapping[str, Port]
     method: str = ""
     gives_list: bool = False  # Whether callers may take the outputs by their places.
+    tags: frozenset[str] = frozenset()  # By which a caller loads the graph that has it.
+    key: str = ""  # By which a caller then asks for it. Its name may also have the tags.

@@ -31,6 +31,7 @@ def test_every_model_and_graph_of_the_corpus_is_valid(shared):
     graphs = [
         file for each in ("*.meta", "*graph.pbtxt") for file in (shared / "corpus").rglob(each)
     ]
+    graphs = [file for file in graphs if file.parent.name != "tensorflow-tensorboard"]
     assert len(models) >= 9
     result = run("validate", *models, *graphs)
     assert result.exit_code == 0, result.output

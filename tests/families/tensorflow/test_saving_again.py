@@ -67,8 +67,8 @@ def test_a_model_built_again_is_equal_and_an_edited_one_is_not(pairs, name, plac
     ("name", "words"),
     [
         ("debug_info", "saved_model_debug_info.pb differs"),
-        ("keras2_loss", 'metadata: loss: "mse" -> "mae"\n'),
-        ("keras2_wider", "\n3 differences"),
+        ("keras2_loss", 'training_config.loss: "mse" -> "mae"\n'),
+        ("keras2_wider", "dense_3: units: 2 -> 4"),
         ("numbered_uses", '.bound_inputs[0]: "v_1" moved to 1'),
         ("shifted_variables", '.bound_inputs[2]: "d"'),
         ("two_functions", "\n2 differences"),

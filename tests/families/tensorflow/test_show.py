@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 
 import pytest
 from support import ROOT, compile_proto, expected, run
@@ -50,7 +51,9 @@ def test_every_corpus_file_shows_on_one_screen_and_validates(shared, name):
     lines = show(shared / "corpus" / name, *flags).splitlines()
     assert 2 < len(lines) <= 40
     assert max(map(len, lines)) <= 80
-    assert run("validate", shared / "corpus" / name, *flags).exit_code == 0
+    # TensorBoard's sample graphs are only for drawing, and TensorFlow refuses to import them.
+    is_sound = not re.search(r"tensorboard/(sin-)?graph.pbtxt", name)
+    assert run("validate", shared / "corpus" / name, *flags).exit_code == (0 if is_sound else 1)
 
 
 def selector(plan, path):

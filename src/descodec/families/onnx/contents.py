@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,13 +23,15 @@ from descodec.families.onnx.storage import Storage
 from descodec.families.parts import ModelParts, tensor_part
 from descodec.families.summaries import op_counts, tensor_table, typed_row
 from descodec.files.writing import protect
-from descodec.path import Path, Step
+from descodec.path import Name, Path, Step, keyed
 from descodec.tensors.tensor import Port, Signature, Tensor, Tensors
 
 _FEW = 100  # Elements, as in a constant that gives axes or sizes.
 
 
 class ModelContents(Contents):
+    weights_are_variables = False
+
     @cached_property
     def _model(self) -> Model:
         model = open_model(self.source)
@@ -70,10 +72,26 @@ class ModelContents(Contents):
             files[location] = storage.find(location)
         return files
 
-    def problems(self) -> list[Problem]:
+    def float_attributes(self) -> Iterator[tuple[Path, Sequence[float]]]:
+        for body in self._model.bodies:
+            for index, node in enumerate(body.nodes):
+                for each in node.attribute if node.op_type != "Constant" else ():
+                    floats = [each.f] if each.HasField("f") else each.floats
+                    if floats and each.name != "replaced_value_float":  # An Imputer looks for NaN.
+                        yield (
+                            body.node_path(index) / Name("attribute") / keyed(name=each.name),
+                            floats,
+                        )
+
+    def problems(self, structure_only: bool) -> list[Problem]:
         from descodec.families.onnx.validation import model_problems
 
-        return list(model_problems(self._model))
+        if structure_only:
+            return list(model_problems(self._model))
+        from descodec.families.onnx.inference import inference_problems  # It needs onnx.
+
+        problems = list(model_problems(self._model))
+        return problems or list(inference_problems(open_model(self.source)))
 
     def summary(self, everything: bool) -> Summary:
         model, proto, (signature,) = self._model, self._model.proto, self.signatures()

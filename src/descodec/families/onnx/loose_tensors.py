@@ -15,7 +15,7 @@ from descodec.reflect.plan import Plan
 
 
 class OtherContents(Contents):
-    def problems(self) -> list[Problem]:
+    def problems(self, structure_only: bool) -> list[Problem]:
         storage, problems = Storage(self.source.local_path), []
         for path, proto in _tensors(self.source.codec.decode(self.source.data()), Path()):
             problems += problems_in(Dense(proto, storage), path)

@@ -43,6 +43,12 @@ def knows(domain: str, version: int) -> bool:
     return any(int(since) >= version for versions in ops.values() for since in versions)
 
 
+def is_deprecated(domain: str, op: str, version: int) -> bool:
+    """Whether an opset has an op only as one that was withdrawn."""
+    versions = _table().get(domain, {}).get(op, {})
+    return [row for since, row in versions.items() if int(since) <= version][-1:] == [None]
+
+
 @cache
 def operator(domain: str, op: str, version: int) -> Operator | None:
     """None if the opset is not known, or has no such op."""

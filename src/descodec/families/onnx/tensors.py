@@ -75,6 +75,10 @@ class Dense:
             for block in span.blocks(limit * dtype.width):
                 yield np.frombuffer(block, dtype.numpy)
 
+    def packed_bytes(self) -> bytes:
+        """All of its values, as `raw_data` has them."""
+        return b"".join(self._packed[0].blocks())
+
     def head(self) -> bytes:
         """The first bytes, which tell most tensors apart."""
         return self._packed[0].head(256)
@@ -203,6 +207,18 @@ class Sparse:
 
 
 TensorData = Dense | Sparse
+
+
+def is_declared_as(tensor: TensorData, info: Any) -> bool:
+    """Whether a tensor has the dtype of a ValueInfoProto, and each size that it fixes."""
+    declared = info.type.tensor_type
+    dims = declared.shape.dim
+    fits = len(dims) == len(tensor.shape) and all(
+        dim.dim_value == size or not dim.HasField("dim_value")
+        for dim, size in zip(dims, tensor.shape, strict=True)
+    )
+    has_its_dtype = element_of(declared.elem_type) == tensor.element
+    return has_its_dtype and (fits or not declared.HasField("shape"))
 
 
 def problems_in(stored: TensorData, path: Path) -> list[Problem]:

@@ -1,16 +1,28 @@
-"""What onnx's checker or a runtime would refuse in a model's structure and data."""
+"""What onnx's checker or a runtime would refuse in a model's structure and data.
+
+onnx stops at its first fault, and seldom says where that is. These checks list all that they find,
+each with its path. `inference` then asks onnx for the rest.
+"""
 
 from collections import ChainMap, Counter
 from collections.abc import Container, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from descodec.display.remarks import caveat
 from descodec.display.text import printable, spell
-from descodec.display.words import counted, suggestion
+from descodec.display.words import counted, first_few, suggestion
 from descodec.errors import Error, Problem
 from descodec.families.onnx.dtypes import ELEMENTS
-from descodec.families.onnx.model import Body, Model, domain_of
-from descodec.families.onnx.operators import ATTRIBUTE_FIELDS, Operator, knows, operator
+from descodec.families.onnx.model import Body, Model, domain_of, op_name
+from descodec.families.onnx.operators import (
+    ATTRIBUTE_FIELDS,
+    Operator,
+    is_deprecated,
+    knows,
+    operator,
+)
+from descodec.families.onnx.tensors import is_declared_as
 from descodec.path import Key, Name, Path, keyed
 from descodec.tensors.tensor import tensor_path
 
@@ -19,17 +31,12 @@ _EXPERIMENTAL = {
     *("ATen", "Affine", "ConstantFill", "Crop", "DynamicSlice", "GRUUnit", "GivenTensorFill"),
     *("ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh"),
 }
+_RUNTIME_DOMAINS = ("ai.onnx", "com.microsoft")
 _TAKES_ANY_ATTRIBUTE = {"LayerNormalization"}
 
 
 def model_problems(model: Model) -> Iterator[Problem]:
     proto = model.proto
-    if proto.ir_version < 1:
-        yield Problem(Path(), "it has no ir_version")
-    if proto.ir_version >= 3 and not proto.opset_import:
-        yield Problem(Path(), "it imports no opset")
-    for key in _repeated(entry.key for entry in proto.metadata_props):
-        yield Problem(Path((Name("metadata_props"),)), f"the key {spell(key)} is there twice")
     if not proto.HasField("graph"):
         yield Problem(Path(), "it has no graph")
         return
@@ -37,7 +44,15 @@ def model_problems(model: Model) -> Iterator[Problem]:
     for root in [model.graph, *model.functions]:
         yield from _body_problems(model, root, ChainMap())
     yield from _function_problems(model)
+    yield from _call_problems(model)
     for body in model.bodies:
+        for info in body.proto.value_info:
+            if (
+                info.type.HasField("tensor_type")
+                and info.type.tensor_type.elem_type not in ELEMENTS
+            ):
+                path = body.path / Name("value_info") / keyed(name=info.name)
+                yield Problem(path, "its elem_type is unknown")
         for held in body.tensors:
             try:
                 held.stored.check()
@@ -52,12 +67,21 @@ def _repeated(names: Iterable[str]) -> list[str]:
 
 def _end_problems(graph: Body) -> Iterator[Problem]:
     """The main graph must say what it takes and gives."""
+    defaults = {held.value: held.stored for held in graph.tensors if held.slot is None}
+    for info in graph.proto.input:
+        is_typed = info.type.tensor_type.elem_type in ELEMENTS
+        if is_typed and info.name in defaults and not is_declared_as(defaults[info.name], info):
+            path = graph.path / Name("input") / keyed(name=info.name)
+            yield Problem(path, "its initializer has another dtype or shape")
     for side in ("input", "output"):
         for info in getattr(graph.proto, side):
             path = graph.path / Name(side) / keyed(name=info.name)
             kind = info.type.WhichOneof("value")
             if kind is None:
                 yield Problem(path, "it has no type")
+            elif kind in ("sequence_type", "optional_type"):
+                if not getattr(info.type, kind).HasField("elem_type"):
+                    yield Problem(path, "it does not say the type of its elements")
             elif kind in ("tensor_type", "sparse_tensor_type"):
                 declared = getattr(info.type, kind)
                 if declared.elem_type not in ELEMENTS:
@@ -79,6 +103,46 @@ def _function_problems(model: Model) -> Iterator[Problem]:
     except CycleError as error:
         cycle = " -> ".join(spell(name) for name, *_ in reversed(error.args[1]))
         yield Problem(Path((Name("functions"),)), f"a function calls itself: {cycle}")
+
+
+def _call_problems(model: Model) -> Iterator[Problem]:
+    """Holds each node that is no standard op against the model's functions."""
+    functions = {
+        (domain_of(body.proto), body.proto.name, body.proto.overload): body
+        for body in model.functions
+    }
+    # A runtime may have ops of its own in these domains, beside any functions of the model.
+    local = {domain for domain, *_ in functions if not domain.startswith(_RUNTIME_DOMAINS)} - {""}
+    unchecked = set()
+    for body in model.bodies:
+        opsets = model.opsets(body)
+        for index, node in enumerate(body.nodes):
+            domain = domain_of(node)
+            if function := functions.get((domain, node.op_type, node.overload)):
+                if len(node.input) > len(function.inputs) or len(node.output) > len(
+                    function.outputs
+                ):
+                    cause = "it has more inputs or outputs than its function has"
+                    yield Problem(body.node_path(index), cause)
+                for name in _needed_and_left_out(node, function, model.opsets(function)):
+                    cause = f"it leaves out the input {spell(name)}, which its function needs"
+                    yield Problem(body.node_path(index), cause)
+            elif domain in local:
+                cause = f"the model defines no function {spell(op_name(node))}"
+                yield Problem(body.node_path(index), cause)
+            elif not operator(domain, node.op_type, opsets.get(domain, 0)):
+                unchecked.add(printable(op_name(node)))
+    if unchecked:
+        caveat(f"ops not checked: {', '.join(first_few(sorted(unchecked), 20))}")
+
+
+def _needed_and_left_out(call: Any, function: Body, opsets: dict[str, int]) -> list[str]:
+    given = {formal for formal, actual in zip(function.inputs, call.input, strict=False) if actual}
+    needed: set[str] = set()
+    for node in function.nodes if len(given) < len(function.inputs) else ():
+        if found := operator(domain_of(node), node.op_type, opsets.get(domain_of(node), 0)):
+            needed.update(node.input[at] for at in found.needed_inputs if at < len(node.input))
+    return [name for name in function.inputs if name in needed - given]
 
 
 def _body_problems(model: Model, body: Body, outer: ChainMap[str, None]) -> Iterator[Problem]:
@@ -113,6 +177,7 @@ def _header_faults(body: Body, ir_version: int) -> Iterator[str]:
         ("input", body.inputs),
         ("initializer", body.initializers),
         ("node", named),
+        ("output", body.outputs if body.is_function else []),
     ]:
         if "" in names:
             yield f"an {kind} has no name"
@@ -141,6 +206,8 @@ def _op_faults(node: Any, opsets: dict[str, int]) -> Iterator[str]:
         yield f"no opset is imported for its domain, {spell(domain)}"
     elif found := operator(domain, op, version):
         yield from _misuses(node, found)
+    elif is_deprecated(domain, op, version):
+        yield f"{spell(op)} is deprecated in opset {version}, so onnx's checker refuses it"
     elif knows(domain, version) and op not in _EXPERIMENTAL:
         yield f"opset {version} of {domain or 'ai.onnx'} has no op {spell(op)}"
 
@@ -154,6 +221,8 @@ def _misuses(node: Any, found: Operator) -> Iterator[str]:
     for place in found.needed_inputs:
         if node.input[place : place + 1] == [""]:
             yield f"its input {place} is empty, and {op} needs it"
+    if found.outputs[0] and node.output and not node.output[0]:
+        yield f"its first output is empty, and {op} always gives it"
     given = {attribute.name: attribute.type for attribute in node.attribute}
     for name, parameter in found.attributes.items():
         if name not in given and parameter.is_required:

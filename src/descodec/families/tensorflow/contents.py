@@ -1,6 +1,6 @@
 """What a SavedModel, a checkpoint or one message holds. A command imports what it asks for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -61,14 +61,21 @@ class ModelContents(Contents):
 
         return constants_in(self._message()) if self._type in _WHOLE_MODELS else ()
 
-    def problems(self) -> list[Problem]:
+    def float_attributes(self) -> Iterator[tuple[Path, Sequence[float]]]:
+        from descodec.families.tensorflow.graphs import float_attrs
+
+        return float_attrs(self._message()) if self._type in _WHOLE_MODELS else iter(())
+
+    def problems(self, structure_only: bool) -> list[Problem]:
         if self.source.found.kind != FILE:
             from descodec.families.tensorflow.validation import problems_of
 
-            return problems_of(self.source.found, lambda: self._tensors)
+            return problems_of(self.source.found, lambda: self._tensors, structure_only)
         from descodec.families.tensorflow.loading import model_problems
 
-        return list(model_problems(self._message())) if self._type in _WHOLE_MODELS else []
+        if self._type not in _WHOLE_MODELS:
+            return []
+        return list(model_problems(self._message(), structure_only))
 
     def parts(self, first: Step) -> ModelParts:
         """Objects are another way to what is there anyway, so only a path to them reads them."""

@@ -1,6 +1,7 @@
 """What graphs hold: their nodes, what those refer to, and their assets."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from descodec.families.tensorflow.bundled import parse
@@ -58,6 +59,30 @@ def source_of(reference: str) -> str:
     return reference.removeprefix("^").partition(":")[0]
 
 
+def in_dataflow_order(nodes: list[Any]) -> list[Any]:
+    """Each node after those that feed it. Those that are in a cycle, or behind one, are left out.
+
+    A loop of TensorFlow 1 is no such cycle: its Merge does not wait for its NextIteration.
+    """
+    ops = {node.name: node.op for node in nodes}
+    consumers: defaultdict[str, list[Any]] = defaultdict(list)
+    waiting = {}
+    for node in nodes:
+        names = {name for name in map(source_of, node.input) if name in ops}
+        if node.op.endswith("Merge"):
+            names = {name for name in names if not ops[name].endswith("NextIteration")}
+        waiting[node.name] = len(names)
+        for name in names:
+            consumers[name].append(node)
+    order = [node for node in nodes if not waiting[node.name]]
+    for node in order:
+        for consumer in consumers[node.name]:
+            waiting[consumer.name] -= 1
+            if not waiting[consumer.name]:
+                order.append(consumer)
+    return order
+
+
 def calls_in(value: Any) -> list[Any]:
     """The NameAttrLists in an AttrValue, each of which names a function."""
     kind = value.WhichOneof("value")
@@ -106,7 +131,24 @@ def constants_of(nodes: Any) -> Iterator[tuple[str, Any]]:
             yield node.name, node.attr["value"].tensor
 
 
-def constant_path(function: str | None, name: str) -> Path:
+def float_attrs(message: Any) -> Iterator[tuple[Path, Sequence[float]]]:
+    """Each attr that is a float or a list of them, in all of a message's graphs."""
+    for start, graph, _ in graphs_in(message):
+        for function, nodes in node_lists(graph):
+            for node in nodes:
+                for key, value in node.attr.items():
+                    if floats := [value.f] if value.HasField("f") else value.list.f:
+                        yield (
+                            start / node_path(function, node.name) / Name("attr") / Key(key),
+                            floats,
+                        )
+
+
+def node_path(function: str | None, name: str) -> Path:
     """From its GraphDef."""
     nodes = Path.parse("node") if function is None else function_path(function) / Name("node_def")
-    return nodes / keyed(name=name) / Path.parse('attr["value"].tensor')
+    return nodes / keyed(name=name)
+
+
+def constant_path(function: str | None, name: str) -> Path:
+    return node_path(function, name) / Path.parse('attr["value"].tensor')

@@ -1,12 +1,14 @@
 """What would stop TensorFlow from loading a sound graph, or restoring its variables."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from math import prod
 from typing import Any
 
 from descodec.display.text import spell
-from descodec.errors import Error, Problem
+from descodec.display.words import counted
+from descodec.errors import DecodeError, Error, Problem
 from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX
 from descodec.families.tensorflow.dtypes import dtype_name, dtype_of, shape_of, sizes_of, unpacked
 from descodec.families.tensorflow.graphs import (
@@ -15,29 +17,80 @@ from descodec.families.tensorflow.graphs import (
     constants_of,
     function_path,
     graphs_in,
+    in_dataflow_order,
     node_lists,
     source_of,
     tensor_names,
 )
-from descodec.families.tensorflow.object_graphs import OBJECTS, objects_of
+from descodec.families.tensorflow.node_types import Body, TypedGraph
+from descodec.families.tensorflow.object_graphs import objects_of
+from descodec.families.tensorflow.object_problems import object_problems
+from descodec.families.tensorflow.ops import GRAPH_VERSION, REFERENCE
 from descodec.path import Key, Name, Path, keyed
 from descodec.tensors.dtypes import Shape, spell_shape
 from descodec.tensors.tensor import Tensors, tensor_path
 
 _TRACED = ("__inference_", "__forward_", "__backward_")  # No op's name starts like these.
+_MAIN_OPS = {"saved_model_main_op", "legacy_init_op"}  # What a loader runs after restoring.
+_CALLBACKS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
+_NODE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
 _VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 
 # A tensor's key, its dtype, and the shape of the variable node that takes all of it, if any.
 _Restored = tuple[str, str, Shape | None]
 
 
-def model_problems(message: Any) -> Iterator[Problem]:
+def model_problems(message: Any, structure_only: bool) -> Iterator[Problem]:
     """Checks each graph of a GraphDef, a MetaGraphDef or a SavedModel."""
     for path, graph, meta in graphs_in(message):
         yield from _constant_problems(graph, path)
-        yield from _graph_problems(graph, path)
+        yield from _import_problems(graph, path)
+        wiring = list(_graph_problems(graph, path))
         if meta is not None:
-            yield from _meta_graph_problems(meta, Path(path.steps[:-1]))
+            wiring += _meta_graph_problems(meta, Path(path.steps[:-1]))
+        yield from wiring
+        if not (wiring or structure_only):  # Dtypes can be followed only where the wiring is sound.
+            typed = TypedGraph(graph, path)
+            yield from typed.problems()
+            if meta is not None:
+                yield from _signature_problems(meta, typed.top, Path(path.steps[:-1]))
+
+
+def _import_problems(graph: Any, path: Path) -> Iterator[Problem]:
+    """What TensorFlow refuses in a graph itself, though it lets it pass in a function."""
+    versions = graph.versions
+    if versions.min_consumer > GRAPH_VERSION or GRAPH_VERSION in versions.bad_consumers:
+        cause = f"it does not allow version {GRAPH_VERSION} of TensorFlow's graphs, which is 2.21's"
+        yield Problem(path / Name("versions"), cause)
+    names = {node.name for node in graph.node}
+    for node in graph.node:
+        place = path / Name("node") / keyed(name=node.name)
+        if not _NODE_NAME.fullmatch(node.name):
+            yield Problem(place, "a name has only letters, digits and _ . - / after its first")
+        for group in node.attr["_class"].list.s if "_class" in node.attr else ():
+            name = group.removeprefix(b"loc:@").decode(errors="replace")
+            if group.startswith(b"loc:@") and name not in names:
+                yield Problem(place, f"it is colocated with {spell(name)}, which no node is named")
+
+
+def _signature_problems(meta: Any, graph: Body, path: Path) -> Iterator[Problem]:
+    for place, info in _signature_ports(meta, path):
+        try:
+            dtypes = graph.dtypes_of(info.name) if info.name and info.dtype else None
+        except DecodeError as error:
+            yield Problem(place, error.message)
+            continue
+        if dtypes and dtypes[0] and dtypes[0] % REFERENCE != info.dtype % REFERENCE:
+            actual, declared = dtype_name(dtypes[0]), dtype_name(info.dtype)
+            yield Problem(place, f"it is declared as {declared}, but its tensor is {actual}")
+
+
+def _signature_ports(meta: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+    """The TensorInfo of each input and output."""
+    for key, signature in sorted(meta.signature_def.items()):
+        for side in ("inputs", "outputs"):
+            for port, info in sorted(getattr(signature, side).items()):
+                yield path / Name("signature_def") / Key(key) / Name(side) / Key(port), info
 
 
 def _constant_problems(graph: Any, path: Path) -> Iterator[Problem]:
@@ -60,6 +113,12 @@ def _graph_problems(graph: Any, path: Path) -> Iterator[Problem]:
         arguments = [argument.name for argument in function.signature.input_arg]
         yield from _node_problems(function.node_def, arguments, functions, place / Name("node_def"))
         names = {*arguments, *(node.name for node in function.node_def)}
+        for name, count in Counter(function.control_ret.values()).items():
+            if count > 1:
+                yield Problem(place / Name("control_ret"), f"it has {spell(name)} twice")
+        for name in sorted(set(function.signature.control_output) ^ set(function.control_ret)):
+            cause = "a control output must be both in the signature and in control_ret"
+            yield Problem(place / Name("control_ret") / Key(name), cause)
         for field in ("ret", "control_ret"):
             for key, result in sorted(getattr(function, field).items()):
                 if source_of(result) not in names:
@@ -69,12 +128,23 @@ def _graph_problems(graph: Any, path: Path) -> Iterator[Problem]:
 def _node_problems(
     nodes: Any, arguments: Collection[str], functions: Collection[str], path: Path
 ) -> Iterator[Problem]:
-    uses = Counter(node.name for node in nodes)
+    uses = Counter([*arguments, *(node.name for node in nodes)])
     for name, count in uses.items():
         if count > 1:
             yield Problem(path / keyed(name=name), f"{count:,} nodes have this name")
-    names = {*uses, *arguments}
+    names = set(uses)
+    if len(names) == len(arguments) + len(nodes):
+        reached = {node.name for node in in_dataflow_order(list(nodes))}
+        if stuck := [node.name for node in nodes if node.name not in reached]:
+            cause = f"it waits for a cycle of inputs, as {counted(len(stuck), 'node')} in all do"
+            yield Problem(path / keyed(name=stuck[0]), cause)
     for node in nodes:
+        is_control = [reference.startswith("^") for reference in node.input]
+        if is_control != sorted(is_control):
+            yield Problem(path / keyed(name=node.name), "its control inputs must come last")
+        if node.op in _CALLBACKS:
+            cause = f"{node.op} calls back into Python, which no other process can do"
+            yield Problem(path / keyed(name=node.name), cause)
         for slot, reference in enumerate(node.input):
             if source_of(reference) not in names:
                 yield _no_node(path / keyed(name=node.name) / Name("input") / Key(slot), reference)
@@ -86,26 +156,20 @@ def _node_problems(
 
 def _meta_graph_problems(meta: Any, path: Path) -> Iterator[Problem]:
     names = {node.name for node in meta.graph_def.node}
-    for key, signature in sorted(meta.signature_def.items()):
-        for side in ("inputs", "outputs"):
-            for port, info in sorted(getattr(signature, side).items()):
-                place = path / Name("signature_def") / Key(key) / Name(side) / Key(port)
-                for holder, field in tensor_names(info):
-                    if source_of(name := getattr(holder, field)) not in names:
-                        yield _no_node(place, name)
-    if (restore := meta.saver_def.restore_op_name) and source_of(restore) not in names:
-        yield _no_node(path / Name("saver_def") / Name("restore_op_name"), restore)
-    functions = {function.signature.name for function in meta.graph_def.library.function}
-    for name in sorted(set(meta.object_graph_def.concrete_functions) - functions):
-        yield _no_function(path / Name("object_graph_def") / Name("concrete_functions"), name)
-    objects = objects_of(meta.object_graph_def)
-    for each in objects:
-        place, saved = Path((Name(OBJECTS), Key(each.name))), each.message
-        for child in saved.children:
-            if not 0 <= child.node_id < len(objects):
-                yield Problem(place, f"its child {spell(child.local_name)} leads to no object")
-        if saved.HasField("constant") and saved.constant.operation not in names:
-            yield _no_node(place, saved.constant.operation)
+    for place, info in _signature_ports(meta, path):
+        if not info.WhichOneof("encoding"):
+            yield Problem(place, "it names no tensor")
+        for holder, field in tensor_names(info):
+            if source_of(name := getattr(holder, field)) not in names:
+                yield _no_node(place, name)
+    for field in ("filename_tensor_name", "save_tensor_name", "restore_op_name"):
+        if meta.HasField("saver_def") and source_of(getattr(meta.saver_def, field)) not in names:
+            yield _no_node(path / Name("saver_def") / Name(field), getattr(meta.saver_def, field))
+    for key in sorted(meta.collection_def.keys() & _MAIN_OPS):
+        for name in meta.collection_def[key].node_list.value:
+            if source_of(name) not in names:
+                yield _no_node(path / Name("collection_def") / Key(key), name)
+    yield from object_problems(meta, path)
 
 
 def _no_node(path: Path, reference: str) -> Problem:
@@ -133,6 +197,11 @@ def variable_problems(meta: Any, stored: Tensors) -> Iterator[Problem]:
         if each.message.HasField("variable")
     }
     by_key = {tensor.key: tensor for tensor in stored.tensors.values()}
+    for each in objects_of(meta.object_graph_def):
+        tensor, number = by_key.get(each.path + VARIABLE_SUFFIX), each.message.variable.dtype
+        if tensor and number and tensor.dtype.name != dtype_name(number):
+            cause = f"it is {tensor.dtype.name}, but the graph needs {dtype_name(number)}"
+            yield Problem(tensor.path, cause)
     for key, dtype, shape in dict.fromkeys(_restored(meta)):
         if (tensor := by_key.get(key)) is None:
             path = tensor_path(key.removesuffix(VARIABLE_SUFFIX))

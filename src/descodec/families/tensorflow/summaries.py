@@ -215,9 +215,9 @@ def signatures_in(metas: Sequence[Any]) -> list[Signature]:
             if not name.startswith("__saved_model_"):
                 declared = meta.signature_def[name]
                 ports = _ports(declared.inputs, declared.defaults), _ports(declared.outputs, {})
-                found.append(
-                    Signature(tags + name, *ports, declared.method_name.rpartition("/")[2])
-                )
+                method = declared.method_name.rpartition("/")[2]
+                loaded_by = frozenset(meta.meta_info_def.tags)
+                found.append(Signature(tags + name, *ports, method, tags=loaded_by, key=name))
     return found
 
 

@@ -31,20 +31,23 @@ from descodec.tensors.tensor import Tensors
 _INDEX = "variables/variables.index"
 
 
-def validate(path: Location) -> list[Problem]:
+def validate(path: Location, *, structure_only: bool = False) -> list[Problem]:
     """Reads all of a checkpoint or a SavedModel's folder, and returns what is wrong with it.
 
     A damaged tensor's problem has the path `tensors["name"]`. Each message names the file at fault.
+    With `structure_only`, nodes are not held against their ops.
     """
     name = os.fspath(path)
     found = Found(name, SAVED_MODEL) if is_model_file(name) else locate(name) or Found(name)
     if found.kind == FILE:
         open_checkpoint(name)  # Raises, and says what the file is if that is known.
-    return problems_of(found, lambda: open_checkpoint(found.path))
+    return problems_of(found, lambda: open_checkpoint(found.path), structure_only)
 
 
-def problems_of(found: Found, open_tensors: Callable[[], Tensors]) -> list[Problem]:
-    check = _Check()
+def problems_of(
+    found: Found, open_tensors: Callable[[], Tensors], structure_only: bool
+) -> list[Problem]:
+    check = _Check(structure_only)
     if found.kind == SAVED_MODEL:
         check.saved_model(pathlib.Path(found.path), open_tensors)
     else:
@@ -54,7 +57,8 @@ def problems_of(found: Found, open_tensors: Callable[[], Tensors]) -> list[Probl
 
 
 class _Check:
-    def __init__(self) -> None:
+    def __init__(self, structure_only: bool) -> None:
+        self._structure_only = structure_only
         self.problems: list[Problem] = []
 
     @contextmanager
@@ -84,7 +88,7 @@ class _Check:
             require_valid(schema()["tensorflow.SavedModel"], data)
             if not metas:
                 raise DecodeError("it holds no meta graph")
-            self.problems += model_problems(model)
+            self.problems += model_problems(model, self._structure_only)
         for number, meta in enumerate(metas):
             with self.noting(path := Path((Name("meta_graphs"), Key(number)))):
                 for asset in declared_assets(meta):

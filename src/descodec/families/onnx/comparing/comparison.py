@@ -14,6 +14,7 @@ from descodec.errors import DecodeError
 from descodec.families.family import Found
 from descodec.families.onnx.comparing.alignment import Alignment
 from descodec.families.onnx.comparing.aspects import require_names
+from descodec.families.onnx.comparing.faults import disregarded_faults, fault_changes
 from descodec.families.onnx.comparing.spellings import tidy
 from descodec.families.onnx.comparing.structure import structure_changes
 from descodec.families.onnx.comparing.weights import Weights, external_pairs, pairs_by_place
@@ -42,10 +43,12 @@ def aligned(a: Model, b: Model) -> Alignment:
 @_text_names()
 def diff_models(plan: Plan, a: Model, b: Model, options: DiffOptions) -> Diff:
     originals = [deepcopy(model.proto) for model in (a, b) if options.given]
+    faults = list(fault_changes(disregarded_faults(a), disregarded_faults(b)))
     alignment = aligned(a, b)
     weights = Weights(plan, a, b, pairs_by_place(a, b, alignment), options)
     require_names(weights.root, options.given, a)
-    return structure_changes(plan, a, b, alignment, options) + weights.diff(originals)
+    found = Diff([change for change in faults if options.scope.at(change.path).counts])
+    return found + structure_changes(plan, a, b, alignment, options) + weights.diff(originals)
 
 
 def diff_exactly(

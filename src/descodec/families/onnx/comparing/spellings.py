@@ -1,13 +1,13 @@
 """Taking out of models what is only a way to write them, and the tensors, which go by value."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from descodec.families.onnx.comparing.alignment import BodyPair
-from descodec.families.onnx.dtypes import element_of
 from descodec.families.onnx.model import Body, Model, domain_of, op_name
 from descodec.families.onnx.operators import ATTRIBUTE_FIELDS, operator
-from descodec.families.onnx.tensors import TensorData
+from descodec.families.onnx.tensors import TensorData, is_declared_as
 from descodec.families.pairing import stem
 
 
@@ -17,33 +17,48 @@ def tidy(model: Model) -> None:
     for owner in [model.proto, *model.proto.functions]:
         for opset in owner.opset_import:
             opset.domain = domain_of(opset)
+        _keep_last(owner.opset_import)
+    _number_repeats(model.proto.functions, "name", "domain", "overload")
     if model.proto.ir_version < 4:  # Then each initializer had to be listed as an input.
         weights = {held.value: held.stored for held in model.graph.tensors if held.slot is None}
         _drop(model.proto.graph.input, lambda info: _only_repeats(info, weights.get(info.name)))
     for body in model.bodies:
         _take_tensors_out(body)
+        _number_repeats(body.proto.value_info, "name")
         _clear_empty(body.proto, "name")
         for node in body.nodes:
             if not domain_of(node):
                 node.ClearField("domain")
             _clear_empty(node, "name", "overload")
+            _number_repeats(node.attribute, "name")
             inputs = node.input
             while inputs and not inputs[-1]:  # Optional inputs that are left out.
                 inputs.pop()
 
 
+def _keep_last(opsets: Any) -> None:
+    """Of the versions that are imported for one domain, a runtime takes the last."""
+    last = {opset.domain: index for index, opset in enumerate(opsets)}
+    for index in sorted(set(range(len(opsets))) - set(last.values()), reverse=True):
+        del opsets[index]
+
+
+def _number_repeats(items: Any, name: str, *others: str) -> None:
+    """A list that goes by name is compared in any order. Where a name repeats, order may count."""
+    if len(items) < 2:
+        return
+    uses: Counter[object] = Counter()
+    for item in items:
+        key = tuple([getattr(item, field) for field in (name, *others)])
+        uses[key] += 1
+        if uses[key] > 1:
+            setattr(item, name, f"{getattr(item, name)}#{uses[key]}")
+
+
 def _only_repeats(info: Any, weight: TensorData | None) -> bool:
     """Whether an input says nothing that its initializer does not. A contradiction cannot load."""
-    declared = info.type.tensor_type
-    if weight is None or element_of(declared.elem_type) != weight.element:
-        return False
-    dims = declared.shape.dim
-    fits = len(dims) == len(weight.shape) and all(
-        dim.dim_value == size or not dim.HasField("dim_value")
-        for dim, size in zip(dims, weight.shape, strict=True)
-    )
     is_annotated = info.doc_string or info.metadata_props
-    return (fits or not declared.HasField("shape")) and not is_annotated
+    return weight is not None and is_declared_as(weight, info) and not is_annotated
 
 
 def _take_tensors_out(body: Body) -> None:
@@ -63,15 +78,6 @@ def _take_tensors_out(body: Body) -> None:
     if not body.is_function:
         for stubs in (body.proto.initializer, body.proto.sparse_initializer):
             _drop(stubs, lambda stub: not stub.ByteSize())
-
-
-def keep_shared_value_info(pair: BodyPair) -> int:
-    """Drops, and counts, the entries that the other side lacks."""
-    old, new = pair.old.proto.value_info, pair.new.proto.value_info
-    unshared = {info.name for info in old} ^ {info.name for info in new}
-    for infos in (old, new):
-        _drop(infos, lambda info: info.name in unshared)
-    return len(unshared)
 
 
 def adopt_size_names(pairs: Iterable[BodyPair]) -> None:

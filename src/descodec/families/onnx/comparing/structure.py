@@ -10,6 +10,7 @@ from descodec.display.text import spell
 from descodec.display.words import counted, first_few
 from descodec.families.onnx.comparing import spellings
 from descodec.families.onnx.comparing.alignment import Alignment, BodyPair, set_name
+from descodec.families.onnx.comparing.splices import splices
 from descodec.families.onnx.model import Body, Model, op_name
 from descodec.path import Key, Keyed, Name, Path, Step, keyed
 from descodec.query.values import FieldValue
@@ -17,7 +18,7 @@ from descodec.reflect import runtime
 from descodec.reflect.plan import Plan
 
 _ROOM = 96  # Characters.
-_NODE = Name("node")
+_NODE, _VALUE_INFO = Name("node"), Name("value_info")
 _NO_OVERLOAD = keyed(overload="").fields[0]
 
 
@@ -27,7 +28,6 @@ def structure_changes(
     """The changes to the signature come first."""
     if alignment.are_alike:
         return Diff()
-    unshared = sum(map(spellings.keep_shared_value_info, alignment.pairs))
     spellings.adopt_size_names(alignment.pairs)
     for pair in alignment.pairs:
         spellings.drop_spelled_defaults(a, b, pair)
@@ -38,9 +38,6 @@ def structure_changes(
     notes = list(found.notes)
     if alignment.renamed:
         notes.append(f"Paired {counted(alignment.renamed, 'name')} by structure; paths use A's.")
-    if unshared:
-        values = counted(unshared, "inner value")
-        notes.append(f"Only one side declares the type of {values}; --exact lists them.")
     return Diff(changes, notes)
 
 
@@ -64,12 +61,20 @@ class _Wording:
             for held in body.tensors
             if held.slot
         }
-        # The values whose source has gone from A or come into B, so that their users had to follow.
-        self._gone = set(a.graph.inputs) - set(b.graph.inputs)
-        self._come = set(b.graph.inputs) - set(a.graph.inputs)
+        ours, theirs = (
+            {alignment.name_of(body, held.value) for body in side.bodies for held in body.tensors}
+            for side in (a, b)
+        )
+        tensors = ours | theirs
+        self._rewirings: set[tuple[str, str]] = (
+            set()
+        )  # An old input and a new one, for each splice.
+        self._lone_values = ours ^ theirs  # Those whose tensor or node only one side has.
         for pair in alignment.pairs:
-            self._gone |= _outputs(pair.old, set(pair.nodes.values())) - self._constants
-            self._come |= _outputs(pair.new, set(pair.nodes)) - self._constants
+            paired_in_a, paired_in_b = set(pair.nodes.values()), set(pair.nodes)
+            self._rewirings |= splices(pair.new, paired_in_b, tensors)
+            self._rewirings |= {(y, x) for x, y in splices(pair.old, paired_in_a, tensors)}
+            self._lone_values |= _outputs(pair.old, paired_in_a) | _outputs(pair.new, paired_in_b)
             self._lend_names(pair)
 
     def _lend_names(self, pair: BodyPair) -> None:
@@ -88,6 +93,8 @@ class _Wording:
     def of(self, change: Change) -> Change | None:
         """None for a Constant that came or went, of which its tensor tells all."""
         path = self._respelled(change.path)
+        if _VALUE_INFO in path.steps:
+            return self._of_declared_type(change.replace(path=path))
         if path.steps[-2:-1] != (_NODE,) or change.op not in ("add", "remove"):
             return change.replace(path=path, derived=self._is_derived(change))
         found = change.held_new if change.op == "add" else change.held_old
@@ -114,17 +121,24 @@ class _Wording:
                 steps[2] = keyed(name=getattr(self._graph, side)[index].name)
         return Path(tuple(steps))
 
+    def _of_declared_type(self, change: Change) -> Change:
+        """A runtime trusts a `value_info`, so one is an edit unless its value came or went too."""
+        last = change.path.steps[-1]
+        is_whole = change.path.steps[-2:-1] == (_VALUE_INFO,) and isinstance(last, Keyed)
+        if is_whole and isinstance(last, Keyed) and last.fields[0][1] in self._lone_values:
+            return change.replace(derived=True)
+        words = "declared types of inner values" if is_whole else "parts of declared types"
+        return change.replace(details={"like": words})
+
     def _is_derived(self, change: Change) -> bool:
+        """Whether a node's input or output only had to follow a splice."""
         steps = change.path.steps
-        if Name("value_info") in steps:
-            return True
-        if change.op != "change" or _is_in_signature(change.path):
+        if change.op != "change" or steps[-4:-3] != (_NODE,):
             return False
-        if steps[-4:-3] == (_NODE,) and steps[-2] == Name("output"):
-            return True
-        is_scalar = isinstance(change.held_old, FieldValue) and not change.held_old.field.is_message
-        is_reference = _is_input_or_output(steps[-2:-1]) or steps[-1] == Name("name")
-        return is_scalar and is_reference and (change.old in self._gone or change.new in self._come)
+        if steps[-2] == Name("input"):
+            return (change.old, change.new) in self._rewirings
+        # A graph's output keeps its name, so the node before a splice there takes another.
+        return steps[-2] == Name("output") and (change.new, change.old) in self._rewirings
 
 
 def _as_call(node: Any) -> str:

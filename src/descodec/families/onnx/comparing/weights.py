@@ -99,7 +99,13 @@ class Weights:
         yield from pair_changes(old.tensor, new.tensor, aspects, self._options)
 
 
+def _is_named_by_author(held: GraphTensor) -> bool:
+    """Converters make up the names of scalars, and of the integers that give axes or shapes."""
+    rank, dtype = len(held.stored.shape), held.stored.element.dtype.name
+    return rank > 1 or (rank == 1 and dtype not in ("int64", "int32"))
+
+
 def _was_renamed(old: GraphTensor, new: GraphTensor) -> bool:
-    if old.slot or new.slot or old.value == new.value:
+    if old.slot or new.slot or old.value == new.value or not _is_named_by_author(old):
         return False
     return stem(str(old.value)) != stem(str(new.value)) or bool(_PARAMETER.search(str(old.value)))

@@ -1,10 +1,12 @@
 """Taking out of two messages what saving them left to chance: B is given the names of A."""
 
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 from descodec.diffing.changes import Change
 from descodec.diffing.pairing.traits import pair_by
+from descodec.errors import LimitError
 from descodec.families.renaming import rename_at
 from descodec.families.tensorflow.comparing.bodies import Body, pair_nodes
 from descodec.families.tensorflow.comparing.functions import (
@@ -16,6 +18,7 @@ from descodec.families.tensorflow.comparing.generated import Renaming, stem
 from descodec.families.tensorflow.comparing.objects import IndexEntries, ObjectPairing
 from descodec.families.tensorflow.comparing.savers import adopt_saver
 from descodec.families.tensorflow.comparing.spellings import adopt_spellings
+from descodec.families.tensorflow.comparing.wiring import Wiring
 from descodec.families.tensorflow.graphs import Graph, function_path, graphs_in, tensor_names
 from descodec.path import Name, Path, keyed
 from descodec.tensors.comparing import renaming_change
@@ -61,8 +64,19 @@ class GraphPairing:
             _rename_in_meta_graph(b.meta, nodes)
             objects.adopt()
         self.generated["resource"] += adopt_spellings(a, b, is_object_based=bool(objects))
-        if objects:
-            adopt_saver(a.meta, b.meta, objects, weights)
+        self._has_keys_of_a = bool(objects and adopt_saver(a.meta, b.meta, objects, weights))
+
+    @cached_property
+    def wirings(self) -> tuple[Wiring, Wiring] | None:
+        """Those of two models of TensorFlow 2."""
+        if self.objects is None:
+            return None
+        (a, b), names = self.sides, self.objects.names_by_id()
+        ours, theirs = self.objects.names_by_path()
+        try:
+            return Wiring(a, names, ours), Wiring(b, names, ours if self._has_keys_of_a else theirs)
+        except (LimitError, RecursionError):
+            return None
 
     def _rename_library(self, graph: Graph, top: Body, functions: FunctionPairing) -> None:
         for saved in graph.meta.object_graph_def.nodes if graph.meta else ():

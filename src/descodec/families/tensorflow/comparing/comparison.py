@@ -3,7 +3,7 @@
 import hashlib
 import os
 import pathlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from descodec.diffing.changes import Change, Entry
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions
+from descodec.display.words import counted
 from descodec.families.parts import catalog_of, tensor_catalog
 from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX, schema
 from descodec.families.tensorflow.checkpoints.bundle import Extent
@@ -21,6 +22,7 @@ from descodec.families.tensorflow.checkpoints.checkpoint import (
     open_checkpoint,
     variables_of,
 )
+from descodec.families.tensorflow.comparing.alignment import GraphPairing
 from descodec.families.tensorflow.comparing.generated import Renaming, variable_stem
 from descodec.families.tensorflow.comparing.graph_diff import (
     GraphComparison,
@@ -31,6 +33,7 @@ from descodec.families.tensorflow.comparing.keras_metadata import adopt_layer_na
 from descodec.families.tensorflow.comparing.objects import IndexEntries, IndexEntry, ObjectPairing
 from descodec.families.tensorflow.comparing.savers import misplaced_variables
 from descodec.families.tensorflow.comparing.small_tensors import sifted_changes
+from descodec.families.tensorflow.comparing.wiring import object_source
 from descodec.families.tensorflow.object_graphs import KERAS
 from descodec.families.tensorflow.recognition import KERAS_METADATA, is_model_file
 from descodec.families.tensorflow.saved_model import (
@@ -47,6 +50,7 @@ from descodec.query.binding import Parts, Root
 from descodec.tensors.tensor import Tensor, Tensors, tensor_path
 
 _SMALL = 1 << 16  # Bytes. A larger file is reported by its size and hash.
+_SEED = "seed_generator_state"
 _FINGERPRINT = OTHER_FILES, "fingerprint.pb"  # Hashes of the other files, and a random id.
 _TRACEBACKS = OTHER_FILES, "debug/saved_model_debug_info.pb"  # Of each node, by generated names.
 _STORED_AT = tensor_path(OBJECT_GRAPH) / Qualified("tensorflow.TrackableObjectGraph")
@@ -59,7 +63,7 @@ def diff_checkpoints(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
     )
     tensors = _Checkpoints(old, new, options, exact)
     options.bind(Root(None, parts={**tensors.starts(), **object_starts(tensors.objects)}))
-    return reviewed(Diff(tensors.changes()), [], tensors.objects)
+    return reviewed(Diff(tensors.changes()), [], tensors.objects, options)
 
 
 def diff_saved_models(a: str, b: str, options: DiffOptions, exact: bool) -> Diff:
@@ -82,7 +86,40 @@ def diff_saved_models(a: str, b: str, options: DiffOptions, exact: bool) -> Diff
     found += _file_changes(*files, options, exact) + Diff(tensors.changes())
     if tensors.old and tensors.new:
         found += Diff(misplaced_variables(model.objects, tensors.objects, options))
-    return reviewed(found, model.graphs, model.objects + tensors.objects)
+    if not exact and any(map(_is_of_seed, found.entries)):
+        if not model.graphs:
+            model.align(tensors.weights)
+        found = _without_unread_seeds(found, model.graphs, tensors.old)
+    return reviewed(found, model.graphs, model.objects + tensors.objects, options)
+
+
+def _is_of_seed(entry: Entry) -> bool:
+    if not (isinstance(entry, Change) and entry.tensor):
+        return False
+    return _SEED in str(entry.path)
+
+
+def _without_unread_seeds(found: Diff, graphs: Sequence[GraphPairing], tensors: Tensors) -> Diff:
+    """Keras 3 draws a new seed as it loads a Dropout, and saves it though nothing reads it."""
+    wirings = graphs[0].wirings if len(graphs) == 1 else None
+    if wirings is None or graphs[0].objects is None:
+        return found
+    names = graphs[0].objects.names_by_path()[0]
+    read = wirings[0].objects_read | wirings[1].objects_read
+    unread = set()
+    for tensor in tensors.tensors.values():
+        name = names.get(tensor.key.removesuffix(VARIABLE_SUFFIX))
+        if name is not None and object_source(name).name not in read:
+            unread.add(tensor.path)
+
+    def counts(entry: Entry) -> bool:
+        return not (isinstance(entry, Change) and _is_of_seed(entry) and entry.path in unread)
+
+    entries, notes = list(filter(counts, found.entries)), list(found.notes)
+    if left_out := len(found.entries) - len(entries):
+        seeds = counted(left_out, "seed generator")
+        notes.append(f"The state of {seeds} differs, but only save and restore read it.")
+    return Diff(entries, notes)
 
 
 class _Checkpoints:

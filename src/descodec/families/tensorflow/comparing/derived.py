@@ -1,17 +1,20 @@
 """The order in which a reviewer asks for changes, and which of them only follow from others.
 
 A change is derived if it is of a kind that TensorFlow writes by itself, and the diff also has an
-edit of a kind that makes it do so.
+edit of a kind that makes it do so. Most of that is plumbing, which passes values on. A change there
+could give an op another input, so `wiring` follows every wire, and lists each that leads elsewhere.
 """
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import Flag, auto
 
 from descodec.diffing.changes import Batch, Change, Entry
+from descodec.diffing.rules import DiffOptions
 from descodec.families.tensorflow.comparing.alignment import GraphPairing
-from descodec.families.tensorflow.comparing.keras_metadata import training_edits
+from descodec.families.tensorflow.comparing.keras_metadata import settings_in
 from descodec.families.tensorflow.comparing.placing import Graphs, Placed
+from descodec.families.tensorflow.comparing.wiring import CALLS, rewirings
 from descodec.families.tensorflow.graphs import source_of
 from descodec.families.tensorflow.object_graphs import (
     CHECKPOINT_OBJECTS,
@@ -25,7 +28,7 @@ _ARGUMENT_FIELDS = {"arg_attr", "control_ret", "resource_arg_unique_id"}
 _ARGUMENT_ATTRS = {"Tin", "Targuments", "_read_only_resource_inputs", "_input_shapes"}
 _TYPE_ATTRS = {"T", "Tout", "dtype", "shape"}
 _WRAPPER = "signature_wrapper"  # In the name of what TensorFlow puts around a signature.
-_CALLS = {"PartitionedCall", "StatefulPartitionedCall"}
+_PORT_OPS = {"Placeholder", "Identity", "NoOp", *CALLS}  # What a signature adds to the graph.
 _LINKS = {"children", "dependencies", "slot_variables", "saveable_objects"}
 _VALUES = {"attributes", "has_checkpoint_values"}  # What an object has in a checkpoint.
 
@@ -39,27 +42,54 @@ class _Edit(Flag):
     NAMES = auto()  # A variable has another name.
     OBJECTS = auto()  # Any edit to a model's objects.
     CAPTURES = auto()  # A function captures other objects.
+    LAYOUT = auto()  # An object came or went, so that others have new places and keys.
+    PORTS = auto()  # A signature, or one of its inputs or outputs, came or went.
+    SETTINGS = auto()  # An edit to Keras's settings.
     STRUCTURE = SIGNATURES | OPS | VARIABLES
     ANY = STRUCTURE | NODES
 
 
-def in_review_order(entries: Sequence[Entry], pairings: Sequence[GraphPairing]) -> list[Entry]:
+def in_review_order(
+    entries: Sequence[Entry], pairings: Sequence[GraphPairing], options: DiffOptions
+) -> list[Entry]:
     """Signatures, then layers and ops, then weights, and last whatever follows from those.
 
     A batch stays unbuilt, and comes after the other edits.
     """
     graphs = Graphs(pairings)
-    placed = sorted((Placed(each) for each in entries if isinstance(each, Change)), key=_rank)
+    placed = list(_by_setting(each for each in entries if isinstance(each, Change)))
     told: dict[Hashable, list[str]] = {}
-    edits, derived = [], []
+    edits, derived, rewired = [], [], set()
     for each, follows in zip(placed, _find_derived(placed, graphs), strict=True):
+        if not follows and each.node is not None and each.rest[:1] in [(), ("input",), ("op",)]:
+            rewired.add((each.function, each.node))
         if follows or _was_told(each, told, graphs):
-            derived.append(each.change.replace(derived=True))
-        elif summary := training_edits(each.change):
-            edits.append(each.change.replace(details={"summary": summary}))
+            derived.append(each)
         else:
-            edits.append(each.change)
-    return [*edits, *(each for each in entries if isinstance(each, Batch)), *derived]
+            edits.append(each)
+    if any(each.is_in_graph or each.is_capture or each.part == "signature_def" for each in derived):
+        for pairing in filter(lambda each: each.objects, pairings):
+            if pairing.wirings is None:  # They could not be followed, so nothing is vouched for.
+                edits, derived = placed, []
+                break
+            found = rewirings(*pairing.wirings, rewired)
+            edits += [Placed(each) for each in found if options.scope.at(each.path).counts]
+    return [
+        *(each.change for each in sorted(edits, key=_rank)),
+        *(each for each in entries if isinstance(each, Batch)),
+        *(each.change.replace(derived=True) for each in sorted(derived, key=_rank)),
+    ]
+
+
+def _by_setting(changes: Iterable[Change]) -> Iterator[Placed]:
+    """Puts in place of each change to Keras's metadata one for each setting that it changes."""
+    for change in changes:
+        placed = Placed(change)
+        settings = settings_in(change) if placed.part in (KERAS, OBJECTS) else None
+        if settings is None:
+            yield placed
+        else:
+            yield from (Placed(setting.as_change(change), setting) for setting in settings)
 
 
 def _rank(each: Placed) -> tuple[bool, ...]:
@@ -68,11 +98,17 @@ def _rank(each: Placed) -> tuple[bool, ...]:
 
 def _was_told(each: Placed, told: dict[Hashable, list[str]], graphs: Graphs) -> bool:
     """Whether the same edit was `told` for another copy of its function. If not, notes it there."""
+    if each.setting:
+        was_told = each.setting.identity in told
+        told[each.setting.identity] = []
+        return was_told
     if each.function is None or each.node is None:
         return False
     change = each.change
-    # A whole node's inputs are spelled by what its own copy calls its arguments.
-    values = change.tensor or (change.old, change.new) if each.rest else graphs.op(each)
+    values: object = change.tensor or (change.old, change.new)
+    if not each.rest:  # A whole node's inputs are spelled by what its own copy calls its arguments.
+        node = change.old or change.new or {}
+        values = graphs.op(each), sorted(node.get("attr", {}).items())
     functions = told.setdefault((change.op, each.node, each.rest, repr(values)), [])
     if any(_are_copies(each.function, other, graphs) for other in functions):
         return True
@@ -95,14 +131,19 @@ def _find_derived(changes: Sequence[Placed], graphs: Graphs) -> list[bool]:
         if not its_causes:
             made |= _kind_of_edit(each)
     for each, its_causes in zip(changes, causes, strict=True):
+        if each.part in (OBJECTS, CHECKPOINT_OBJECTS) and len(each.steps) == 2:
+            made |= _Edit.LAYOUT
         if not its_causes & made:  # It follows from nothing here, so it is an edit as well.
             made |= _kind_of_object_edit(each)
     return [bool(its_causes & made) for its_causes in causes]
 
 
 def _kind_of_edit(each: Placed) -> _Edit:
+    if each.setting:
+        return _Edit.SETTINGS
     if each.part == "signature_def":
-        return _Edit.SIGNATURES
+        is_port = "signature_def" in each.steps[-2:-1] + each.steps[-4:-3]
+        return _Edit.SIGNATURES | _Edit.PORTS if is_port else _Edit.SIGNATURES
     if each.is_in_graph:
         return _Edit.NODES | _Edit.OPS if each.rest in [(), ("op",)] else _Edit.NODES
     if not _is_of_variable(each):
@@ -126,6 +167,18 @@ def _is_of_variable(each: Placed) -> bool:
     return each.part == "tensors" and change.tensor is None
 
 
+def _is_of_checked_argument(each: Placed) -> bool:
+    """Whether it is to the dtype or the shape by which Python checks a signature's argument."""
+    is_of_spec = {"canonicalized_input_signature", "tensor_spec_value"} <= {*each.steps}
+    return is_of_spec and each.steps[-1] != "name" and _WRAPPER in str(each.steps)
+
+
+def _edit_of(each: Placed) -> Hashable:
+    """What a change to a tensor's dtype or shape does, wherever that tensor is declared."""
+    place = each.steps[each.steps.index("dim") :] if "dim" in each.steps else each.steps[-1:]
+    return each.change.op, place, repr(each.change.old), repr(each.change.new)
+
+
 class _Causes:
     """Tells the kinds of edit that a change can follow from."""
 
@@ -135,19 +188,27 @@ class _Causes:
         self._came_or_went = {(c.function, c.node) for c in changes if not c.rest}
         self._other_op = {(c.function, c.node) for c in changes if c.rest == ("op",)}
         self._objects = {c.steps[1] for c in changes if c.part == OBJECTS and len(c.steps) == 2}
+        self._ports = {_edit_of(c) for c in changes if c.part == "signature_def"}
         self._rewired = {(c.steps[:-1], c.change.op) for c in changes if self._is_rewiring(c)}
 
     def of(self, each: Placed) -> _Edit:
+        if each.setting:
+            return _Edit.ANY | _Edit.SETTINGS if each.setting.is_worked_out else _Edit.NONE
+        if each.part == "signature_def":  # An output has another port if outputs came or went.
+            is_port = each.steps[-3:-2] == ("outputs",) and each.steps[-1] == "name"
+            return _Edit.PORTS if is_port and self._graphs.scaffolding else _Edit.NONE
         if each.part in (OBJECTS, CHECKPOINT_OBJECTS):
             return self._of_object(each)
         if each.is_capture:
             return self._of_argument(each)
+        if _is_of_checked_argument(each):  # It follows only from the same edit to a signature.
+            return _Edit.SIGNATURES if _edit_of(each) in self._ports else _Edit.NONE
         if not each.is_in_graph:
             return _of_bookkeeping(each)
         graphs = self._graphs
         is_saver = each.function is None and each.node in graphs.saver_nodes
         if is_saver or each.function in graphs.saver_functions:
-            return _Edit.STRUCTURE | _Edit.OBJECTS
+            return _Edit.VARIABLES | _Edit.LAYOUT | _Edit.OBJECTS
         if each.function is None and each.node in graphs.scaffolding and self._is_passed_on(each):
             return self._of_argument(each) | _Edit.CAPTURES
         if each.change.op == "move" or "func" in each.rest:
@@ -163,13 +224,16 @@ class _Causes:
         match rest:
             case ["children", child, "node_id"] if not is_positional(str(child)):
                 return repeated  # An attribute holds another object.
-            case ["user_object", "metadata"]:
-                return _of_keras_metadata(each)
+            case ["bare_concrete_function", "argument_keywords", _] if each.change.op != "add":
+                return _Edit.PORTS if each.change.op == "remove" else _Edit.NONE
             case ["function", "function_spec", "fullargspec", *_] if _WRAPPER not in name:
                 return _Edit.NONE  # The parameters of a Python function, and their defaults.
             case ["function" | "bare_concrete_function", *_]:
                 return _Edit.SIGNATURES
-        return _Edit.STRUCTURE | repeated if not rest or rest[0] in _LINKS | _VALUES else _Edit.NONE
+        if not rest:
+            return _Edit.STRUCTURE | _Edit.SETTINGS | repeated
+        is_link = rest[0] in _LINKS | _VALUES
+        return _Edit.VARIABLES | _Edit.LAYOUT | repeated if is_link else _Edit.NONE
 
     def _of_node(self, each: Placed) -> _Edit:
         function, node, rest = each.function, each.node, each.rest
@@ -191,7 +255,7 @@ class _Causes:
                 return _Edit.STRUCTURE
             return self._of_argument(each) if self._is_passed_on(each) else _Edit.NONE
         is_wrapper = function is None or _WRAPPER in function
-        is_port = not rest and (function is None or op == "Identity")  # One that came or went.
+        is_port = not rest and (op == "Identity" if function else op in _PORT_OPS)
         is_type = bool(_TYPE_ATTRS & {*rest[:2]})
         return _Edit.SIGNATURES if is_wrapper and (is_port or is_type) else _Edit.NONE
 
@@ -216,7 +280,7 @@ class _Causes:
 
     def _is_passed_on(self, each: Placed) -> bool:
         """Whether it is an input of a call."""
-        return each.rest[:1] == ("input",) and self._graphs.op(each) in _CALLS
+        return each.rest[:1] == ("input",) and self._graphs.op(each) in CALLS
 
     def _is_new_order(self, each: Placed) -> bool:
         """Whether control inputs differ only in nodes that came or went."""
@@ -251,8 +315,11 @@ def _of_function(each: Placed) -> _Edit:
 def _of_bookkeeping(each: Placed) -> _Edit:
     came_or_went = each.change.op in ("add", "remove")
     if each.part == KERAS:
-        return _of_keras_metadata(each)
-    if each.part == "saver_def" or ("stripped_op_list" in each.steps and came_or_went):
+        is_place = len(each.steps) == 3 or each.steps[-1] in ("node_id", "node_path")
+        return _Edit.LAYOUT if is_place else _Edit.NONE
+    if each.part == "saver_def":
+        return _Edit.NONE if came_or_went else _Edit.STRUCTURE
+    if "stripped_op_list" in each.steps and came_or_went:
         return _Edit.STRUCTURE
     if each.part != "object_graph_def":
         return _Edit.NONE
@@ -261,7 +328,3 @@ def _of_bookkeeping(each: Placed) -> _Edit:
             return _Edit.SIGNATURES | _Edit.VARIABLES
         return _Edit.SIGNATURES if came_or_went else _Edit.NONE  # A Python argument's value.
     return _Edit.STRUCTURE if came_or_went else _Edit.NONE
-
-
-def _of_keras_metadata(each: Placed) -> _Edit:
-    return _Edit.NONE if training_edits(each.change) else _Edit.ANY

@@ -62,7 +62,7 @@ def diff_graphs(plan: Plan, a: bytes, b: bytes, options: DiffOptions) -> Diff:
     if a != b or options.given:
         comparison.align()
     options.bind(Root(plan, parts=object_starts(comparison.objects)))
-    return reviewed(comparison.diff(options), comparison.graphs, comparison.objects)
+    return reviewed(comparison.diff(options), comparison.graphs, comparison.objects, options)
 
 
 def holder_changes(field: str, a: Any, b: Any, options: DiffOptions) -> list[Change] | None:
@@ -81,7 +81,7 @@ def holder_changes(field: str, a: Any, b: Any, options: DiffOptions) -> list[Cha
     for message in rest:
         message.ClearField(field)
     old, new = map(runtime.serialize, rest)
-    changes = reviewed(comparison.diff(plain), comparison.graphs, [])
+    changes = reviewed(comparison.diff(plain), comparison.graphs, [], plain)
     at = Path((Name(field), Qualified(plan.name)))
     return [*diff_messages(schema()[holder].plan, old, new, plain), *changes.under(at)]
 
@@ -94,7 +94,12 @@ def object_starts(pairings: Sequence[ObjectPairing]) -> Parts:
     return {start: object_catalog(each) for start, each in objects.items() if each}
 
 
-def reviewed(found: Diff, graphs: Sequence[GraphPairing], objects: Sequence[ObjectPairing]) -> Diff:
+def reviewed(
+    found: Diff,
+    graphs: Sequence[GraphPairing],
+    objects: Sequence[ObjectPairing],
+    options: DiffOptions,
+) -> Diff:
     """Puts the changes in order, and notes what was paired."""
     notes = []
     if generated := sum((each.generated for each in graphs), Counter[str]()):
@@ -104,4 +109,4 @@ def reviewed(found: Diff, graphs: Sequence[GraphPairing], objects: Sequence[Obje
         new, old = next(iter(names.items()))
         variables = counted(len(names), "variable")
         notes.append(f"Paired {variables} with other counters, such as {old} with B's {new}.")
-    return Diff(in_review_order(found.entries, graphs), notes + found.notes)
+    return Diff(in_review_order(found.entries, graphs, options), notes + found.notes)

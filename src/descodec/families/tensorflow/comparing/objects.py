@@ -122,6 +122,15 @@ class ObjectPairing:
             pairs = self.partners.items()
             adopt_layer_names([(x.message.user_object, y.message.user_object) for y, x in pairs])
 
+    def names_by_id(self) -> Mapping[int, str]:
+        """After `adopt`, these hold for both sides."""
+        return self._names
+
+    def names_by_path(self) -> tuple[dict[str, str], dict[str, str]]:
+        """For each side, the name in A of the object at each path, or else its own."""
+        theirs = {each.path: self.partners.get(each, each).name for each in self.new}
+        return {each.path: each.name for each in self.old}, theirs
+
     def _adopt_name(self, old: Object, new: Object) -> None:
         ours, theirs = old.full_name, new.full_name
         if ours and theirs and ours != theirs and variable_stem(ours) == variable_stem(theirs):

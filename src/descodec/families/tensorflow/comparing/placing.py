@@ -7,6 +7,7 @@ from typing import Any
 
 from descodec.diffing.changes import Change
 from descodec.families.tensorflow.comparing.alignment import GraphPairing
+from descodec.families.tensorflow.comparing.keras_metadata import Setting
 from descodec.families.tensorflow.graphs import called_by, node_lists, saver_nodes
 from descodec.families.tensorflow.object_graphs import object_graph_constant
 from descodec.path import Key, Keyed, Name, Step
@@ -15,7 +16,8 @@ from descodec.path import Key, Keyed, Name, Step
 class Placed:
     """A change, with its path taken apart. Each step is a plain name or key."""
 
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Change, setting: Setting | None = None) -> None:
+        self.setting = setting  # That of Keras's which it changes, if any.
         self.change = change
         self.steps = steps = tuple(map(_plain, change.path.steps))
         self.function: str | None = None  # That it is in.

@@ -16,8 +16,11 @@ from descodec.tensors.tensor import tensor_path
 _TYPES = {"T", "dtype", "dtypes", "_output_shapes"}
 
 
-def adopt_saver(a: Any, b: Any, objects: ObjectPairing, weights: IndexEntries) -> None:
-    """Takes two MetaGraphDefs whose nodes and objects go by the same names."""
+def adopt_saver(a: Any, b: Any, objects: ObjectPairing, weights: IndexEntries) -> bool:
+    """Takes two MetaGraphDefs whose nodes and objects go by the same names.
+
+    Tells whether B has taken A's code, and so A's keys.
+    """
     constants = object_graph_constant(a), object_graph_constant(b)
     if all(node is not None for node in constants):
         old, new = (node.attr["value"].tensor.string_val for node in constants)
@@ -29,6 +32,8 @@ def adopt_saver(a: Any, b: Any, objects: ObjectPairing, weights: IndexEntries) -
     )
     if ours != theirs and sorted(ours.values()) == sorted(theirs.values()):
         _adopt_order(a, b, {name: theirs.get(path, "") for path, name in ours.items()})
+        return saver_nodes(a) == saver_nodes(b)
+    return False
 
 
 def _are_same_objects(a: bytes, b: bytes, weights: IndexEntries) -> bool:

@@ -20,6 +20,7 @@ from descodec.families.tensorflow.runs.run import (
     SCALARS,
     Run,
     is_same_setting,
+    purge_note,
     read_runs,
     run_path,
     session_plan,
@@ -60,6 +61,8 @@ def diff_runs(a: Opened, b: Opened, options: DiffOptions) -> Diff:
     options.bound_scope = options.without_paths().scope
     options.bind(Root(None, parts=starts_of(old, new)))
     notes = ["Only event files were compared."] if any(map(has_other_files, (a, b))) else []
+    if purged := sum(run.purged for side in (old, new) for run in side.values()):
+        notes.append(f"{purge_note(purged)} --exact compares them too.")
     if len(old) == len(new) == 1:
         (ours,), (theirs,) = old, new
         if ours != theirs and TOP not in (ours, theirs):

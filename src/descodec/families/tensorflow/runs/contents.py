@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
+from descodec.display.remarks import remark
 from descodec.display.summary import Summary
 from descodec.display.text import printable
 from descodec.families.family import Contents, Opened, Rows
@@ -20,9 +21,11 @@ from descodec.families.tensorflow.runs.run import (
     Entry,
     Run,
     array_in,
+    is_restart,
     kind_of,
     number_in,
     other_content,
+    purge_note,
     read_runs,
     session_plan,
     starts_of,
@@ -67,6 +70,8 @@ class Events(Contents):
     def parts(self, first: Step) -> ModelParts:
         runs = read_runs(self.source)
         starts = starts_of(runs)
+        if purged := sum(run.purged for run in runs.values()):
+            remark(purge_note(purged))
         if "runs" not in starts:
             (run,) = runs.values()
             return {
@@ -157,8 +162,19 @@ def _scalars(
     runs = {file: run.encode(errors="backslashreplace").decode() for file, run in runs.items()}
     kinds: dict[tuple[str, str], str] = {}
     encode = _row_types()["Scalar"].encode
+    # A restart takes rows back, so a run's are held, with their steps, until its last file ends.
+    held: defaultdict[str, list[tuple[int, bytes]]] = defaultdict(list)
+    places = {file: place for place, file in enumerate(runs)}
+    ends = {run: places[file] for file, run in runs.items()}
+    purged = 0
     for event in source.map(schema()["tensorflow.Event"].decode, on_damage):
         run, values = runs[source.current], event.summary.value
+        for ended in [name for name in held if ends[name] < places[source.current]]:
+            yield from ((ended, row) for _, row in held.pop(ended))
+        if is_restart(event):
+            kept = [each for each in held[run] if each[0] < event.step]
+            purged += len(held[run]) - len(kept)
+            held[run] = kept
         if not values and (what := other_content(event)):
             others[what] += 1
         for value in values:
@@ -170,4 +186,8 @@ def _scalars(
                     trials[run].add_value(event.step, value)
                 continue
             row = {"run": run, "tag": tag, "step": event.step, "wall_time": event.wall_time}
-            yield run, encode(row | {"value": number})
+            held[run].append((event.step, encode(row | {"value": number})))
+    if purged:
+        remark(purge_note(purged))
+    for run, rows in held.items():
+        yield from ((run, row) for _, row in rows)

@@ -9,6 +9,7 @@ from typing import Any
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
+from descodec.display.words import counted
 from descodec.errors import DecodeError, LimitError
 from descodec.families.family import Opened
 from descodec.families.parts import catalog_of
@@ -24,6 +25,7 @@ SCALARS = "scalars"
 
 _KINDS = {"simple_value": SCALARS, "histo": "histograms", "image": "images", None: "none"}
 _DT_FLOAT = 1
+_START = 1  # SessionLog.SessionStatus
 _FLOAT = struct.Struct("<f")
 
 Entry = float | bytes  # A scalar, or a `Summary.Value` without its tag and its metadata.
@@ -51,6 +53,18 @@ class Run:
     settings: dict[str, list[Any]] = field(default_factory=dict)  # Each hyperparameter's values.
     sessions: dict[str, list[bytes]] = field(default_factory=dict)  # What comes with them, by tag.
     events: list[bytes] = field(default_factory=list)  # The others, without their wall times.
+
+    purged: int = 0  # How many values a restart has taken back.
+
+    def restart_at(self, step: int) -> None:
+        """Training went back to a checkpoint, so what it wrote from that step on is void."""
+        for tag, series in list(self.tags.items()):
+            kept = [at for at, written in enumerate(series.steps) if written < step]
+            self.purged += len(series.steps) - len(kept)
+            series.steps = array("q", [series.steps[at] for at in kept])
+            series.entries = [series.entries[at] for at in kept]
+            if not kept:
+                del self.tags[tag]
 
     @property
     def hparams(self) -> dict[str, Any]:
@@ -135,12 +149,22 @@ def read_runs(source: Opened) -> dict[str, Run]:
         if has_unknown_fields or not (is_just_values or event.HasField("file_version")):
             event.ClearField("wall_time")
             run.events.append(event.SerializeToString())
+        if is_restart(event):
+            run.restart_at(event.step)
         for value in values:
             run.add_value(event.step, value)
 
     for _ in source.map(add):
         pass
     return runs
+
+
+def is_restart(event: Any) -> bool:
+    return bool(event.HasField("session_log") and event.session_log.status == _START)
+
+
+def purge_note(count: int) -> str:
+    return f"Left out {counted(count, 'value')} that a restart took back, as TensorBoard does."
 
 
 def run_path(name: str | None) -> Path:

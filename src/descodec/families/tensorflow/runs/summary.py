@@ -10,7 +10,14 @@ from descodec.families.family import Opened
 from descodec.families.summaries import Sample
 from descodec.families.tensorflow.bundled import parse
 from descodec.families.tensorflow.runs.folders import run_names
-from descodec.families.tensorflow.runs.run import Run, Series, other_content, run_path
+from descodec.families.tensorflow.runs.run import (
+    Run,
+    Series,
+    is_restart,
+    other_content,
+    purge_note,
+    run_path,
+)
 from descodec.path import Key, Name
 
 _LAST_DATE = 1e11  # A wall time past this is not in seconds.
@@ -27,9 +34,13 @@ def summarize_runs(source: Opened) -> Summary:
         event, number = parse("Event", record), next(numbers)
         if 0 < event.wall_time < _LAST_DATE:
             seconds.add(int(event.wall_time))
+        run = runs[names[source.current]]
+        if is_restart(event):
+            run.restart_at(event.step)
         for value in event.summary.value:
-            if series := runs[names[source.current]].add_value(event.step, value):
-                del series.entries[:-1]  # Only the latest is shown.
+            series = run.add_value(event.step, value)
+            if series and isinstance(series.entries[-1], bytes):
+                series.entries[-1] = b""  # Only a scalar's value is shown.
         if what := other_content(event):
             others.setdefault(what, []).append(number)
 
@@ -39,6 +50,8 @@ def summarize_runs(source: Opened) -> Summary:
         times = [min(seconds), max(seconds)]
         start, end = (f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d %H:%M:%S}" for t in times)
         yield fact("wall_times", times, f"From {start} to {end} UTC")
+    if purged := sum(run.purged for run in runs.values()):
+        yield fact("purged", purged, purge_note(purged))
     yield from _run_table(runs) if len(runs) > 1 else _hparam_table(*runs.values())
     tags = [
         (name if len(runs) > 1 else None, tag, run.tags[tag])

@@ -1,0 +1,131 @@
+"""The types and shapes of a model, as onnx's own checker and its strict inference judge them.
+
+onnx is given the model without its large weights. Their dtypes and shapes stay, and their data has
+been verified by now, so a model of any size is checked in little memory.
+
+onnx trusts a `value_info` that inference cannot contradict. If an input's batch is `N` and an inner
+value still declares 1, it passes, and onnxruntime then folds that 1 into its results. So shapes are
+also inferred without any `value_info`, and held against it.
+"""
+
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from descodec.display.text import printable, spell
+from descodec.errors import Problem, missing_extra
+from descodec.families.onnx.model import Model
+from descodec.families.onnx.storage import EXTERNAL
+from descodec.families.onnx.tensors import Dense
+from descodec.path import Name, Path, keyed
+
+try:
+    import onnx
+except ModuleNotFoundError:
+    error = missing_extra("an ONNX model's types and shapes are checked by onnx", "onnx")
+    error.message += "\nTo check all but those, give --structure-only."
+    raise error from None
+
+# Inference reads a tensor that gives sizes, axes or scales. None has more bytes than these.
+_MOST_NUMBERS, _MOST_INTEGERS = 1 << 12, 1 << 24
+_IN_MEMORY = "#"  # A location that onnx's checker does not look for.
+
+_NODE = r"\(op_type:(\w+)(?:, node name: (.*?))?\): |Name: (.*?) OpType: (\w+)"
+_LABELS = r"\[\w+Error\] |Inference error\(s\): |\s*==> Context: Bad node spec for node\. "
+_PLACES = {
+    "ir_version": "ir_version",
+    "Opset import for": "functions",
+    "opset_import": "opset_import",
+}
+_FOLLOWS_FROM_ANOTHER = "expected to have type but instead is null"
+
+
+def inference_problems(model: Model) -> Iterator[Problem]:
+    """Takes a model whose structure is sound, and leaves it without its large weights."""
+    for held in model.tensors:
+        for part in held.stored.parts:
+            _make_self_contained(part)
+    proto = onnx.ModelProto.FromString(model.proto.SerializeToString())
+    try:
+        onnx.checker.check_model(proto, full_check=True)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError) as error:
+        first, *rest = str(error).replace("\n\n", " ").strip().splitlines()
+        for line in [first, *(each for each in rest if _FOLLOWS_FROM_ANOTHER not in each)]:
+            yield _located(model, line)
+        return
+    yield from _stale_sizes(proto)
+
+
+def _make_self_contained(tensor: Dense) -> None:
+    """Puts a small tensor's data in its message, and marks a large one's as held elsewhere."""
+    proto = tensor.proto
+    if not (tensor.is_external or proto.raw_data):
+        return
+    is_integer = tensor.element.dtype.name in ("int32", "int64")
+    is_small = tensor.nbytes <= (_MOST_INTEGERS if is_integer else _MOST_NUMBERS)
+    data = tensor.packed_bytes() if is_small else b""
+    for field in ("raw_data", "external_data", "data_location"):
+        proto.ClearField(field)
+    if is_small:
+        proto.raw_data = data
+    else:
+        proto.data_location = EXTERNAL
+        proto.external_data.add(key="location", value=_IN_MEMORY)
+
+
+def _located(model: Model, line: str) -> Problem:
+    """Turns the node that a line of onnx's names into a path, if just one node answers to that."""
+    text = re.sub(_LABELS, " ", line)
+    path = next((Path.parse(place) for words, place in _PLACES.items() if words in text), Path())
+    if found := re.search(_NODE, text):
+        op, name = found[1] or found[4], found[2] or found[3] or ""
+        places = [
+            body.node_path(index)
+            for body in model.bodies
+            for index, node in enumerate(body.nodes)
+            if (node.op_type, node.name) == (op, name)
+        ]
+        if len(places) == 1:
+            path, text = places[0], text.replace(found[0], "", 1)
+    return Problem(path, printable(" ".join(text.split())))
+
+
+def _stale_sizes(model: Any) -> Iterator[Problem]:
+    """Finds each `value_info` that fixes a size which follows from a free size of an input."""
+    declared = dict(_value_infos(model.graph))
+    if not declared:
+        return
+    bare = deepcopy(model)
+    for graph in _graphs_in(bare.graph):
+        graph.ClearField("value_info")
+    free = {}
+    for info in bare.graph.input:
+        for axis, dim in enumerate(info.type.tensor_type.shape.dim):
+            if not dim.HasField("dim_value") or dim.dim_value < 0:
+                dim.dim_param = dim.dim_param or f"{info.name}[{axis}]"
+                free[dim.dim_param] = f"axis {axis} of the input {spell(info.name)}"
+    inferred = onnx.shape_inference.infer_shapes(bare, data_prop=True)
+    for name, dims in _value_infos(inferred.graph):
+        for axis, (ours, theirs) in enumerate(zip(declared.get(name, ()), dims, strict=False)):
+            if ours.dim_value > 0 and theirs.dim_param in free:
+                path = Path((Name("graph"), Name("value_info"), keyed(name=name)))
+                cause = f"it fixes axis {axis} at {ours.dim_value}, but {free[theirs.dim_param]}"
+                yield Problem(
+                    path, f"{cause} gives that size; a runtime may compute with the first"
+                )
+
+
+def _graphs_in(graph: Any) -> Iterator[Any]:
+    yield graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            for inner in [attribute.g] if attribute.HasField("g") else attribute.graphs:
+                yield from _graphs_in(inner)
+
+
+def _value_infos(graph: Any) -> Iterator[tuple[str, Any]]:
+    """The name and the sizes of each inner value that has any, in subgraphs too."""
+    for each in _graphs_in(graph):
+        for info in each.value_info:
+            yield info.name, info.type.tensor_type.shape.dim

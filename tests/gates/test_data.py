@@ -1,0 +1,126 @@
+"""A dataset that would stop or ruin training is a difference, and a restarted run is purged."""
+
+import json
+
+import numpy as np
+import pytest
+from support import compile_proto, run
+
+import descodec
+import descodec.tf
+
+EXAMPLE = descodec.tf.schema()["Example"]
+FAULTY = (1200, 3400, 4999)
+
+
+def example(**features):
+    kinds = {int: "int64_list", float: "float_list", bytes: "bytes_list"}
+    held = {
+        name: {kinds[type(values[0])]: {"value": values}}
+        for name, values in features.items()
+        if values is not None
+    }
+    return EXAMPLE.encode({"features": {"feature": held}})
+
+
+def people(seed, **faults):
+    rng = np.random.default_rng(seed)
+    for number in range(5000):
+        features = {
+            "emb": rng.normal(size=8).tolist(),
+            "label": [int(rng.integers(10))],
+            "age": [float(rng.integers(18, 91))],
+        }
+        yield example(**features | (faults if number in FAULTY else {}))
+
+
+@pytest.fixture
+def compare(tmp_path):
+    def compare(a, b, codec=EXAMPLE, **options):
+        for side, records in [("a", list(a)), ("b", list(b))]:
+            for shard, start in enumerate(range(0, len(records), 1000)):
+                (tmp_path / side).mkdir(exist_ok=True)
+                path = tmp_path / side / f"part-{shard:02}.tfrecord"
+                descodec.write_records(path, records[start : start + 1000])
+        return descodec.diff_files(
+            tmp_path / "a", tmp_path / "b", type=codec, stats=True, **options
+        )
+
+    return compare
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"emb": [0.5] * 7}, "always 8 values in A, and not 3 times in B: first 7 values"),
+        ({"label": None}, "always there in A, and not 3 times in B: first missing"),
+        ({"label": [10]}, "always one of 10 values in A, and not 3 times in B: first 10"),
+        ({"age": [float("nan")]}, "always finite in A, and not 3 times in B: first nan"),
+        ({"age": [float("inf")]}, "always finite in A, and not 3 times in B: first inf"),
+        ({"age": [1e30]}, "always near 18 to 90 in A, and not 3 times in B: first 1e+30"),
+    ],
+)
+def test_what_always_held_is_reported_however_seldom_it_fails(compare, fault, words):
+    (change,) = compare(people(0), people(1, **fault))
+    assert [str(change.path)] == list(fault)
+    assert change.details["summary"] == f"{words} in record 200 of part-01.tfrecord"
+
+
+def test_like_datasets_are_equal_and_a_threshold_lets_a_few_faults_pass(compare):
+    assert not compare(people(0), people(1))
+    assert not compare(people(0), people(1, label=None), threshold=0.01)
+
+
+def test_a_feature_that_a_whole_shard_lacks_is_counted(compare):
+    lacking = [example(id=[1], label=[1])] * 4000 + [example(id=[1])] * 2
+    (change,) = compare(lacking[:4000], lacking)
+    assert "not 2 times in B: first missing in record 0 of part-04" in change.details["summary"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_long_tail_breaks_no_invariant(compare, seed):
+    def sample(rng):
+        for _ in range(3000):
+            word = b"w%d" % rng.zipf(1.7)
+            tails = {"wealth": [float(rng.pareto(1))], "swing": [float(rng.standard_cauchy())]}
+            yield example(word=[word], count=[int(rng.poisson(0.3))], **tails)
+
+    rng = np.random.default_rng(seed)
+    assert not compare(sample(rng), sample(rng))
+
+
+def test_values_that_are_all_different_are_compared_by_their_order(compare):
+    def ids(prefix, start, seed):
+        rng = np.random.default_rng(seed)
+        for _ in range(5000):
+            name = b"customer-%b%b" % (prefix, rng.bytes(6).hex().encode())
+            yield example(name=[name], key=[2**62 + start + int(rng.integers(200))])
+
+    assert not compare(ids(b"A", 0, 0), ids(b"A", 0, 1))
+    found = compare(ids(b"A", 0, 0), ids(b"B", 200, 1))
+    assert [str(change.path) for change in found] == ["key", "name"]
+
+
+def test_the_verdict_names_what_statistics_do_not_reach(compare):
+    source = """syntax = "proto3"; import "google/protobuf/any.proto";
+        message M {
+          int32 n = 1; M child = 2; google.protobuf.Any any = 3; map<string, int32> m = 4;
+        }"""
+    codec = descodec.load(compile_proto(source))["M"]
+    inner = {"child": {"n": 1}, "any": {"@type": "/M", "n": 1}}
+    a, b = ([codec.encode(inner | {"m": {"x": x, "y": 3 - x}})] * 50 for x in (1, 2))
+    assert str(compare(a, b, codec)).splitlines()[-1] == (
+        "No differences (compared only as bytes: child, any.value; not compared key by key: m)"
+    )
+
+
+def test_a_restart_takes_back_the_steps_after_it(shared):
+    folder = shared / "gates/runs/restarted"
+    steps = json.loads(run("show", folder, 'tags["loss"]', "--json").stdout)
+    assert list(steps) == list("01234567")
+    assert [steps[each] for each in "567"] == [0.5] * 3
+    assert descodec.read_table(folder)["step"].to_pylist() == list(range(8))
+    for command in (["show"], ["convert", "--to=csv"]):
+        assert "Left out 5 values that a restart took back" in run(*command, folder).output
+    assert "Left out 10 values" in run("diff", folder, folder).stdout
+    assert run("convert", folder).stdout.count("simpleValue") == 13

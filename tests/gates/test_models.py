@@ -1,0 +1,295 @@
+"""Each verdict on a model is that of its runtime: onnxruntime, or TensorFlow as it was recorded."""
+
+import shutil
+import sys
+
+import onnx
+import pytest
+from onnx_pairs import BRANCHES, FUNCTION, PLAIN, model
+from support import ROOT, SHARED, edits, run
+
+import descodec
+import descodec.batch
+import descodec.tf
+
+INVALID = sorted((SHARED / "gates").glob("*/invalid/*"))
+
+
+@pytest.fixture
+def diff(shared):
+    def diff(name, **options):
+        (a,), (b,) = ((shared / "gates").glob(f"{name}_{side}*") for side in "ab")
+        return descodec.diff_files(a, b, **options)
+
+    return diff
+
+
+def said(diff):
+    return [(change.details or {}).get("summary", str(change.path)) for change in edits(diff)]
+
+
+@pytest.mark.parametrize("path", INVALID, ids=lambda path: path.name)
+def test_a_model_that_would_not_load_is_invalid_at_a_path(path):
+    (outcome,) = descodec.batch.validate(path)
+    assert outcome.status == 1
+    assert all(problem.path for problem in outcome.problems)
+
+
+def test_the_sound_models_are_ok(shared):
+    pairs = [*shared.glob("gates/*/pairs/*"), *shared.glob("gates/onnx/valid/*")]
+    result = run("validate", *(each for each in pairs if each.stem != "stale_value_info_b"))
+    assert result.exit_code == 0, result.output
+
+
+def test_a_deprecated_op_is_called_that(shared):
+    result = run("validate", shared / "gates/onnx/deprecated_op.onnx")
+    assert '"GroupNormalization" is deprecated in opset 18' in result.stdout
+
+
+def test_the_verdict_names_the_ops_that_it_could_not_check(shared, tmp_path):
+    result = run("validate", shared / "gates/tensorflow/custom_op.pb")
+    assert result.stdout.endswith("ok (tensorflow.GraphDef; ops not checked: SentencepieceOp)\n")
+    custom = model(PLAIN, "Sub(", "acme.Sub(")
+    custom.opset_import.add(domain="acme", version=1)
+    onnx.save(custom, tmp_path / "a.onnx")
+    assert "ops not checked: acme.Sub)" in run("validate", tmp_path / "a.onnx").stdout
+
+
+def test_without_onnx_only_the_structure_can_be_checked(data, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    monkeypatch.delitem(sys.modules, "descodec.families.onnx.inference", raising=False)
+    result = run("validate", "classifier_v1.onnx")
+    assert result.exit_code == 2
+    assert '".[onnx]"' in result.stderr
+    assert "--structure-only" in result.stderr
+    result = run("validate", "classifier_v1.onnx", "--structure-only")
+    assert result.stdout == "classifier_v1.onnx: ok (onnx.ModelProto; structure only)\n"
+    assert run("diff", "classifier_v1.onnx", "classifier_v2.onnx").exit_code == 1
+
+
+def test_finite_covers_attributes_and_allows_a_mask(shared):
+    gates = shared / "gates"
+    result = run("validate", "--finite", gates / "onnx/valid/nan_in_attribute.onnx")
+    assert (result.exit_code, 'attribute[name="coefficients"]: 1 NaN' in result.stdout) == (1, True)
+    result = run("validate", "--finite", gates / "tensorflow/softmax_mask")
+    assert (result.exit_code, "taken for a mask" in result.stderr) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("values", "status"), [("0, -inf", 0), ("0.5, -inf", 1), ("0, inf", 1), ("nan, -inf", 1)]
+)
+def test_an_infinite_weight_is_no_mask(tmp_path, values, status):
+    text = f"g (float[2] x) => (float[2] y) <float[2] w = {{{values}}}> {{ y = Add(x, w) }}"
+    built = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 21]> {text}')
+    onnx.save(built, tmp_path / "a.onnx")
+    assert run("validate", "--finite", tmp_path / "a.onnx").exit_code == status
+
+
+def test_a_declared_type_that_one_side_lacks_is_one_line(diff):
+    assert str(diff("onnx/pairs/stale_value_info")).splitlines() == [
+        '+ 4 declared types of inner values, such as graph.value_info[name="a"]',
+        "4 differences: 4 added",
+    ]
+
+
+def test_the_last_import_of_an_opset_counts(diff):
+    assert said(diff("onnx/pairs/opset_twice")) == ['opset_import[domain=""].version']
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "onnx/pairs/converted_twice",
+        "tensorflow/pairs/dict_reordered",
+        "tensorflow/pairs/exported_twice",
+    ],
+)
+def test_what_only_chance_tells_apart_is_equal(diff, name):
+    assert not diff(name)
+    assert diff(name, exact=True)
+
+
+def test_a_seed_that_a_function_reads_counts(shared, tmp_path, diff):
+    assert "only save and restore read it" in str(diff("tensorflow/pairs/exported_twice"))
+
+    def capture_seed(meta):
+        objects = meta.object_graph_def
+        (seed,) = [at for at, each in enumerate(objects.nodes) if "seed" in each.variable.name]
+        for trace in objects.concrete_functions.values():
+            trace.bound_inputs[0] = seed
+
+    pairs = shared / "gates/tensorflow/pairs"
+    a, b = (
+        edited(pairs / f"exported_twice_{side}", tmp_path / side, capture_seed) for side in "ab"
+    )
+    assert [str(change.path) for change in descodec.diff_files(a, b)] == [
+        'tensors["seed_generator/seed_generator_state"]'
+    ]
+
+
+def test_outputs_are_followed_by_their_names(shared, diff):
+    assert [each for each in said(diff("tensorflow/pairs/outputs_swapped")) if "now" in each] == [
+        "now comes from net/cvr_head/BiasAdd:output, not net/ctr_head/BiasAdd:output",
+        "now comes from net/ctr_head/BiasAdd:output, not net/cvr_head/BiasAdd:output",
+    ]
+    pairs = shared / "gates/tensorflow/pairs"
+    harmless = descodec.diff_files(pairs / "outputs_swapped_a", pairs / "outputs_swapped_harmless")
+    assert not any("ctr" in each or "cvr" in each for each in said(harmless))
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        ("loss_moved", 'net: training_config.loss.head_2: nothing -> "mse"'),
+        (
+            "constraint_added",
+            'out: kernel_constraint: null -> {"class_name": "NonNeg", "config": {}}',
+        ),
+    ],
+)
+def test_a_setting_of_keras_is_listed_beside_another_edit(diff, name, setting):
+    found = said(diff(f"tensorflow/pairs/{name}"))
+    assert found.count(setting) == 1
+    assert any('attr["alpha"]' in each for each in found)
+
+
+@pytest.mark.parametrize(
+    ("name", "breaks"),
+    [
+        ("tensorflow/pairs/tag_changed", ["its tags have changed: serve -> train"]),
+        ("onnx/pairs/sizes_tied", ["the shape no longer takes all that it did: [a, b] -> [n, n]"]),
+        ("tensorflow/pairs/graph_added", []),
+        ("tensorflow/pairs/batch_freed", []),
+        ("onnx/pairs/batch_freed", []),
+        ("tensorflow/pairs/output_added", []),
+    ],
+)
+def test_signatures_say_whether_every_old_call_works(diff, name, breaks):
+    found = diff(name, signatures=True)
+    assert said(found) == breaks
+    assert ("names of tensors must change" in str(found)) == name.endswith("output_added")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("(float[a, b] x) => (float[a, b] y)", "(float[a, b] x) => (float[b, a] y)"),
+        ("(float[1, 4] x) => (float[1, 4] y)", "(float[n, m] x) => (float[m, m] y)"),
+        ("(float[1, 4] x) => (float[1, 4] y)", "(float[1, 4] x) => (float[n, 4] y)"),
+        ("(float[a] x, float[b] z) => (float[a] y)", "(float[a] x, float[a] z) => (float[a] y)"),
+    ],
+)
+def test_a_size_that_is_tied_to_another_breaks_a_caller(tmp_path, old, new):
+    for name, ports in [("a", old), ("b", new)]:
+        text = f'<ir_version: 10, opset_import: ["": 21]> g {ports} {{ y = Identity(x) }}'
+        onnx.save(onnx.parser.parse_model(text), tmp_path / f"{name}.onnx")
+    assert descodec.diff_files(tmp_path / "a.onnx", tmp_path / "b.onnx", signatures=True)
+
+
+def onnx_diff(tmp_path, a, b):
+    for name, each in [("a", a), ("b", b)]:
+        onnx.save(each, tmp_path / f"{name}.onnx")
+    return descodec.diff_files(tmp_path / "a.onnx", tmp_path / "b.onnx")
+
+
+def parsed(body):
+    text = f"g (float[4] x, float[4] z) => (float[4] y, float[4] w) {{ {body} }}"
+    return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 21]> {text}')
+
+
+@pytest.mark.parametrize(
+    ("new", "rewired"),
+    [
+        ("t = Tanh(x) y = Relu(t) w = Add(t, z)", 0),
+        ("t = Tanh(x) y = Relu(t) w = Add(x, z)", 1),
+        ("t = Tanh(x) y = Relu(t) w = Add(t, t)", 1),
+    ],
+)
+def test_only_a_splice_excuses_a_new_input(tmp_path, new, rewired):
+    found = onnx_diff(tmp_path, parsed("y = Relu(x) w = Add(x, z)"), parsed(new))
+    assert len(edits(found)) == 1 + rewired
+
+
+def swapped(nodes):
+    first = onnx.NodeProto.FromString(nodes[0].SerializeToString())
+    del nodes[0]
+    nodes.append(first)
+
+
+@pytest.mark.parametrize(
+    ("text", "edit"),
+    [
+        (PLAIN, lambda m: [setattr(node, "name", "same") for node in m.graph.node]),
+        (FUNCTION, lambda m: swapped(m.functions[0].node)),
+        (BRANCHES, lambda m: m.graph.node[2].attribute[0].g.ClearField("name")),
+    ],
+)
+def test_a_model_that_would_not_load_is_not_equal_to_one_that_does(tmp_path, text, edit):
+    broken = model(text)
+    edit(broken)
+    assert "B would not load" in str(onnx_diff(tmp_path, model(text), broken))
+
+
+def edited(source, target, edit):
+    """A copy of a SavedModel, with an edit to its meta graph."""
+    skipped = shutil.ignore_patterns("fingerprint.pb")
+    shutil.copytree(source, target, ignore=skipped, copy_function=shutil.copyfile)
+    saved = descodec.read(target / "saved_model.pb")
+    edit(saved.meta_graphs[0])
+    descodec.write(target / "saved_model.pb", saved)
+    return target
+
+
+def function(meta, word):
+    return next(each for each in meta.graph_def.library.function if word in each.signature.name)
+
+
+def exchange_keys(meta):
+    keys = function(meta, "traced_restore").node_def[0].attr["value"].tensor.string_val
+    biases = [at for at, key in enumerate(keys) if key.startswith((b"variables/1", b"variables/3"))]
+    keys[biases[0]], keys[biases[1]] = keys[biases[1]], keys[biases[0]]
+
+
+def share_a_variable(meta):
+    handles = {node.name: node for node in meta.graph_def.node if node.op == "VarHandleOp"}
+    handles["extra/bias"].attr["shared_name"].s = handles["head/bias"].attr["shared_name"].s
+
+
+@pytest.mark.parametrize("edit", [exchange_keys, share_a_variable])
+def test_a_change_to_the_plumbing_is_listed_beside_a_new_layer(tmp_path, edit):
+    old, new = (ROOT / "examples/data" / name for name in ("keras_v1", "keras_v2"))
+    usual = said(descodec.diff_files(old, new))
+    found = said(descodec.diff_files(old, edited(new, tmp_path / "b", edit)))
+    assert any(each.startswith("now ") for each in set(found) - set(usual))
+
+
+def first_node(meta, op):
+    functions = meta.graph_def.library.function
+    return next(node for each in functions for node in each.node_def if node.op == op)
+
+
+def first_trace(meta):
+    traces = meta.object_graph_def.concrete_functions
+    return traces[min(traces)]
+
+
+# TensorFlow 2.21 refuses to load each of these.
+BROKEN = {
+    "must be float16": lambda m: setattr(first_node(m, "MatMul").attr["T"], "type", 19),
+    'needs the attr "T"': lambda m: first_node(m, "MatMul").attr.pop("T"),
+    "it has 1 input, and needs 2": lambda m: first_node(m, "MatMul").input.pop(),
+    "do not fit": lambda m: first_node(m, "BiasAdd").input.reverse(),
+    'may be "NHWC", "NCHW"': lambda m: setattr(
+        first_node(m, "BiasAdd").attr["data_format"], "s", b"x"
+    ),
+    "is of no kind": lambda m: first_trace(m).ClearField("output_signature"),
+    "but it takes": lambda m: first_trace(m).bound_inputs.pop(),
+    "save_tensor_name": lambda m: m.saver_def.ClearField("save_tensor_name"),
+    "another number of keys": lambda m: first_node(m, "RestoreV2").attr["dtypes"].list.type.pop(),
+}
+
+
+@pytest.mark.parametrize("cause", BROKEN)
+def test_a_node_is_held_against_its_op_in_a_function_too(tmp_path, cause):
+    broken = edited(ROOT / "examples/data/keras_v1", tmp_path / "a", BROKEN[cause])
+    assert cause in "\n".join(map(str, descodec.tf.validate(broken)))
