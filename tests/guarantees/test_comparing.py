@@ -160,3 +160,12 @@ def test_ignoring_one_element_does_not_hide_the_one_whose_place_it_took(user):
 def test_an_empty_object_in_a_struct_is_a_statement(user):
     with pytest.raises(AssertionError, match="errors"):
         assert_equal({"meta": {"errors": {}}}, user.build(meta={"errors": {"x": 1}}), partial=True)
+
+
+def test_only_refuses_a_name_that_is_another_types_inside_an_any(command):
+    for name, who in [("a.json", "a"), ("b.json", "b")]:
+        Path(name).write_text(json.dumps({"detail": {"@type": "/Created", "who": who}}))
+    assert "may be misspelt" in command("diff a.json b.json --only detail.reason").stderr
+    assert "no record has this" in command("convert a.json --select **.reason").stderr
+    verdict = command("diff a.json b.json --only **.tags").stdout
+    assert verdict == "No differences (neither side has anything at **.tags)\n"

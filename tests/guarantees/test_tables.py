@@ -1,5 +1,6 @@
 """Tables that other tools wrote are read whole, and those that descodec writes suit them."""
 
+import io
 import json
 import subprocess
 import sys
@@ -231,3 +232,30 @@ def test_a_column_is_dropped_whatever_it_holds(command):
 def test_a_table_of_selected_paths_is_not_taken_for_messages(data):
     run("convert", "examples.tfrecord.gz", "a.parquet", "--select=label[0]")
     assert "its rows are no messages" in run("convert", "a.parquet", "-t", "Example").stderr
+
+
+@pytest.mark.parametrize("format", ["parquet", "arrow", "stream"])
+def test_tables_end_to_end_are_not_taken_for_one_of_them(command, format):
+    def written(mode):
+        sink, table = io.BytesIO(), pa.table({"mode": [mode]})
+        opener = {
+            "parquet": pq.ParquetWriter,
+            "arrow": pa.ipc.new_file,
+            "stream": pa.ipc.new_stream,
+        }
+        with opener[format](sink, table.schema) as writer:
+            writer.write_table(table)
+        return sink.getvalue()
+
+    assert command("validate -", input=written(1)).exit_code == 0
+    assert command("validate -", input=written(1) + written(2)).exit_code == 1
+
+
+def test_what_spark_has_not_yet_moved_into_place_is_not_read(command, write):
+    write({f"set/{folder}part-0.json": '{"mode":1}\n' for folder in ("", "_temporary/0/")})
+    assert rows(command("convert set/**/*.json")) == [{"mode": 1}]
+
+
+def test_a_column_of_dicts_is_a_map(user):
+    frame = pd.DataFrame({"labels": [{"a": "x"}, {"b": "y"}]})
+    assert user.from_arrow(frame) == [user.encode({"labels": each}) for each in frame["labels"]]

@@ -228,3 +228,24 @@ def test_writing_elsewhere_says_what_was_left_behind(command, name, left):
         0,
         f"{name}: {left} were left behind\n" * bool(left),
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '{"mode": 0}'),
+        ("a.json", '{"kind": 1}'),
+        ("a.yaml", "tags: []"),
+        ("a.txtpb", "mode: 1 is_admin: false"),
+    ],
+)
+def test_a_new_layout_changes_nothing_that_the_file_says(command, name, content):
+    Path(name).write_text(content)
+    assert "the zeros that it states" in command(f"convert {name} {name} --indent 2").stderr
+    assert Path(name).read_text() == content
+
+
+def test_a_new_indent_keeps_the_names(command):
+    Path("a.json").write_text('{"is_admin": true}')
+    assert command("convert a.json a.json --indent 1").exit_code == 0
+    assert Path("a.json").read_text() == '{\n "is_admin": true\n}\n'

@@ -43,7 +43,9 @@ def test_messages(shared, name, entry):
     ]
     assert not codec.diff(codec.from_json(result.stdout), descodec.read(file, codec))
     checked = run("validate", file, *options)
-    assert checked.exit_code == 0
+    # TensorFlow refuses to import these two, which are only for TensorBoard to draw.
+    is_sound = not name.endswith(("tensorboard/graph.pbtxt", "tensorboard/sin-graph.pbtxt"))
+    assert checked.exit_code == (0 if is_sound else 1)
     checked_as = "checkpoint" if file.name == "checkpoint" else entry["message_type"]
     assert checked.stdout.endswith(f"{checked_as})\n")
 

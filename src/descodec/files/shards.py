@@ -90,7 +90,10 @@ def _without_leftovers(matches: list[str], pattern: str) -> list[str]:
     found = set(matches)
     originals = {path: re.sub(_LEFTOVER, "", path) for path in matches}
     copies = {path for path, each in originals.items() if each != path and each in found}
-    if copies := {path for path in copies if is_numbered(originals[path])}:
+    copies = {path for path in copies if is_numbered(originals[path])}
+    if "_temporary" not in pattern:  # Where Spark writes parts before it moves them into place.
+        copies |= {path for path in matches if "_temporary" in re.split(r"[/\\]", path)}
+    if copies:
         _say_not_read(sorted(copies), pattern)
     return [path for path in matches if path not in copies]
 

@@ -12,7 +12,7 @@ from google.protobuf.descriptor import Descriptor
 
 from descodec import families
 from descodec.codec import Codec
-from descodec.display.remarks import remark
+from descodec.display.remarks import caveat, remark
 from descodec.display.text import printable
 from descodec.errors import DecodeError, UsageError
 from descodec.families.family import Contents, Family, Found
@@ -245,7 +245,11 @@ class Input:
             first = partition_fields(path, codec, self._table.columns, applies=True)
         else:
             is_part = syntax == "json" and re.match(_PART_NAME, file_name(path)) is not None
-            first = partition_fields(path, codec, (), applies=is_part)
+            # Any name could be a feature's, so Examples in JSON take none from a folder.
+            first = partition_fields(path, codec, (), is_part and not has_features(codec.plan))
+            if first:
+                names = ", ".join(codec.to_dict(first))
+                caveat(f"taken from a folder's name: {printable(names)}", printable(path))
         if not first:
             return function
         return lambda data: function(runtime.normalize(codec.plan, first + data))

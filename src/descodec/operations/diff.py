@@ -146,7 +146,7 @@ def _checking_only(
     changes = compare(old, new, options)
     if not changes:
         b_may_have_more = options.partial or options.equivalent
-        changes.notes.extend(absences(options.only, in_a, in_b, b_may_have_more))
+        changes.caveats.extend(absences(options.only, in_a, in_b, b_may_have_more))
     return changes
 
 

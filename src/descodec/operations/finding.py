@@ -9,8 +9,8 @@ from descodec.display.words import counted
 from descodec.errors import UsageError
 from descodec.families.family import Family
 from descodec.inputs.reading import Input, open_input
-from descodec.path import AnyDepth, AnyElement, Key, Name, Path
-from descodec.query.binding import Root
+from descodec.path import AnyDepth, AnyElement, Key, Name, Path, Qualified
+from descodec.query.binding import Root, bind
 from descodec.query.fields import field_at
 from descodec.query.names import Names
 from descodec.query.parts import Part, Stored
@@ -134,7 +134,7 @@ class Presence:
 
 
 def absences(paths: list[Path], a: Presence, b: Presence, b_may_have_more: bool) -> Iterator[str]:
-    """Yields a note on each path that neither side has, and refuses one that may miss its aim.
+    """Yields a caveat for each path that neither side has, and refuses one that may miss its aim.
 
     The sides are equal at these paths, so one that can be asked answers for both. If only B has
     one, that part was compared under the name of its partner in A, which the path does not cover.
@@ -147,9 +147,9 @@ def absences(paths: list[Path], a: Presence, b: Presence, b_may_have_more: bool)
         if not (in_a or in_b):
             if _may_be_misspelt(path, a.source):
                 raise UsageError(f"only `{path}`: neither side has this, so it may be misspelt")
-            yield f"Neither side has anything at {path}."
+            yield f"neither side has anything at {path}"
         elif in_a is False and not b_may_have_more and _may_be_misspelt(path, a.source):
-            remedy = "name it as A does, or use --exact"
+            remedy = "name it as A does, or give --key for its list, or for a model --exact"
             raise UsageError(f"only `{path}`: A has this in another spelling; {remedy}")
 
 
@@ -158,7 +158,17 @@ def _may_be_misspelt(path: Path, source: Input) -> bool:
     steps = [step for step in path.steps if not isinstance(step, AnyElement)]
     if not all(isinstance(step, Name | AnyDepth) for step in steps):
         return True
+    if source.found.has_messages and _is_only_in_any(path, source):
+        return True
     first = next(iter(steps), None)
     if not (isinstance(first, Name) and source.found.has_messages):
         return False
     return source.codec.plan.named(first.name) is None
+
+
+def _is_only_in_any(path: Path, source: Input) -> bool:
+    """An Any may hold any type, so a wrong name there may well be some type's field."""
+    with suppress(UsageError):
+        bounds = bind(source.family.root(source.codec.plan, source.is_stream), path)
+        return all(any(isinstance(step, Qualified) for step in each.path.steps) for each in bounds)
+    return False

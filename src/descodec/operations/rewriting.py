@@ -5,21 +5,25 @@ of keys, compressed frames. Instead the file is first written again in memory, w
 that gives its very bytes, then writing it with a change loses nothing. If not, it is refused.
 
 To name a format or a style is to ask for descodec's own layout. Even then comments and headers are
-not given up.
+not given up, and nor is what its author spelled out, such as a `false` or an id in hex.
 """
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from descodec.convert.expectations import encode_expectation
 from descodec.errors import Error, UsageError
 from descodec.files.formats import FORMATS, frames
 from descodec.files.opening import open_file
+from descodec.files.text import utf8
 from descodec.inputs.reading import Input, open_input
 from descodec.operations.rendering import ConvertOptions, is_written_out, renderer
 
 # These hold nothing but their messages, and can be laid out in only one way.
 _BARE = ("binary", "delimited", "tfrecord")
+_SPELLINGS = (ConvertOptions(), ConvertOptions(names="proto"))
 
 
 def rewritten_as(
@@ -49,7 +53,31 @@ def rewritten_as(
             raise _refusal(extras)
     if not asks_for_layout:
         raise _refusal("its layout", own)
+    if source.reading.formats[-1].notation:
+        kept = next((each for each in _SPELLINGS if _says_the_same(source, each)), None)
+        if kept is None:
+            raise _refusal("how it spells some values, or the zeros that it states")
+        options = options._replace(names="proto") if kept.names == "proto" else options
     return to or own, options
+
+
+def _says_the_same(source: Input, spelling: ConvertOptions) -> bool:
+    """Whether the file's messages, written out again, differ from it in nothing but layout."""
+    codec, syntax = source.codec, source.reading.syntax
+    render = renderer(codec, "json", spelling)
+
+    def is_same(payload: bytes) -> bool:
+        if syntax == "json":
+            again = render(codec.encode_json(payload, partial=True))
+            return bool(json.loads(utf8(payload)) == json.loads(again))
+        # Each field that is stated leaves a mark, so a text that states a zero encodes longer.
+        again = codec.to_text_bytes(codec.encode_text(payload, partial=True))
+        old, new = (encode_expectation(codec.plan, syntax, each) for each in (payload, again))
+        return len(old) == len(new)
+
+    with suppress(Error), open_input(source.location, None, codec, source.reading.label) as file:
+        return all(file.reading.map(is_same, None, codec.descriptor))
+    return False
 
 
 def _style_of(options: ConvertOptions) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Final, final
 
 from descodec.display.text import printable
 from descodec.errors import UsageError
-from descodec.path import Key, Keyed, Path, Qualified, UnknownField
+from descodec.path import AnyDepth, Key, Keyed, Path, Qualified, UnknownField
 from descodec.query.binding import Bound, Root, bind
 from descodec.query.selecting import Selector
 
@@ -26,6 +26,8 @@ class Names:
         self.unseen: dict[Path, list[Selector]] = {}
         for path in paths:
             starts = dict.fromkeys([to_last(bound) for bound in bind(root, path)])
+            if option != "only" and AnyDepth() in path.steps:  # Some type has almost any name.
+                starts = {path: None}
             if all(starts):  # One reading that has no key is enough to vouch for it.
                 self.unseen[path] = [Selector(root, each, one_is_enough=True) for each in starts]
 

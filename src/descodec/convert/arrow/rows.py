@@ -20,6 +20,7 @@ from descodec.convert.arrow.arrays import (
     elements_of,
     is_list,
     is_time,
+    members_of,
 )
 from descodec.convert.arrow.examples.rows import example_encoders
 from descodec.convert.arrow.json_text import from_json_text
@@ -124,6 +125,11 @@ def _levels(plan: Plan, structs: pa.Array) -> list[Any]:
 
 
 def _field(field: Field, array: pa.Array) -> list[Any]:
+    if field.is_map and pa.types.is_struct(array.type):  # As a column of dicts becomes.
+        held = field.message.fields[1]
+        members = {name: _values(held, each) for name, each in members_of(array).items()}
+        rows = range(len(array))
+        return [{k: v[row] for k, v in members.items() if v[row] is not None} for row in rows]
     if not (field.repeated and is_list(array.type)):
         return _values(field, array)
     elements = elements_of(array)

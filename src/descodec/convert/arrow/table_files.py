@@ -19,6 +19,10 @@ NO_MESSAGES = "(selected paths)"  # In place of a type, where the columns are no
 
 _ROW_GROUP_BYTES = 32 << 20
 
+# The end of one file and the start of the next. `_ArrowReader` finds that of two streams.
+_SEAMS = {"parquet": [b"\0PAR1PAR1\x15"], "arrow": [b"ARROW1ARROW1\0\0", b"ARROW1\xff\xff\xff\xff"]}
+_LONGEST_SEAM = 14
+
 
 def type_name_in(schema: pa.Schema) -> str | None:
     name = (schema.metadata or {}).get(_TYPE_KEY)
@@ -36,7 +40,7 @@ class TableReader:
     """A Parquet or Arrow file that can seek."""
 
     def __init__(self, stream: BinaryIO, format: str) -> None:
-        self._format = format
+        self._stream, self._format = stream, format
         with self._checked():
             self._reader = ParquetReader(stream) if format == "parquet" else _ArrowReader(stream)
             schema = self._reader.schema
@@ -52,6 +56,18 @@ class TableReader:
             reader = self._reader
             batches = map(_validated, reader.batches())
             yield from with_pandas_index(reader.schema, batches, reader.count_rows)
+            if self._is_several():
+                raise DecodeError(f"it is several {self._format} files end to end; name them apart")
+
+    def _is_several(self) -> bool:
+        """A reader takes such a file for one of them, and says nothing of the others."""
+        self._stream.seek(0)
+        seam, window = _SEAMS[self._format], b""
+        while part := self._stream.read(1 << 20):
+            window = window[-_LONGEST_SEAM:] + part
+            if any(each in window for each in seam):
+                return True
+        return False
 
     @contextmanager
     def _checked(self) -> Iterator[None]:
@@ -90,6 +106,8 @@ class _ArrowReader:
             yield from map(reader.get_batch, range(reader.num_record_batches))
         else:
             yield from reader
+            if self._stream.read(1):
+                raise DecodeError("more follows the end of its stream; name each stream apart")
 
     def _open(self) -> pa.ipc.RecordBatchFileReader | pa.ipc.RecordBatchStreamReader:
         self._stream.seek(0)
