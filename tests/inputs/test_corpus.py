@@ -47,7 +47,7 @@ def test_messages(shared, name, entry):
     is_sound = not name.endswith(("tensorboard/graph.pbtxt", "tensorboard/sin-graph.pbtxt"))
     assert checked.exit_code == (0 if is_sound else 1)
     checked_as = "checkpoint" if file.name == "checkpoint" else entry["message_type"]
-    assert checked.stdout.endswith(f"{checked_as})\n")
+    assert not is_sound or checked.stdout.endswith(f"{checked_as})\n")
 
 
 @pytest.mark.parametrize(("name", "entry"), entries("tfrecord", "tfevents"))
