@@ -101,6 +101,23 @@ def test_values_that_are_all_different_are_compared_by_their_order(compare):
     assert [str(change.path) for change in found] == ["key", "name"]
 
 
+def test_lists_of_one_length_are_compared_position_by_position(compare):
+    def labels(classes):
+        return [example(label=np.eye(5, dtype=int)[each].tolist()) for each in classes]
+
+    rng = np.random.default_rng(0)
+    balanced = labels(rng.integers(5, size=3000))
+    assert not compare(balanced, labels(rng.integers(5, size=3000)))
+    (change,) = compare(balanced, labels([0] * 3000))
+    assert change.details["summary"].startswith("values moved at [0]: mean 0.")
+
+
+def test_a_rare_class_that_is_gone_is_a_finding(compare):
+    clicks = [example(click=[int(number % 200 == 0)]) for number in range(10_000)]
+    (change,) = compare(clicks, [example(click=[0])] * 10_000)
+    assert change.details["summary"] == "1 was 0.5% of the values, and is gone"
+
+
 def test_the_verdict_names_what_statistics_do_not_reach(compare):
     source = """syntax = "proto3"; import "google/protobuf/any.proto";
         message M {

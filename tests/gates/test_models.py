@@ -48,7 +48,7 @@ def test_a_deprecated_op_is_called_that(shared):
 
 def test_the_verdict_names_the_ops_that_it_could_not_check(shared, tmp_path):
     result = run("validate", shared / "gates/tensorflow/custom_op.pb")
-    assert result.stdout.endswith("ok (tensorflow.GraphDef; ops not checked: SentencepieceOp)\n")
+    assert result.stdout.endswith("; ops not checked: SentencepieceOp)\n")
     custom = model(PLAIN, "Sub(", "acme.Sub(")
     custom.opset_import.add(domain="acme", version=1)
     onnx.save(custom, tmp_path / "a.onnx")
@@ -184,6 +184,38 @@ def test_a_size_that_is_tied_to_another_breaks_a_caller(tmp_path, old, new):
         text = f'<ir_version: 10, opset_import: ["": 21]> g {ports} {{ y = Identity(x) }}'
         onnx.save(onnx.parser.parse_model(text), tmp_path / f"{name}.onnx")
     assert descodec.diff_files(tmp_path / "a.onnx", tmp_path / "b.onnx", signatures=True)
+
+
+@pytest.mark.parametrize(
+    ("graph", "verdict"),
+    [
+        (
+            "(float[n,3] x) => (float[1,3] y, int64[2] s) { y = Relu(x) s = Shape(y) }",
+            "fixes axis 0",
+        ),
+        ("(float[n,3] x) => (float[1,3] y) { y = Relu(x) }", "ok (onnx.ModelProto)"),
+        ("(float[3] x) => (float[3] y) { y = LayerNormalization(x, x) }", "not checked: LayerN"),
+        (
+            '(float[3] x, int64[2] p) => (float[n] y) { y = Pad<mode="same">(x, p) }',
+            "may be constant",
+        ),
+    ],
+)
+def test_a_verdict_is_that_of_onnxruntime(tmp_path, graph, verdict):
+    built = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 13]> g {graph}')
+    onnx.save(built, tmp_path / "a.onnx")
+    assert verdict in run("validate", tmp_path / "a.onnx").stdout
+
+
+def test_the_verdict_names_an_output_whose_size_is_left_open(tmp_path):
+    for name, ports in [
+        ("a", "(float[8] x) => (float[4] y)"),
+        ("b", "(float[n] x) => (float[m] y)"),
+    ]:
+        text = f'<ir_version: 10, opset_import: ["": 21]> g {ports} {{ y = Halve(x) }}'
+        onnx.save(onnx.parser.parse_model(text), tmp_path / f"{name}.onnx")
+    found = descodec.diff_files(tmp_path / "a.onnx", tmp_path / "b.onnx", signatures=True)
+    assert str(found).endswith("whether these keep their sizes: y)")
 
 
 def onnx_diff(tmp_path, a, b):

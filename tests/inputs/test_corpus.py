@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import pytest
 from support import expected, run
@@ -47,7 +48,7 @@ def test_messages(shared, name, entry):
     is_sound = not name.endswith(("tensorboard/graph.pbtxt", "tensorboard/sin-graph.pbtxt"))
     assert checked.exit_code == (0 if is_sound else 1)
     checked_as = "checkpoint" if file.name == "checkpoint" else entry["message_type"]
-    assert not is_sound or checked.stdout.endswith(f"{checked_as})\n")
+    assert not is_sound or re.search(rf"{checked_as}(; .*)?\)\n\Z", checked.stdout)
 
 
 @pytest.mark.parametrize(("name", "entry"), entries("tfrecord", "tfevents"))

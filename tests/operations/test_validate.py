@@ -25,7 +25,8 @@ def test_the_worst_file_sets_the_status(shards, examples):
         "shards/part.tfrecord-3-of-4: ok (tensorflow.Example)",
     ]
     result = run("validate", "gone.pb", "graph.pb")
-    assert (result.exit_code, result.stdout) == (2, "graph.pb: ok (tensorflow.GraphDef)\n")
+    assert result.exit_code == 2
+    assert result.stdout == "graph.pb: ok (tensorflow.GraphDef; shapes checked only in part)\n"
 
 
 def test_a_wrong_type_is_invalid_and_gets_a_suggestion(data):

@@ -29,6 +29,7 @@ from descodec.statistics.invariants import (
     far_bounds,
     fixed_length,
 )
+from descodec.statistics.positions import Positions
 from descodec.statistics.sketches import Categories, Floats, NumberSketch, category_of
 
 Owners = NDArray[np.int64]  # For each value, the index of its record in the batch.
@@ -76,6 +77,7 @@ class Column:
         self.numbers = NumberSketch()  # Times are in seconds.
         self.origin: int | None = None  # An integer so large that doubles near it lose digits.
         self.offsets = NumberSketch()  # How far from the origin each number is, if there is one.
+        self.positions = Positions()
         self.nans = 0
         self.strings = Categories()  # Bytes, enums and bools too.
         self.sizes = NumberSketch()  # Of strings, in bytes.
@@ -246,6 +248,8 @@ class Statistics:
             column.values.add(owners)  # These are lists again, such as the steps of a sequence.
             self._cells(column, column.path / AnyElement(), inner, owners, None)
         else:
+            if pa.types.is_floating(inner.type) or pa.types.is_integer(inner.type):
+                column.positions.add(lengths, as_numpy(inner))
             self._values(column, inner, owners, field)
 
     def _values(

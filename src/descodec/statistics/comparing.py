@@ -12,13 +12,18 @@ from descodec.statistics.columns import Column, SampleSize, Statistics, percent,
 from descodec.statistics.distances import Distance, between_numbers, between_orders, total_variation
 from descodec.statistics.histograms import histograms
 from descodec.statistics.invariants import Breach
+from descodec.statistics.positions import MOST_POSITIONS, furthest_move
+from descodec.statistics.significance import fisher_tail
 from descodec.statistics.sketches import NumberSketch, shown
 
 THRESHOLD = 0.01
 FALSE_ALARMS = 0.001  # The chance of any finding at all, between two samples of one distribution.
 
 # A finding that is left out if the column has the other, which says the same.
-_IMPLIED_BY = {"lengths": "empty", "sizes": "values", "order": "values"}
+_IMPLIED_BY = {
+    "lengths": "empty",
+    **dict.fromkeys(["sizes", "order", "positions", "vanished"], "values"),
+}
 # For each invariant, the tests that see a breach of it once that is common.
 _SEEN_BY = {
     "missing": {"missing"},
@@ -27,6 +32,7 @@ _SEEN_BY = {
     "set": {"values"},
     "range": {"values"},
 }
+_OF_VALUES = ("values", "vanished")  # These findings spell out a value.
 _CERTAIN = Distance("", 1, 0)
 
 
@@ -74,9 +80,16 @@ def _caveats(columns: Collection[Column]) -> Iterator[str]:
     filled = [column for column in columns if column.values.count]
     if names := [printable(column.name) for column in filled if column.is_opaque]:
         yield f"compared only as bytes: {', '.join(first_few(names, 5))}"
+    long = [column for column in filled if column.numbers.count and _is_long_vector(column)]
+    if names := [printable(column.name) for column in long]:
+        yield f"not compared position by position: {', '.join(first_few(names, 5))}"
     maps = [column for column in filled if column.is_map]
     if names := [printable(column.name) for column in maps if not _has_one_key(column)]:
         yield f"not compared key by key: {', '.join(first_few(names, 5))}"
+
+
+def _is_long_vector(column: Column) -> bool:
+    return column.lengths.low == column.lengths.high > MOST_POSITIONS
 
 
 def _has_one_key(column: Column) -> bool:
@@ -142,7 +155,7 @@ def _change(old: Column, new: Column, test: _Test) -> Change:
         name, size, p_value = test.distance
         details |= {"measure": name, "distance": size, "p_value": p_value}
     change = Change("change", old.path, test.old, test.new, details=details)
-    is_secret = old.redacted or new.redacted or (old.is_opaque and test.statistic == "values")
+    is_secret = old.redacted or new.redacted or (old.is_opaque and test.statistic in _OF_VALUES)
     return change.replace(redacted=is_secret)
 
 
@@ -161,7 +174,32 @@ def _tests(a: Column, b: Column) -> Iterator[_Test]:
         yield _strings(a, b)
         if a.kind not in ("bool", "enum") and not a.is_opaque:
             yield _order(a, b)
+    yield from _positions(a, b)
+    yield from _vanished(a, b)
     yield from _spread("sizes", a.sizes, b.sizes, a.values, b.values, spell_number)
+
+
+def _positions(a: Column, b: Column) -> Iterator[_Test]:
+    if move := furthest_move(a.positions, b.positions, a.present.effective, b.present.effective):
+        means = f"mean {a.spell(move.old_mean)} -> {a.spell(move.new_mean)}"
+        summary = f"values moved at [{move.position}]: {means} (distance {move.gap:.2g})"
+        distance = Distance("Kolmogorov-Smirnov", move.gap, move.p_value)
+        yield _Test("positions", distance, move.old_mean, move.new_mean, summary)
+
+
+def _vanished(a: Column, b: Column) -> Iterator[_Test]:
+    """A class that B lacks altogether counts, however small its share of A was."""
+    old: Mapping[Any, int] | None = a.strings.counts if a.strings.count else a.numbers.exact
+    new: Mapping[Any, int] | None = b.strings.counts if a.strings.count else b.numbers.exact
+    if not (old and new and b.strings.is_exact) or not (gone := old.keys() - new.keys()):
+        return
+    key = max(sorted(gone), key=old.__getitem__)
+    share, size_a = old[key] / a.values.count, round(a.values.effective)
+    p_value = fisher_tail(round(share * size_a), size_a, 0, round(b.values.effective))
+    value = a.spell(shown(key) if isinstance(key, bytes) else key)
+    summary = f"{value} was {percent(old[key], a.values.count)} of the values, and is gone"
+    distance = Distance("total variation", share, min(p_value * len(old), 1))
+    yield _Test("vanished", distance, {value: share}, {value: 0}, summary, is_on_one_side=True)
 
 
 def _kinds(a: Column, b: Column) -> _Test:

@@ -72,5 +72,5 @@ def far_bounds(numbers: NumberSketch) -> tuple[float, float] | None:
         return None
     low, high = numbers.quantiles([0.01, 0.99])
     tail = min(span / (high - low), _HEAVIEST_TAIL) if high > low else _HEAVIEST_TAIL
-    margin = _FAR * span * tail**2
+    margin = _FAR * span * tail**3
     return numbers.low - margin, numbers.high + margin

@@ -22,10 +22,13 @@ def breaking_changes(a: Sequence[Signature], b: Sequence[Signature]) -> Diff:
     news = {(each.tags, each.key): each for each in reversed(b)}  # A loader takes the first.
     changes: list[Change] = []
     moved: list[str] = []
+    undecided: list[str] = []
     for old in a:
         path = Path((Name("signatures"), Key(old.name)))
         if new := news.get((old.tags, old.key)):
-            changes += _Call(old, new, path).breaks()
+            call = _Call(old, new, path)
+            changes += call.breaks()
+            undecided += call.undecided
             moved += _moved_tensors(old, new)
         elif others := [each for each in b if each.key == old.key]:
             before, after = sorted(old.tags), sorted(others[0].tags)
@@ -40,7 +43,13 @@ def breaking_changes(a: Sequence[Signature], b: Sequence[Signature]) -> Diff:
         notes.append(f"A program that goes by the names of tensors must change: {listed}.")
     if len({each.tags for each in a}) == 1 < len({each.tags for each in b}):
         notes.append("B has several graphs, so a program that loads it must give the tags.")
-    return Diff(changes, notes)
+    caveats = []
+    if undecided:
+        names = ", ".join(first_few(list(dict.fromkeys(undecided)), 5))
+        caveats.append(f"the declared shapes do not tell whether these keep their sizes: {names}")
+    if any(each.parses_examples for each in b):
+        caveats.append("not compared: the features that a serialized Example must have")
+    return Diff(changes, notes, caveats=caveats)
 
 
 def _moved_tensors(old: Signature, new: Signature) -> Iterator[str]:
@@ -55,6 +64,7 @@ class _Call:
 
     def __init__(self, old: Signature, new: Signature, path: Path) -> None:
         self._old, self._new, self._path = old, new, path
+        self.undecided: list[str] = []  # The outputs whose sizes may or may not be as they were.
 
     def breaks(self) -> Iterator[Change]:
         old, new, path = self._old, self._new, self._path
@@ -90,8 +100,11 @@ class _Call:
             yield _break("remove", path, _described(old), None, "the output is gone")
             return
         yield from _dtype_breaks(path, old, new)
-        if not self._gives_same(old, new):
+        verdicts = self._keeps_sizes(old, new)
+        if False in verdicts:
             yield _shape_break(path, old, new, "has changed")
+        elif None in verdicts:
+            self.undecided.append(name)
 
     def _takes_all(self, name: str, old: Port, new: Port) -> bool:
         if old.shape is None or new.shape is None:
@@ -106,20 +119,25 @@ class _Call:
                 return False
         return True
 
-    def _gives_same(self, old: Port, new: Port) -> bool:
+    def _keeps_sizes(self, old: Port, new: Port) -> list[bool | None]:
         if old.shape is None or new.shape is None or len(old.shape) != len(new.shape):
-            return old.shape == new.shape
-        return all(map(self._is_same_size, range(len(old.shape)), old.shape, new.shape))
+            return [old.shape == new.shape]
+        return list(map(self._is_same_size, range(len(old.shape)), old.shape, new.shape))
 
-    def _is_same_size(self, axis: int, old: int | str, new: int | str) -> bool:
-        """Whether an output's size is, for every old call, what it was."""
+    def _is_same_size(self, axis: int, old: int | str, new: int | str) -> bool | None:
+        """Whether an output's size is, for every old call, what it was. None if that is open."""
+        follows_input = isinstance(old, str) and any(
+            old in (port.shape or ()) for port in self._old.inputs.values()
+        )
         if _is_fixed(new):
-            return old == new
-        tied = {self._size_in_a(each) for each in self._axes_in_b(new)}
-        if _is_fixed(old):
-            return old in (tied or (self._freed_batches() if axis == 0 else ()))
-        is_tied_in_a = any(old in (port.shape or ()) for port in self._old.inputs.values())
-        return not (tied and isinstance(old, str) and is_tied_in_a) or old in tied
+            return None if isinstance(old, str) and not follows_input else old == new
+        if tied := {self._size_in_a(each) for each in self._axes_in_b(new)}:
+            return old in tied if _is_fixed(old) or follows_input else True
+        if not _is_fixed(old):
+            return None if follows_input else True
+        freed = self._freed_sizes()
+        # TensorFlow names no sizes, so an output's axis is taken to follow that of an input.
+        return True if (axis, old) in freed else None if freed else False
 
     def _axes_in_b(self, size: int | str) -> list[_Axis]:
         """The axes that have a named size, of the inputs that old calls give."""
@@ -137,12 +155,16 @@ class _Call:
         size = shape[axis] if axis < len(shape) else -1
         return size if isinstance(size, str) or size >= 0 else place
 
-    def _freed_batches(self) -> set[object]:
-        """TensorFlow names no sizes, so an output's first axis is taken to follow the inputs'."""
+    def _freed_sizes(self) -> set[tuple[int, object]]:
+        """Each axis of an input that was fixed and is now free, with the size that it had."""
         return {
-            self._size_in_a((name, 0))
-            for name, port in self._new.inputs.items()
-            if name in self._old.inputs and port.shape and not _is_fixed(port.shape[0])
+            (axis, old)
+            for name, port in self._old.inputs.items()
+            if name in self._new.inputs
+            for axis, (old, new) in enumerate(
+                zip(port.shape or (), self._new.inputs[name].shape or (), strict=False)
+            )
+            if _is_fixed(old) and not _is_fixed(new)
         }
 
 

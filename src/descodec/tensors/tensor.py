@@ -144,4 +144,5 @@ class Signature(NamedTuple):
     method: str = ""
     gives_list: bool = False  # Whether callers may take the outputs by their places.
     tags: frozenset[str] = frozenset()  # By which a caller loads the graph that has it.
+    parses_examples: bool = False  # Whether a string input may have to hold certain features.
     key: str = ""  # By which a caller then asks for it. Its name may also have the tags.

@@ -15,7 +15,8 @@ from typing import Any
 
 from descodec.display.text import printable, spell
 from descodec.errors import Problem, missing_extra
-from descodec.families.onnx.model import Model
+from descodec.families.onnx.model import Model, domain_of
+from descodec.families.onnx.operators import is_of_runtime
 from descodec.families.onnx.storage import EXTERNAL
 from descodec.families.onnx.tensors import Dense
 from descodec.path import Name, Path, keyed
@@ -30,6 +31,8 @@ except ModuleNotFoundError:
 # Inference reads a tensor that gives sizes, axes or scales. None has more bytes than these.
 _MOST_NUMBERS, _MOST_INTEGERS = 1 << 12, 1 << 24
 _IN_MEMORY = "#"  # A location that onnx's checker does not look for.
+
+_ASIDE = "descodec.unchecked"
 
 _NODE = r"\(op_type:(\w+)(?:, node name: (.*?))?\): |Name: (.*?) OpType: (\w+)"
 _LABELS = r"\[\w+Error\] |Inference error\(s\): |\s*==> Context: Bad node spec for node\. "
@@ -46,6 +49,7 @@ def inference_problems(model: Model) -> Iterator[Problem]:
     for held in model.tensors:
         for part in held.stored.parts:
             _make_self_contained(part)
+    _set_aside_runtime_ops(model)
     proto = onnx.ModelProto.FromString(model.proto.SerializeToString())
     try:
         onnx.checker.check_model(proto, full_check=True)
@@ -55,6 +59,16 @@ def inference_problems(model: Model) -> Iterator[Problem]:
             yield _located(model, line)
         return
     yield from _stale_sizes(proto)
+
+
+def _set_aside_runtime_ops(model: Model) -> None:
+    """Moves onnxruntime's own ops out of the standard domain, where onnx would refuse them."""
+    version = model.opsets(model.graph).get("", 0)
+    nodes = [node for body in model.graph.with_subgraphs() for node in body.nodes]
+    if theirs := [node for node in nodes if is_of_runtime(domain_of(node), node.op_type, version)]:
+        model.proto.opset_import.add(domain=_ASIDE, version=1)
+        for node in theirs:
+            node.domain = _ASIDE
 
 
 def _make_self_contained(tensor: Dense) -> None:
@@ -92,13 +106,23 @@ def _located(model: Model, line: str) -> Problem:
 
 
 def _stale_sizes(model: Any) -> Iterator[Problem]:
-    """Finds each `value_info` that fixes a size which follows from a free size of an input."""
-    declared = dict(_value_infos(model.graph))
+    """Finds each declared type that fixes a size which follows from a free size of an input.
+
+    An output's counts only if a node takes that output too. Otherwise nothing computes with it.
+    """
+    taken = {
+        name for graph in _graphs_in(model.graph) for node in graph.node for name in node.input
+    }
+    outputs = {info.name: _dims(info) for info in model.graph.output if info.name in taken}
+    declared = dict(_value_infos(model.graph)) | outputs
     if not declared:
         return
     bare = deepcopy(model)
     for graph in _graphs_in(bare.graph):
         graph.ClearField("value_info")
+    for info in bare.graph.output:
+        if info.type.HasField("tensor_type"):
+            info.type.tensor_type.ClearField("shape")
     free = {}
     for info in bare.graph.input:
         for axis, dim in enumerate(info.type.tensor_type.shape.dim):
@@ -106,10 +130,13 @@ def _stale_sizes(model: Any) -> Iterator[Problem]:
                 dim.dim_param = dim.dim_param or f"{info.name}[{axis}]"
                 free[dim.dim_param] = f"axis {axis} of the input {spell(info.name)}"
     inferred = onnx.shape_inference.infer_shapes(bare, data_prop=True)
-    for name, dims in _value_infos(inferred.graph):
+    found = dict(_value_infos(inferred.graph))
+    found |= {info.name: _dims(info) for info in inferred.graph.output}
+    for name, dims in found.items():
         for axis, (ours, theirs) in enumerate(zip(declared.get(name, ()), dims, strict=False)):
             if ours.dim_value > 0 and theirs.dim_param in free:
-                path = Path((Name("graph"), Name("value_info"), keyed(name=name)))
+                field = "output" if name in outputs else "value_info"
+                path = Path((Name("graph"), Name(field), keyed(name=name)))
                 cause = f"it fixes axis {axis} at {ours.dim_value}, but {free[theirs.dim_param]}"
                 yield Problem(
                     path, f"{cause} gives that size; a runtime may compute with the first"
@@ -128,4 +155,8 @@ def _value_infos(graph: Any) -> Iterator[tuple[str, Any]]:
     """The name and the sizes of each inner value that has any, in subgraphs too."""
     for each in _graphs_in(graph):
         for info in each.value_info:
-            yield info.name, info.type.tensor_type.shape.dim
+            yield info.name, _dims(info)
+
+
+def _dims(info: Any) -> Any:
+    return info.type.tensor_type.shape.dim

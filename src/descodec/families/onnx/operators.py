@@ -11,6 +11,11 @@ _FIELDS = ["f", "i", "s", "t", "g", "floats", "ints", "strings", "tensors", "gra
 _FIELDS += ["sparse_tensor", "sparse_tensors", "tp", "type_protos"]
 ATTRIBUTE_FIELDS = dict(enumerate(_FIELDS, 1))  # By AttributeType, the field that has the value.
 
+_OF_ONNXRUNTIME = {
+    *("LayerNormalization", "SimplifiedLayerNormalization", "MeanVarianceNormalization"),
+    *("ThresholdedRelu", "MemcpyFromHost", "MemcpyToHost"),
+}
+
 
 class Parameter(NamedTuple):
     """An attribute that an operator takes."""
@@ -41,6 +46,11 @@ def knows(domain: str, version: int) -> bool:
     """Whether the operators of this opset are known."""
     ops = _table().get(domain, {})
     return any(int(since) >= version for versions in ops.values() for since in versions)
+
+
+def is_of_runtime(domain: str, op: str, version: int) -> bool:
+    """Whether it is one that onnxruntime has in the standard domain, though this opset lacks it."""
+    return not domain and op in _OF_ONNXRUNTIME and operator(domain, op, version) is None
 
 
 def is_deprecated(domain: str, op: str, version: int) -> bool:

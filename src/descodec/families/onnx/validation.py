@@ -19,6 +19,7 @@ from descodec.families.onnx.operators import (
     ATTRIBUTE_FIELDS,
     Operator,
     is_deprecated,
+    is_of_runtime,
     knows,
     operator,
 )
@@ -30,6 +31,13 @@ from descodec.tensors.tensor import tensor_path
 _EXPERIMENTAL = {
     *("ATen", "Affine", "ConstantFill", "Crop", "DynamicSlice", "GRUUnit", "GivenTensorFill"),
     *("ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh"),
+}
+# What the specification allows only in its prose, so that onnx's checker lets anything pass.
+_CHOICES = {
+    ("Resize", "mode"): ("nearest", "linear", "cubic"),
+    ("Pad", "mode"): ("constant", "reflect", "edge", "wrap"),
+    ("", "auto_pad"): ("NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"),
+    **{(op, "direction"): ("forward", "reverse", "bidirectional") for op in ("RNN", "GRU", "LSTM")},
 }
 _RUNTIME_DOMAINS = ("ai.onnx", "com.microsoft")
 _TAKES_ANY_ATTRIBUTE = {"LayerNormalization"}
@@ -46,7 +54,8 @@ def model_problems(model: Model) -> Iterator[Problem]:
     yield from _function_problems(model)
     yield from _call_problems(model)
     for body in model.bodies:
-        for info in body.proto.value_info:
+        ends = [*body.proto.input, *body.proto.output] if body.parent else []
+        for info in [*body.proto.value_info, *ends]:
             if (
                 info.type.HasField("tensor_type")
                 and info.type.tensor_type.elem_type not in ELEMENTS
@@ -208,7 +217,7 @@ def _op_faults(node: Any, opsets: dict[str, int]) -> Iterator[str]:
         yield from _misuses(node, found)
     elif is_deprecated(domain, op, version):
         yield f"{spell(op)} is deprecated in opset {version}, so onnx's checker refuses it"
-    elif knows(domain, version) and op not in _EXPERIMENTAL:
+    elif knows(domain, version) and not (op in _EXPERIMENTAL or is_of_runtime(domain, op, version)):
         yield f"opset {version} of {domain or 'ai.onnx'} has no op {spell(op)}"
 
 
@@ -229,6 +238,13 @@ def _misuses(node: Any, found: Operator) -> Iterator[str]:
             yield f"{op} needs the attribute {spell(name)}"
         elif given.get(name) not in (None, 0, parameter.type):
             yield f"{op} takes the attribute {spell(name)} in `{ATTRIBUTE_FIELDS[parameter.type]}`"
+    for attribute in node.attribute:
+        choices = _CHOICES.get((node.op_type, attribute.name)) or _CHOICES.get(("", attribute.name))
+        value = attribute.s.decode(errors="replace")
+        if choices and value and value not in choices:
+            yield f"its {attribute.name} is {spell(value)}, and may be {', '.join(choices)}"
+        if attribute.name == "perm" and sorted(attribute.ints) != [*range(len(attribute.ints))]:
+            yield "its perm does not have each axis once"
     for name in map(str, given.keys() - found.attributes.keys()):
         if not name.startswith("__") and op not in _TAKES_ANY_ATTRIBUTE:
             yield f"{op} has no attribute {spell(name)}{suggestion(name, found.attributes)}"

@@ -33,6 +33,7 @@ from descodec.tensors.tensor import Tensors, tensor_path
 _TRACED = ("__inference_", "__forward_", "__backward_")  # No op's name starts like these.
 _MAIN_OPS = {"saved_model_main_op", "legacy_init_op"}  # What a loader runs after restoring.
 _CALLBACKS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
+_DEVICE = re.compile(r"(/?\w+:[^/]+)?(/(\w+:[^/]+)?)*")
 _NODE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
 _VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 
@@ -67,6 +68,8 @@ def _import_problems(graph: Any, path: Path) -> Iterator[Problem]:
         place = path / Name("node") / keyed(name=node.name)
         if not _NODE_NAME.fullmatch(node.name):
             yield Problem(place, "a name has only letters, digits and _ . - / after its first")
+        if not _DEVICE.fullmatch(node.device):
+            yield Problem(place, f'{spell(node.device)} is no device; write one as "/device:GPU:0"')
         for group in node.attr["_class"].list.s if "_class" in node.attr else ():
             name = group.removeprefix(b"loc:@").decode(errors="replace")
             if group.startswith(b"loc:@") and name not in names:

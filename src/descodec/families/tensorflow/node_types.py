@@ -61,6 +61,8 @@ class TypedGraph:
             path = self._path / function_path(function.signature.name)
             yield from body.problems(path / Name("node_def"), version)
             yield from body.function_problems(path)
+        if self.top.lost_shapes:
+            caveat("shapes checked only in part")
         if unknown := sorted({node.op for node in all_nodes(graph)} - self._ops.keys()):
             caveat(f"ops not checked: {', '.join(first_few(list(map(printable, unknown)), 20))}")
 
@@ -70,6 +72,7 @@ class Body:
 
     def __init__(self, nodes: Any, function: Any, ops: Mapping[str, Any]) -> None:
         self._nodes = {node.name: node for node in nodes}
+        self.lost_shapes = False  # Whether some shape is neither declared nor could be followed.
         self._function = function
         self._ops = ops
         arguments = function.signature.input_arg if function else ()
@@ -150,6 +153,8 @@ class Body:
             if node.op == "ReadVariableOp":
                 shapes = [self._variable_read_by(node, source_of(inputs[0]))]
             self._shapes[node.name] = output_shape(node, shapes)
+            is_open = self._shapes[node.name] is None and "_output_shapes" not in node.attr
+            self.lost_shapes |= is_open and bool(op.output_arg and inputs)
         except DecodeError as error:
             yield error.message
 

@@ -18,6 +18,7 @@ _KEEP_SHAPE = {
     "ReadVariableOp",  # Its input's shape is taken to be that of the variable.
     *("Relu", "Relu6", "LeakyRelu", "Elu", "Selu", "Sigmoid", "Tanh", "Softmax", "Softplus"),
 }
+_WINDOWED = {"Conv2D", "DepthwiseConv2dNative", "MaxPool", "AvgPool"}
 _BROADCAST = {"Add", "AddV2", "Sub", "Mul", "RealDiv", "Maximum", "Minimum", "Pow"}
 
 
@@ -39,6 +40,9 @@ def _inferred(node: Any, a: Shape | None, b: Shape | None) -> Shape | None:
         return sizes_of(node.attr["value"].tensor.tensor_shape)
     if node.op == "Placeholder" and "shape" in node.attr:
         return sizes_of(node.attr["shape"].shape) or None  # Old graphs spell unknown as a scalar.
+    for key in ("strides", "ksize", "dilations") if node.op in _WINDOWED else ():
+        if key in node.attr and len(node.attr[key].list.i) != 4:
+            raise DecodeError(f"its {key} must have four numbers")
     if node.op in _KEEP_SHAPE:
         return a
     if a is None or b is None:

@@ -217,8 +217,15 @@ def signatures_in(metas: Sequence[Any]) -> list[Signature]:
                 ports = _ports(declared.inputs, declared.defaults), _ports(declared.outputs, {})
                 method = declared.method_name.rpartition("/")[2]
                 loaded_by = frozenset(meta.meta_info_def.tags)
-                found.append(Signature(tags + name, *ports, method, tags=loaded_by, key=name))
+                signature = Signature(tags + name, *ports, method, tags=loaded_by, key=name)
+                takes_strings = any(port.dtype == "string" for port in ports[0].values())
+                found.append(signature._replace(parses_examples=takes_strings and _parses(meta)))
     return found
+
+
+def _parses(meta: Any) -> bool:
+    ops = {node.op for node in all_nodes(meta.graph_def)}
+    return any(op.startswith("Parse") and "Example" in op for op in ops)
 
 
 def _ports(infos: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Port]:

@@ -168,9 +168,9 @@ def _is_of_variable(each: Placed) -> bool:
 
 
 def _is_of_checked_argument(each: Placed) -> bool:
-    """Whether it is to the dtype or the shape by which Python checks a signature's argument."""
+    """Whether it is to the dtype or the shape by which Python checks a trace's argument."""
     is_of_spec = {"canonicalized_input_signature", "tensor_spec_value"} <= {*each.steps}
-    return is_of_spec and each.steps[-1] != "name" and _WRAPPER in str(each.steps)
+    return is_of_spec and each.steps[-1] != "name"
 
 
 def _edit_of(each: Placed) -> Hashable:
@@ -201,8 +201,9 @@ class _Causes:
             return self._of_object(each)
         if each.is_capture:
             return self._of_argument(each)
-        if _is_of_checked_argument(each):  # It follows only from the same edit to a signature.
-            return _Edit.SIGNATURES if _edit_of(each) in self._ports else _Edit.NONE
+        if _is_of_checked_argument(each):  # It follows from a signature only if that has its edit.
+            follows = _Edit.SIGNATURES if _edit_of(each) in self._ports else _Edit.NONE
+            return follows if _WRAPPER in str(each.steps) else follows | _Edit.VARIABLES
         if not each.is_in_graph:
             return _of_bookkeeping(each)
         graphs = self._graphs
@@ -228,6 +229,8 @@ class _Causes:
                 return _Edit.PORTS if each.change.op == "remove" else _Edit.NONE
             case ["function", "function_spec", "fullargspec", *_] if _WRAPPER not in name:
                 return _Edit.NONE  # The parameters of a Python function, and their defaults.
+            case ["function", *_] if _WRAPPER not in name and not name.startswith("signatures"):
+                return _Edit.NONE  # What Python may call it with, and which trace then runs.
             case ["function" | "bare_concrete_function", *_]:
                 return _Edit.SIGNATURES
         if not rest:

@@ -9,11 +9,15 @@ import re
 from descodec.families.renaming import Partners
 
 _NUMBER = re.compile(r"[_-]?\d+")
+# A table names its ops after itself, and has no name until it is first saved.
+_TABLE_SCOPE = re.compile(r"(?:None|hash_table)(?=_(?:Lookup|Size|Export|lookup))")
 _COUNTER = re.compile(r"_\d+(?![^_/])")
 
 # An author can set these attrs too, and only the spelling shows who did. A table is given its
 # number, a UUID or the path of its file, and two more numbers each time that it is loaded.
-_TABLE = re.compile(rb"\d+|table_\d+|hash_table_(?:[0-9a-f-]{36}(?:_\d+)?|.+_-?\d+_-?\d+)")
+_TABLE = re.compile(
+    rb"\d+|table_\d+|hash_table_(?:[0-9a-f-]{36}(?:_\d+)?|.+_-?\d+_-?\d+(?:_[a-z]+\d*){0,2})"
+)
 _LOADED = re.compile(rb"_load_\d+_\d+")
 _GRADIENT = re.compile(rb"(\w+)-\d+")
 _INTERFACE = re.compile(rb"(\w+)_[0-9a-f-]{36}")  # Of a recurrent layer's CPU and GPU variants.
@@ -22,7 +26,7 @@ _DATASET = re.compile(rb"\n.(\w+):\d+", re.S)  # A serialized Metadata, which ha
 
 def stem(name: str) -> str:
     """What is left of a name that no caller can see, without any number."""
-    return _NUMBER.sub("", name)
+    return _NUMBER.sub("", _TABLE_SCOPE.sub("", name) if "_" in name else name)
 
 
 def uncounted(name: str) -> str:

@@ -8,6 +8,7 @@ told under its layer:
 A model's object repeats those of its layers, so one edit is found several times, and told once.
 """
 
+import binascii
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -25,6 +26,7 @@ _STRING = re.compile(r'(activation": )?"((?:[^"\\]|\\.)*)"')
 _WORKED_OUT = {"shared_object_id", "build_input_shape", "input_spec", "save_spec", "full_save_spec"}
 _OBJECT_ID = re.compile(r', "shared_object_id": \d+')
 _HOLDERS = {"config", "model_config"}  # Keys that add nothing to the name of a setting.
+_CODE_START = ("4w", "Yw")  # The first byte of a marshalled code object, in base64.
 _ROOM = 60  # Characters of a value.
 _ABSENT: Any = object()
 
@@ -104,7 +106,10 @@ def _differences(layer: str, keys: tuple[str, ...], old: Any, new: Any) -> Itera
             yield from _differences(
                 layer, (*keys, key), old.get(key, _ABSENT), new.get(key, _ABSENT)
             )
-    elif _are_lists_of_objects(old, new):
+    elif isinstance(old, str) and isinstance(new, str):
+        if _without_source_path(old) != _without_source_path(new):
+            yield Setting(layer, keys, old, new)
+    elif _are_lists_of_objects(old, new) or ("function" in keys and _are_alike(old, new)):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from _differences(layer, (*keys, str(index)), *pair)
     elif _ABSENT in (old, new) or json.dumps(old, sort_keys=True) != json.dumps(
@@ -122,8 +127,30 @@ def _layers(keys: tuple[str, ...], value: Any) -> dict[str, Any] | None:
 
 
 def _are_lists_of_objects(old: Any, new: Any) -> bool:
-    are_alike = isinstance(old, list) and isinstance(new, list) and len(old) == len(new)
-    return are_alike and '{"' in json.dumps(old)
+    return _are_alike(old, new) and '{"' in json.dumps(old)
+
+
+def _are_alike(old: Any, new: Any) -> bool:
+    return isinstance(old, list) and isinstance(new, list) and len(old) == len(new)
+
+
+def _without_source_path(value: Any) -> Any:
+    """A Lambda is Python's marshalled code in base64, which has the path of its script.
+
+    The code is never loaded. A path is found by its length, which is the byte before it.
+    """
+    if not (isinstance(value, str) and value.startswith(_CODE_START)):
+        return value
+    try:
+        code = binascii.a2b_base64(value)
+    except ValueError:
+        return value
+    for found in re.finditer(rb"(?s)(?=[z\xfa](.)(?:/|[A-Z]:))", code):
+        start = found.start() + 2
+        end = start + found[1][0]
+        if code[start:end].endswith(b".py"):
+            return code[: found.start()] + code[end:]
+    return value
 
 
 def _as_json(value: Any) -> str:

@@ -1,0 +1,68 @@
+"""Lists of one length, compared position by position.
+
+Pooled together, the values of a one-hot label are the same whichever class each record has. So a
+sample of whole lists is kept, and each position is tested as a column of its own.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from descodec.statistics.significance import kolmogorov_tail
+
+MOST_POSITIONS = 1_024
+_ROWS = 2_048  # Between two such samples, a gap of 0.1 at one of a thousand positions shows.
+
+
+class Positions:
+    """A sample of a column's lists, for as long as all hold numbers and have one length."""
+
+    def __init__(self) -> None:
+        self.rows: NDArray[np.float64] | None = None
+        self._is_possible = True
+        self._draws = np.empty(0)  # Each list draws a number, and the sample has the least.
+        self._random = np.random.default_rng(0)
+
+    def add(self, lengths: NDArray[Any], numbers: NDArray[Any]) -> None:
+        """Takes the length of each list, and all of their elements end to end."""
+        if not (self._is_possible and len(lengths)):
+            return
+        length = int(lengths[0]) if self.rows is None else self.rows.shape[1]
+        if not 1 < length <= MOST_POSITIONS or (lengths != length).any():
+            self.rows, self._is_possible = None, False
+            return
+        draws = np.append(self._draws, self._random.random(len(lengths)))
+        kept = np.sort(np.argsort(draws)[:_ROWS])
+        old = len(self._draws)
+        new = numbers.reshape(-1, length)[kept[kept >= old] - old].astype(np.float64)
+        self.rows = new if self.rows is None else np.vstack([self.rows[kept[kept < old]], new])
+        self._draws = draws[kept]
+
+
+class Move(NamedTuple):
+    """The position whose distribution has moved furthest."""
+
+    position: int
+    gap: float  # Kolmogorov and Smirnov's.
+    p_value: float  # That any position moves so far.
+    old_mean: float
+    new_mean: float
+
+
+def furthest_move(a: Positions, b: Positions, size_a: float, size_b: float) -> Move | None:
+    if a.rows is None or b.rows is None or a.rows.shape[1] != b.rows.shape[1]:
+        return None
+    old, new = np.sort(a.rows.T), np.sort(b.rows.T)
+    gaps = list(map(_gap, old, new))
+    at = int(np.argmax(gaps))
+    p_value = kolmogorov_tail(gaps[at], min(size_a, len(a.rows)), min(size_b, len(b.rows)))
+    with np.errstate(all="ignore"):
+        means = float(old[at].mean()), float(new[at].mean())
+    return Move(at, gaps[at], min(p_value * len(gaps), 1), *means)
+
+
+def _gap(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:
+    both = np.concatenate([a, b])
+    old, new = (np.searchsorted(side, both, "right") / len(side) for side in (a, b))
+    return float(np.abs(old - new).max())
