@@ -70,8 +70,8 @@ def test_files_in_a_zip_archive(data):
         archive.write("graph.pbtxt")
     assert descodec.read("zip://graph.pb::z.zip") == descodec.read("graph.pb")
     assert run("validate", "zip://*.pb::z.zip").stdout.splitlines() == [
-        "zip://copy.pb::z.zip: ok (tensorflow.GraphDef)",
-        "zip://graph.pb::z.zip: ok (tensorflow.GraphDef)",
+        "zip://copy.pb::z.zip: ok (tensorflow.GraphDef; shapes checked only in part)",
+        "zip://graph.pb::z.zip: ok (tensorflow.GraphDef; shapes checked only in part)",
     ]
 
 

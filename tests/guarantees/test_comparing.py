@@ -169,3 +169,34 @@ def test_only_refuses_a_name_that_is_another_types_inside_an_any(command):
     assert "no record has this" in command("convert a.json --select **.reason").stderr
     verdict = command("diff a.json b.json --only **.tags").stdout
     assert verdict == "No differences (neither side has anything at **.tags)\n"
+
+
+@pytest.mark.parametrize("only", ["one", "many"])
+def test_only_covers_the_values_that_a_closed_enum_lacks(only):
+    source = """syntax = "proto2"; enum C { Z = 0; }
+        message M { optional C one = 1; repeated C many = 2; }"""
+    codec = descodec.load(compile_proto(source))["M"]
+    tag, other = (b"\x08", b"\x10") if only == "one" else (b"\x10", b"\x08")
+    assert codec.diff(tag + b"\x07", tag + b"\x08", only=only)
+    assert not codec.diff(other + b"\x07", other + b"\x08", only=only)
+
+
+def test_a_patch_does_not_take_a_stranger_for_an_element_that_a_list_identifies(user):
+    def config(host, *filters):
+        chain = {"tags": [host], "friends": [{"name": each} for each in filters]}
+        return user.build(friends=[chain])
+
+    diff = user.diff(config("staging", "rbac", "proxy"), config("staging", "proxy"))
+    assert user.patch(config("staging", "rbac", "proxy"), diff)
+    with pytest.raises(descodec.ConflictError):
+        user.patch(config("www", "rbac", "proxy"), diff)
+
+
+@pytest.mark.parametrize(("type", "value"), [("StringValue", "a"), ("Duration", "5s")])
+def test_where_matches_a_well_known_value_in_an_any(command, type, value):
+    url, other = f"type.googleapis.com/google.protobuf.{type}", {"name": "other"}
+    record = {"detail": {"@type": url, "value": value}}
+    Path("a.jsonl").write_text(f"{json.dumps(record)}\n{json.dumps(other)}\n")
+    condition = f"detail.(google.protobuf.{type})={value}"
+    assert json.loads(command("convert a.jsonl --where", condition).stdout) == record
+    assert json.loads(command("convert a.jsonl --where", f"!{condition}").stdout) == other

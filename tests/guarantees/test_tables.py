@@ -259,3 +259,12 @@ def test_what_spark_has_not_yet_moved_into_place_is_not_read(command, write):
 def test_a_column_of_dicts_is_a_map(user):
     frame = pd.DataFrame({"labels": [{"a": "x"}, {"b": "y"}]})
     assert user.from_arrow(frame) == [user.encode({"labels": each}) for each in frame["labels"]]
+
+
+@pytest.mark.parametrize("log", ["_delta_log", "_spark_metadata", ".hoodie"])
+def test_a_table_whose_log_tells_its_current_files_is_refused(command, log):
+    Path("table", log).mkdir(parents=True)
+    Path("table/part-00000.jsonl").write_text('{"name": "deleted"}\n')
+    result = command("convert table")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert log in result.stderr

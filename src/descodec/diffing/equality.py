@@ -13,7 +13,6 @@ from descodec.diffing.redaction import fields_within
 from descodec.diffing.rules import DiffOptions
 from descodec.diffing.scan import checked
 from descodec.errors import DecodeError
-from descodec.path import UnknownField
 from descodec.query.fields import element_of, embedded_type
 from descodec.query.keys import KeyReader, key_reader
 from descodec.query.scope import Scope
@@ -118,7 +117,7 @@ class Equality:
         if kinds.UNKNOWN_KEY in level:
             for number, records in unknown_by_number(level.pop(kinds.UNKNOWN_KEY)).items():
                 is_mark = number == statements.NUMBER and self.options.partial
-                if not (is_mark or at.scope.step(UnknownField(number)).ignored):
+                if not (is_mark or at.scope.unknown(plan, number).ignored):
                     parts.append((-number, unknown_form(records)))
         for name, value in level.items():
             field = plan.by_name[name]

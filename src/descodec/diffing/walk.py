@@ -136,7 +136,7 @@ class Walk(Equality):
             if self.findings.differs:
                 return
         if unknown_a != unknown_b:
-            self.unknown(unknown_a, unknown_b, at)
+            self.unknown(plan, unknown_a, unknown_b, at)
 
     def is_displaced(self, plan: Plan, field: Field, b: Level, at: Place) -> bool:
         """Whether a patch sets another member of this field's oneof, and so must clear this one."""
@@ -157,14 +157,15 @@ class Walk(Equality):
             elif not (self.equivalent and self.equal(field, x, y, at)):
                 self.replaced(field, a, b, at)
 
-    def unknown(self, a: bytes, b: bytes, at: Place) -> None:
+    def unknown(self, plan: Plan, a: bytes, b: bytes, at: Place) -> None:
         old, new = unknown_by_number(a), unknown_by_number(b)
         numbers = list(old | new)
         if self.verbatim and b != b"".join([new.get(number, b"") for number in numbers]):
             self.findings.add("change", a, b, at.step(Name(kinds.UNKNOWN_KEY)))
             return
         for number in numbers if self.for_patch else sorted(numbers):
-            x, y, place = old.get(number), new.get(number), at.step(UnknownField(number))
+            x, y = old.get(number), new.get(number)
+            place = Place(at.scope.unknown(plan, number), at, UnknownField(number))
             if x == y or not place.scope.counts or (x is None and self.partial):
                 continue
             if self.verbatim or unknown_form(x or b"") != unknown_form(y or b""):

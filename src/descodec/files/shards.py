@@ -18,11 +18,17 @@ _NUMBERED = r"(.*-)(\d{1,9})(-of-(\d{1,9})(?!\d)[^/\\]*)"  # As in "train-00002-
 _PART = r"part-(?:\w-)?(\d{1,9})"  # As Spark and Hadoop name their files.
 # What editors, downloads and people leave beside a file.
 _LEFTOVER = r"(?i)(~|\.(bak|backup|orig|old|tmp|temp|swp|part|partial|crc|md5|sha\d+))\Z"
+# Beside such a log lie parts that were since replaced or deleted, and only it tells which.
+_TABLE_LOGS = ("_delta_log", "_spark_metadata", ".hoodie")
 _LISTED = 5
 
 
 def shards_in(folder: str) -> list[str]:
     """The files that are numbered as shards, or named as streams. It may be that none is."""
+    for log in _TABLE_LOGS:
+        if os.path.isdir(os.path.join(folder, log)):
+            cause = f"only its {log} tells which of this table's files are current"
+            raise UsageError(f"{cause}; export the table, or name the files", file=folder)
     # Spark and Hadoop start the names of their own files with "_".
     names = sorted(name for name in os.listdir(folder) if not name.startswith((".", "_")))
     paths = [os.path.join(folder, name) for name in names]

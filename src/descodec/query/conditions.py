@@ -73,7 +73,8 @@ class Condition:
         if self.compare is None:
             self.applied = True
             return _is_set(part)
-        return part.field is not None and self._holds_for(part.field, part.value, 0)
+        field = part.field or (part.plan and part.plan.holder())  # No field holds an Any's message.
+        return field is not None and self._holds_for(field, part.value, 0)
 
     def _holds_for(self, field: Field, value: Any, depth: int) -> bool:
         if isinstance(value, dict):

@@ -99,6 +99,13 @@ class Scope:
         has_parts = field.is_message or field.repeated or field.kind == kinds.BYTES
         return scope if scope.wanted or has_parts else Scope([], False, True)
 
+    def unknown(self, plan: Plan, number: int) -> "Scope":
+        """The scope of unknown bytes. Under a field's number, they are wanted if any of it is."""
+        field = None if self.wanted else plan.numbered(number)
+        if field is not None and not self.field(field).ignored:
+            return self._next([UnknownField(number)], True)
+        return self.step(UnknownField(number))
+
     def _seeks_contents(self) -> bool:
         sought = [self._after[step] for step in self._after if isinstance(step, Qualified)]
         return any(rule.option == ONLY for each in [self._after_any, *sought] for rule, _ in each)

@@ -2,8 +2,8 @@
 
 An element that has no twin in its list is known by its digest. One that has is known by its place
 in the run between two that have none, which must still be whole. An element that the patch only
-passes through, on its way to a list further down, is also known by its outline, if it or that
-list's elements have a name. docs/patches.md specifies the digests.
+passes through, on its way to a list further down, is also known by its outline, if that is enough
+to tell it from another. docs/patches.md specifies the digests.
 """
 
 import struct
@@ -107,11 +107,17 @@ class _List:
         recorded.append(AnchoredList(self.site.path, len(self.items), _of_run(digests), anchors))
 
     def only_passes_through(self, index: int, inside: list["_List | None"]) -> bool:
-        """Whether an element's edits are all in lists, and it or their elements have names."""
-        lists = [each for each in inside if each and each.items]
-        return len(lists) == len(inside) and (
-            _has_name(self.field, self.items[index])
-            or all(_has_name(each.field, each.items[0]) for each in lists)
+        """Whether an element's edits are all in lists, and it or their elements have names.
+
+        An element with no name may be known by another of its lists, as an Envoy filter chain is
+        by its server names. Its outline lacks that list, and would match a stranger.
+        """
+        element, lists = self.items[index], [each for each in inside if each and each.items]
+        if len(lists) < len(inside):
+            return False
+        return _has_name(self.field, element) or (
+            _count_lists(self.field, element) == len(lists)
+            and all(_has_name(each.field, each.items[0]) for each in lists)
         )
 
     def follow(self, recorded: dict[Site, AnchoredList]) -> None:
@@ -257,6 +263,18 @@ def _outline(field: Field, value: Any) -> Any:
         else:
             level[name] = _outline(inner, level[name])
     return join(field.message, level)
+
+
+def _count_lists(field: Field, value: Any) -> int:
+    """How many lists a value's outline leaves out."""
+    count = 0
+    for name, part in split(field.message, value).items() if field.is_message else ():
+        inner = field.message.by_name.get(name)
+        if inner is not None and inner.is_map:
+            count += sum(_count_lists(element_of(inner), entry) for entry in part.values())
+        elif inner is not None:
+            count += 1 if inner.repeated else _count_lists(inner, part)
+    return count
 
 
 def _has_name(field: Field, value: Any) -> bool:
