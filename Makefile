@@ -31,7 +31,7 @@ lint: .venv/lint .venv/test
 	$(BIN)/lint-imports
 
 test-oldest: build/compiled .venv/test
-	$(PIP) install --no-deps --upgrade --target build/oldest 'protobuf==5.29.*'
+	$(PIP) install --no-deps --upgrade --target build/oldest 'protobuf==5.29.*' 'onnx==1.18.*'
 	$(COMPILED):$(CURDIR)/build/oldest $(PYTEST)
 
 conformance: build/compiled .venv/test

@@ -1,6 +1,5 @@
-from google.protobuf.runtime_version import VersionError
+import onnx
 
-try:
-    import onnx  # noqa: F401
-except VersionError:  # The onnx that writes these tests' models needs a newer protobuf.
+# These tests hold descodec to what a recent onnx reads and refuses.
+if onnx.defs.onnx_opset_version() < 25:
     collect_ignore_glob = ["test_*.py"]
