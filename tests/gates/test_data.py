@@ -141,3 +141,19 @@ def test_a_restart_takes_back_the_steps_after_it(shared):
         assert "Left out 5 values that a restart took back" in run(*command, folder).output
     assert "Left out 10 values" in run("diff", folder, folder).stdout
     assert run("convert", folder).stdout.count("simpleValue") == 13
+
+
+def test_an_image_of_another_size_and_an_infinity_among_nans_are_found(compare):
+    def records(seed, is_faulty):
+        rng = np.random.default_rng(seed)
+        for number in range(5000):
+            ratio = float("nan") if number % 50 == 1 else float(rng.random())
+            if is_faulty and number in FAULTY:
+                yield example(image=[rng.bytes(48)], ratio=[float("inf")])
+            else:
+                yield example(image=[rng.bytes(16)], ratio=[ratio])
+
+    assert not compare(records(1, False), records(2, False))
+    report = " ".join(str(compare(records(1, False), records(2, True))).split())
+    assert "always 16 bytes in A, and not 3 times in B: first 48 bytes" in report
+    assert "always finite or NaN in A, and not 3 times in B: first inf" in report

@@ -13,6 +13,7 @@ import descodec.batch
 import descodec.tf
 
 INVALID = sorted((SHARED / "gates").glob("*/invalid/*"))
+MODELS = ROOT / "tests/gates/models"  # TensorFlow 2.22 wrote these, and ran or refused each.
 
 
 @pytest.fixture
@@ -325,3 +326,96 @@ BROKEN = {
 def test_a_node_is_held_against_its_op_in_a_function_too(tmp_path, cause):
     broken = edited(ROOT / "examples/data/keras_v1", tmp_path / "a", BROKEN[cause])
     assert cause in "\n".join(map(str, descodec.tf.validate(broken)))
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [
+        ("no_placeholder", "ok (SavedModel"),
+        ("unfed_placeholder", 'it needs the placeholder "keep_prob"'),
+        ("unrestored_variable", 'the variable "b", which is neither restored nor initialized'),
+    ],
+)
+def test_a_signature_must_be_able_to_run(name, verdict):
+    assert verdict in run("validate", MODELS / name).stdout
+
+
+def test_a_placeholder_that_no_caller_feeds_breaks_them_all():
+    a, b = MODELS / "no_placeholder", MODELS / "unfed_placeholder"
+    assert "keep_prob" in str(descodec.diff_files(a, b, signatures=True)[0].path)
+    assert not descodec.diff_files(b, b, signatures=True)
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        (b"a\r\nb\r\nc", "ok (SavedModel"),
+        (b"a\nb\nc\n\nc\n", "ok (SavedModel"),  # Its table takes only three lines.
+        (b"a\nb\n", "it has 2 lines, and its table needs 3"),
+        (b"a\n\nc\n", "line 2 is empty"),
+        (b"a\nb\na\n", 'line 3 has the key "a" again'),
+    ],
+)
+def test_a_vocabulary_must_fill_its_table(tmp_path, words, verdict):
+    folder = shutil.copytree(MODELS / "vocabulary", tmp_path / "model")
+    (folder / "assets/vocab.txt").write_bytes(words)
+    assert verdict in run("validate", folder).stdout
+
+
+def declaring(path, given, returned):
+    """Saves a model that declares these sizes for its input and its output."""
+    built = parsed("y = Relu(x) w = Relu(z)")
+    built.graph.input[0].type.tensor_type.shape.dim[0].dim_param = given
+    built.graph.output[0].type.tensor_type.shape.dim[0].dim_param = returned
+    onnx.save(built, path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("2*h", "4*n", "1 changed"),
+        ("h + 1", "n", "1 changed"),
+        ("2*h", "floor(n*2.0)", "No differences"),
+        ("floor(h/2)", "ceiling(n/2)", "keep their sizes: y)"),
+        ("2*h", "2*other", "keep their sizes: y)"),
+    ],
+)
+def test_a_formula_for_a_size_goes_by_its_value(tmp_path, old, new, verdict):
+    a, b = declaring(tmp_path / "a.onnx", "h", old), declaring(tmp_path / "b.onnx", "n", new)
+    assert str(descodec.diff_files(a, b, signatures=True)).endswith(verdict)
+
+
+def test_a_number_in_a_formula_is_no_counter(tmp_path):
+    a = declaring(tmp_path / "a.onnx", "s0", "2*s0")
+    assert not descodec.diff_files(a, declaring(tmp_path / "b.onnx", "s7", "2*s7"))
+    assert descodec.diff_files(a, declaring(tmp_path / "c.onnx", "s0", "4*s0"))
+
+
+@pytest.mark.parametrize(
+    ("graph", "verdict"),
+    [
+        ("(float[1,1,4] x, float[2,3,1] w) => (float[1,2,4] y) { y = Conv(x, w) }", "1 channel"),
+        (
+            "(float[1,3,4] x, float[2,3,1] w, float[5] b) => (float[1,2,4] y) { y = Conv(x,w,b) }",
+            "its bias has 5 values",
+        ),
+        (
+            "(float[1,6,4] x, float[2,3,1] w) => (float[1,2,4] y) { y = Conv<group=2>(x, w) }",
+            "ok (",
+        ),
+        ("(float[6] x) => (float[2,2] y) <int64[2] s = {2,2}> { y = Reshape(x, s) }", "6 elements"),
+    ],
+)
+def test_sizes_that_inference_lets_pass_must_fit(tmp_path, graph, verdict):
+    built = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 13]> g {graph}')
+    onnx.save(built, tmp_path / "a.onnx")
+    assert verdict in run("validate", tmp_path / "a.onnx").stdout
+
+
+@pytest.mark.parametrize(("alpha", "status"), [(0.5, 0), (float("nan"), 1)])
+def test_a_model_with_no_tensor_is_finite_if_its_attributes_are(tmp_path, alpha, status):
+    built = parsed("y = Elu<alpha = 1.0>(x) w = Relu(z)")
+    built.graph.node[0].attribute[0].f = alpha
+    onnx.save(built, tmp_path / "a.onnx")
+    assert run("validate", "--finite", tmp_path / "a.onnx").exit_code == status

@@ -39,7 +39,9 @@ def tensor_statistics(source: Input) -> Summary:
 def not_finite_problems(source: Input) -> Iterator[Problem]:
     masks = []
     stored = source.contents.tensors() if source.contents.weights_are_variables else None
-    for path, tensor in chain(_every_tensor(source), _attributes_not_finite(source)):
+    # A model may have no tensor: scikit-learn's keep their numbers in attributes.
+    tensors = _tensors_in(source) if source.contents.signatures() else _every_tensor(source)
+    for path, tensor in chain(tensors, _attributes_not_finite(source)):
         found = statistics_of(tensor)
         if found.first_not_finite is None:
             continue

@@ -24,10 +24,10 @@ from descodec.statistics.invariants import (
     LEAST_CASES,
     Breach,
     Invariants,
-    are_finite,
     closed_set,
     far_bounds,
     fixed_length,
+    lack_infinity,
 )
 from descodec.statistics.positions import Positions
 from descodec.statistics.sketches import Categories, Floats, NumberSketch, category_of
@@ -86,11 +86,14 @@ class Column:
         self.breaches: dict[str, Breach] = {}  # Of each of those, by its name.
 
     def invariants(self) -> Invariants:
+        values = None if self.is_opaque else closed_set(self.numbers, self.strings)
         return Invariants(
             is_present=self.slots.count >= LEAST_CASES and not self.missing,
             length=fixed_length(self.lengths),
-            is_finite=are_finite(self.numbers, self.nans),
-            values=None if self.is_opaque else closed_set(self.numbers, self.strings),
+            size=None if values or self.is_opaque else fixed_length(self.sizes),
+            lacks_nan=self.numbers.count >= LEAST_CASES and not self.nans,
+            lacks_infinity=lack_infinity(self.numbers),
+            values=values,
             bounds=far_bounds(self.numbers),
         )
 
@@ -201,8 +204,13 @@ class Statistics:
     def _numbers(self, column: Column, numbers: NDArray[Any], owners: Owners) -> None:
         expected, is_finite = column.expected, np.isfinite(numbers)
         breaks = {}
-        if expected.is_finite:
+        is_nan = np.isnan(numbers)
+        if expected.lacks_nan and expected.lacks_infinity:
             breaks["finite"] = ~is_finite
+        elif expected.lacks_nan:
+            breaks["nan"] = is_nan
+        elif expected.lacks_infinity:
+            breaks["infinite"] = np.isinf(numbers)
         if expected.values is not None and not isinstance(expected.values[0], bytes):
             breaks["set"] = ~np.isin(numbers, expected.values) & is_finite
         elif expected.bounds is not None:
@@ -211,7 +219,6 @@ class Statistics:
             breaks["range"] = ((wide < low) | (wide > high)) & is_finite
         for name, is_broken in breaks.items():
             self._note_breach(column, name, owners[is_broken], numbers[is_broken])
-        is_nan = np.isnan(numbers)
         if numbers.dtype.kind in "iu" and len(numbers):
             if not (self._baseline or column.numbers.count) and abs(int(numbers[0])) >= 2**53:
                 column.origin = int(numbers[0])
@@ -275,6 +282,9 @@ class Statistics:
         else:
             sizes = as_numpy(pc.binary_length(values))
             column.sizes.add(sizes)
+            if column.expected.size is not None:
+                is_other = sizes != column.expected.size
+                self._note_breach(column, "size", owners[is_other], sizes[is_other])
             if not column.lengths.count:
                 column.empty += int((sizes == 0).sum())
             self._strings(column, values.cast(pa.large_binary()), owners)

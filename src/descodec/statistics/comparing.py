@@ -28,9 +28,17 @@ _IMPLIED_BY = {
 _SEEN_BY = {
     "missing": {"missing"},
     "length": {"lengths", "empty"},
+    "size": {"sizes", "empty"},
     "finite": {"nan"},
+    "nan": {"nan"},
+    "infinite": set(),
     "set": {"values"},
     "range": {"values"},
+}
+_OF_FLOATS = {
+    "finite": "always finite",
+    "nan": "always a number",
+    "infinite": "always finite or NaN",
 }
 _OF_VALUES = ("values", "vanished")  # These findings spell out a value.
 _CERTAIN = Distance("", 1, 0)
@@ -126,9 +134,11 @@ def _breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[s
         return "always there", "missing"
     if name == "length":
         return f"always {counted(b.expected.length or 0, 'value')}", counted(breach.value, "value")
+    if name == "size":
+        return f"always {counted(b.expected.size or 0, 'byte')}", counted(breach.value, "byte")
     found = b.spell(shown(breach.value) if isinstance(breach.value, bytes) else float(breach.value))
-    if name == "finite":
-        return "always finite", found
+    if name in _OF_FLOATS:
+        return _OF_FLOATS[name], found
     if name == "set":
         return f"always one of {counted(len(b.expected.values or ()), 'value')}", found
     return f"always near {a.spell(a.numbers.low)} to {a.spell(a.numbers.high)}", found

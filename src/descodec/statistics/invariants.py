@@ -32,7 +32,9 @@ class Invariants(NamedTuple):
 
     is_present: bool = False
     length: int | None = None
-    is_finite: bool = False
+    size: int | None = None  # Of its strings, in bytes.
+    lacks_nan: bool = False
+    lacks_infinity: bool = False
     values: list[Any] | None = None  # A closed set of numbers, or of strings as bytes.
     bounds: tuple[float, float] | None = None  # Far outside all of its numbers.
 
@@ -50,9 +52,9 @@ def fixed_length(lengths: NumberSketch) -> int | None:
     return int(lengths.low) if is_fixed else None
 
 
-def are_finite(numbers: NumberSketch, nans: int) -> bool:
+def lack_infinity(numbers: NumberSketch) -> bool:
     has_ends = math.isfinite(numbers.low) and math.isfinite(numbers.high)
-    return numbers.count >= LEAST_CASES and has_ends and not nans
+    return numbers.count >= LEAST_CASES and has_ends
 
 
 def closed_set(numbers: NumberSketch, strings: Categories) -> list[Any] | None:

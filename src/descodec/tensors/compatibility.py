@@ -12,9 +12,13 @@ from descodec.diffing.diff import Diff
 from descodec.display.words import first_few
 from descodec.path import Key, Name, Path
 from descodec.tensors.dtypes import spell_shape
+from descodec.tensors.size_formulas import is_formula, value_of
 from descodec.tensors.tensor import Port, Signature
 
 _Axis = tuple[str, int]  # An input's name, and one of its axes.
+
+# Sizes at which formulas are tried. Any model takes the first, which usual strides all divide.
+_ROUND_SIZE, _ODD_SIZE = 2**10 * 3 * 5 * 7, 1009
 
 
 def breaking_changes(a: Sequence[Signature], b: Sequence[Signature]) -> Diff:
@@ -73,6 +77,9 @@ class _Call:
             yield _break("change", path / Name("method"), old.method, new.method, reason)
         for name in {**old.inputs, **new.inputs}:
             yield from self._input_breaks(path / Name("inputs") / Key(name), name)
+        for name in sorted({*new.unfed} - {*old.unfed}):
+            reason = f"it needs the placeholder {name}, which is no input of it"
+            yield _break("add", path / Name("inputs") / Key(name), None, name, reason)
         for name in old.outputs:
             yield from self._output_breaks(path / Name("outputs") / Key(name), name)
         if old.gives_list and old.outputs.keys() <= new.outputs.keys():
@@ -126,6 +133,8 @@ class _Call:
 
     def _is_same_size(self, axis: int, old: int | str, new: int | str) -> bool | None:
         """Whether an output's size is, for every old call, what it was. None if that is open."""
+        if is_formula(old) or is_formula(new):
+            return self._is_same_formula(old, new)
         follows_input = isinstance(old, str) and any(
             old in (port.shape or ()) for port in self._old.inputs.values()
         )
@@ -138,6 +147,31 @@ class _Call:
         freed = self._freed_sizes()
         # TensorFlow names no sizes, so an output's axis is taken to follow that of an input.
         return True if (axis, old) in freed else None if freed else False
+
+    def _is_same_formula(self, old: int | str, new: int | str) -> bool | None:
+        before, after = self._values_at(_ROUND_SIZE, old, new)
+        if before is None or after is None:
+            return True if old in (new, -1) else None
+        if before != after:
+            return False
+        before, after = self._values_at(_ODD_SIZE, old, new)
+        return True if before == after else None
+
+    def _values_at(self, unit: int, old: int | str, new: int | str) -> list[float | None]:
+        """Two sizes for one old call, in which each free size is another multiple of `unit`."""
+        free: dict[object, int] = {}
+        in_a: dict[str, int] = {}
+        in_b: dict[str, int] = {}
+        for name, port in self._old.inputs.items():
+            for axis, size in enumerate(port.shape or ()):
+                known = self._size_in_a((name, axis))
+                another = unit * (2 * len(free) + 1)
+                given = known if isinstance(known, int) else free.setdefault(known, another)
+                theirs = self._new.inputs[name].shape if name in self._new.inputs else None
+                in_a[str(size)] = given
+                if theirs and axis < len(theirs):
+                    in_b[str(theirs[axis])] = given
+        return [value_of(old, in_a), value_of(new, in_b)]
 
     def _axes_in_b(self, size: int | str) -> list[_Axis]:
         """The axes that have a named size, of the inputs that old calls give."""

@@ -1,7 +1,7 @@
 """Tensors that are described at once and read on demand, and those that a model takes and gives."""
 
 from collections import UserDict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -146,3 +146,4 @@ class Signature(NamedTuple):
     tags: frozenset[str] = frozenset()  # By which a caller loads the graph that has it.
     parses_examples: bool = False  # Whether a string input may have to hold certain features.
     key: str = ""  # By which a caller then asks for it. Its name may also have the tags.
+    unfed: Sequence[str] = ()  # The placeholders that it needs, though they are not its inputs.

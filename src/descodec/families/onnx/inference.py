@@ -17,6 +17,7 @@ from descodec.display.text import printable, spell
 from descodec.errors import Problem, missing_extra
 from descodec.families.onnx.model import Model, domain_of
 from descodec.families.onnx.operators import is_of_runtime
+from descodec.families.onnx.sizes import size_faults
 from descodec.families.onnx.storage import EXTERNAL
 from descodec.families.onnx.tensors import Dense
 from descodec.path import Name, Path, keyed
@@ -59,6 +60,8 @@ def inference_problems(model: Model) -> Iterator[Problem]:
             yield _located(model, line)
         return
     yield from _stale_sizes(proto)
+    for index, fault in size_faults(onnx.shape_inference.infer_shapes(proto, data_prop=True).graph):
+        yield Problem(model.graph.node_path(index), fault)
 
 
 def _set_aside_runtime_ops(model: Model) -> None:

@@ -95,11 +95,20 @@ def calls_in(value: Any) -> list[Any]:
 
 def declared_assets(meta: Any) -> list[str]:
     """Returns the files in `assets` that a MetaGraphDef needs."""
+    return sorted({asset.filename for asset in _assets(meta)})
+
+
+def asset_tensors(meta: Any) -> dict[str, str]:
+    """For each tensor that a loader feeds with the path of an asset, that asset's file."""
+    return {asset.tensor_info.name: asset.filename for asset in _assets(meta)}
+
+
+def _assets(meta: Any) -> list[Any]:
     assets = list(meta.asset_file_def)
     if "saved_model_assets" in meta.collection_def:
         packed = meta.collection_def["saved_model_assets"].any_list.value
         assets += [parse("AssetFileDef", item.value) for item in packed]
-    return sorted({asset.filename for asset in assets})
+    return assets
 
 
 def called_by(node: Any) -> list[str]:

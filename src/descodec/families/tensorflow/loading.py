@@ -10,6 +10,7 @@ from descodec.display.text import spell
 from descodec.display.words import counted
 from descodec.errors import DecodeError, Error, Problem
 from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX
+from descodec.families.tensorflow.calling import MAIN_OPS, VARIABLE_OPS, call_problems
 from descodec.families.tensorflow.dtypes import dtype_name, dtype_of, shape_of, sizes_of, unpacked
 from descodec.families.tensorflow.graphs import (
     called_by,
@@ -31,11 +32,9 @@ from descodec.tensors.dtypes import Shape, spell_shape
 from descodec.tensors.tensor import Tensors, tensor_path
 
 _TRACED = ("__inference_", "__forward_", "__backward_")  # No op's name starts like these.
-_MAIN_OPS = {"saved_model_main_op", "legacy_init_op"}  # What a loader runs after restoring.
 _CALLBACKS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 _DEVICE = re.compile(r"(/?\w+:[^/]+)?(/(\w+:[^/]+)?)*")
 _NODE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
-_VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 
 # A tensor's key, its dtype, and the shape of the variable node that takes all of it, if any.
 _Restored = tuple[str, str, Shape | None]
@@ -50,6 +49,8 @@ def model_problems(message: Any, structure_only: bool) -> Iterator[Problem]:
         if meta is not None:
             wiring += _meta_graph_problems(meta, Path(path.steps[:-1]))
         yield from wiring
+        if meta is not None and not wiring:
+            yield from call_problems(meta, Path(path.steps[:-1]))
         if not (wiring or structure_only):  # Dtypes can be followed only where the wiring is sound.
             typed = TypedGraph(graph, path)
             yield from typed.problems()
@@ -168,7 +169,7 @@ def _meta_graph_problems(meta: Any, path: Path) -> Iterator[Problem]:
     for field in ("filename_tensor_name", "save_tensor_name", "restore_op_name"):
         if meta.HasField("saver_def") and source_of(getattr(meta.saver_def, field)) not in names:
             yield _no_node(path / Name("saver_def") / Name(field), getattr(meta.saver_def, field))
-    for key in sorted(meta.collection_def.keys() & _MAIN_OPS):
+    for key in sorted(meta.collection_def.keys() & MAIN_OPS):
         for name in meta.collection_def[key].node_list.value:
             if source_of(name) not in names:
                 yield _no_node(path / Name("collection_def") / Key(key), name)
@@ -251,7 +252,7 @@ def _restored_by(nodes: Sequence[Any]) -> Iterator[_Restored]:
 def _assigned_shapes(nodes: Sequence[Any]) -> Iterator[tuple[str, Shape | None]]:
     """Each output that is assigned to a variable's node, with that variable's shape."""
     copies = {node.name: node.input[0] for node in nodes if node.op == "Identity" and node.input}
-    variables = {node.name: node for node in nodes if node.op in _VARIABLE_OPS}
+    variables = {node.name: node for node in nodes if node.op in VARIABLE_OPS}
     for node in nodes:
         if node.op in ("Assign", "AssignVariableOp") and len(node.input) >= 2:
             variable, value = variables.get(node.input[0]), copies.get(node.input[1], node.input[1])

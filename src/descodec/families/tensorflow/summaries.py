@@ -21,6 +21,7 @@ from descodec.display.words import counted
 from descodec.families.family import Opened
 from descodec.families.summaries import op_counts, shape_cell, size_cell, tensor_table, typed_row
 from descodec.families.tensorflow.bundled import parse
+from descodec.families.tensorflow.calling import unfed_placeholders
 from descodec.families.tensorflow.dtypes import dtype_name, sizes_of
 from descodec.families.tensorflow.graphs import all_nodes, constants_of, declared_assets, source_of
 from descodec.tensors.dtypes import MAX_RANK, spell_shape
@@ -217,9 +218,17 @@ def signatures_in(metas: Sequence[Any]) -> list[Signature]:
                 ports = _ports(declared.inputs, declared.defaults), _ports(declared.outputs, {})
                 method = declared.method_name.rpartition("/")[2]
                 loaded_by = frozenset(meta.meta_info_def.tags)
-                signature = Signature(tags + name, *ports, method, tags=loaded_by, key=name)
                 takes_strings = any(port.dtype == "string" for port in ports[0].values())
-                found.append(signature._replace(parses_examples=takes_strings and _parses(meta)))
+                signature = Signature(
+                    tags + name,
+                    *ports,
+                    method,
+                    tags=loaded_by,
+                    parses_examples=takes_strings and _parses(meta),
+                    key=name,
+                    unfed=unfed_placeholders(meta, declared),
+                )
+                found.append(signature)
     return found
 
 

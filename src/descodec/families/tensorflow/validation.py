@@ -23,6 +23,7 @@ from descodec.families.tensorflow.recognition import (
     locate,
 )
 from descodec.families.tensorflow.saved_model import files_beside, optional_file, read_model
+from descodec.families.tensorflow.vocabularies import table_readers, vocabulary_fault
 from descodec.files.folders import require_file
 from descodec.files.locations import Location, blame
 from descodec.path import Key, Name, Path
@@ -94,6 +95,7 @@ class _Check:
                 for asset in declared_assets(meta):
                     if not os.path.exists(os.path.join(file.parent, "assets", asset)):
                         self.problems.append(Problem(path, f"assets/{printable(asset)} is missing"))
+                self._vocabularies(meta, file.parent / "assets")
         with self.noting():
             self._files(str(file))
         with self.noting():
@@ -105,6 +107,13 @@ class _Check:
             for name in _changed_files(file, data, fingerprint) if metas else ():
                 text = f"{name} changed after it was saved: fingerprint.pb has another hash of it"
                 self.problems.append(Problem(Path(), text))
+
+    def _vocabularies(self, meta: Any, folder: pathlib.Path) -> None:
+        for asset, reader in table_readers(meta):
+            if os.path.basename(asset) == asset and (folder / asset).is_file():
+                with (folder / asset).open("rb") as lines:
+                    if fault := vocabulary_fault(lines, reader.attr):
+                        self.problems.append(Problem(Path((Name("assets"), Key(asset))), fault))
 
     def _files(self, model_file: str) -> None:
         for start, files in files_beside(model_file).items():

@@ -1,5 +1,6 @@
 """Taking out of models what is only a way to write them, and the tensors, which go by value."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -8,7 +9,6 @@ from descodec.families.onnx.comparing.alignment import BodyPair
 from descodec.families.onnx.model import Body, Model, domain_of, op_name
 from descodec.families.onnx.operators import ATTRIBUTE_FIELDS, operator
 from descodec.families.onnx.tensors import TensorData, is_declared_as
-from descodec.families.pairing import stem
 
 
 def tidy(model: Model) -> None:
@@ -88,9 +88,14 @@ def adopt_size_names(pairs: Iterable[BodyPair]) -> None:
         sizes += [(dim, ours.get(place, dim).dim_param) for place, dim in _named_sizes(new)]
     links = {(dim.dim_param, name) for dim, name in sizes}
     is_one_to_one = len(links) == len(dict(links)) == len({name for _, name in links})
-    if is_one_to_one and all(stem(str(old)) == stem(str(new)) for old, new in links):
+    if is_one_to_one and all(_size_stem(old) == _size_stem(new) for old, new in links):
         for dim, name in sizes:
             dim.dim_param = name
+
+
+def _size_stem(name: object) -> str:
+    """A counter ends a word, as in "unk__12" or "s3". The numbers in "2*s3 + 1" are no counters."""
+    return re.sub(r"([A-Za-z_]\.?)\d+", r"\1#", str(name))
 
 
 def _named_sizes(body: Body) -> Iterator[tuple[tuple[str, str, int], Any]]:

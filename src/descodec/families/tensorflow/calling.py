@@ -1,0 +1,70 @@
+"""What stops a signature from running, though its graph is sound.
+
+A call runs every node that its outputs depend on, back to the tensors that it feeds. TensorFlow 1
+lets an author export a signature that leaves out one of those, such as a `keep_prob`, or that reads
+a variable which the saver does not restore. Each call then fails.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from descodec.display.text import spell
+from descodec.errors import Problem
+from descodec.families.tensorflow.graphs import asset_tensors, source_of, tensor_names
+from descodec.path import Key, Name, Path
+
+MAIN_OPS = {"saved_model_main_op", "legacy_init_op"}  # What a loader runs after restoring.
+VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
+_INIT_SIGNATURE = "__saved_model_init_op"
+
+
+def call_problems(meta: Any, path: Path) -> Iterator[Problem]:
+    prepared = {node.name for node in _nodes_run(meta, _loaders_ops(meta), ())}
+    # TensorFlow 2 restores variables by its objects, and a graph with no saver is never restored.
+    relies_on_saver = meta.HasField("saver_def") and not meta.object_graph_def.nodes
+    for key, signature in sorted(meta.signature_def.items()):
+        if key.startswith("__saved_model_"):
+            continue
+        place = path / Name("signature_def") / Key(key)
+        for name in unfed_placeholders(meta, signature):
+            yield Problem(place, f"it needs the placeholder {spell(name)}, which is no input of it")
+        for node in _nodes_called(meta, signature) if relies_on_saver else ():
+            if node.op in VARIABLE_OPS and node.name not in prepared:
+                cause = "which is neither restored nor initialized"
+                yield Problem(place, f"it reads the variable {spell(node.name)}, {cause}")
+
+
+def unfed_placeholders(meta: Any, signature: Any) -> list[str]:
+    nodes = _nodes_called(meta, signature)
+    return sorted(node.name for node in nodes if node.op in ("Placeholder", "PlaceholderV2"))
+
+
+def _loaders_ops(meta: Any) -> list[str]:
+    names = [meta.saver_def.restore_op_name]
+    for key in meta.collection_def.keys() & MAIN_OPS:
+        names += meta.collection_def[key].node_list.value
+    if _INIT_SIGNATURE in meta.signature_def:
+        names += _tensors_of(meta.signature_def[_INIT_SIGNATURE].outputs)
+    return names
+
+
+def _nodes_called(meta: Any, signature: Any) -> list[Any]:
+    fed = [*_tensors_of(signature.inputs), *asset_tensors(meta)]
+    return _nodes_run(meta, _tensors_of(signature.outputs), fed)
+
+
+def _nodes_run(meta: Any, fetched: Iterable[str], fed: Iterable[str]) -> list[Any]:
+    """The nodes that some tensors depend on, short of those whose results are fed."""
+    unvisited = {node.name: node for node in meta.graph_def.node}
+    for name in fed:
+        unvisited.pop(source_of(name), None)
+    nodes, waiting = [], list(fetched)
+    while waiting:
+        if node := unvisited.pop(source_of(waiting.pop()), None):
+            nodes.append(node)
+            waiting += node.input
+    return nodes
+
+
+def _tensors_of(ports: Any) -> list[str]:
+    return [getattr(part, field) for info in ports.values() for part, field in tensor_names(info)]
