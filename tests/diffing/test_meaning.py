@@ -157,7 +157,6 @@ def test_damage_is_an_error_even_where_both_sides_share_it(doc):
         ('by_name["k"]', ["items[0]", "items[1]"]),
         ("byName[*].count", ["items[0]", "items[1]"]),
         ("**.count", []),
-        ("", []),
     ],
 )
 def test_ignore(diff, rule, left):

@@ -200,3 +200,38 @@ def test_where_matches_a_well_known_value_in_an_any(command, type, value):
     condition = f"detail.(google.protobuf.{type})={value}"
     assert json.loads(command("convert a.jsonl --where", condition).stdout) == record
     assert json.loads(command("convert a.jsonl --where", f"!{condition}").stdout) == other
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept"),
+    [
+        ("=0", [0]),
+        ("<1", [0]),
+        (">1", [700]),
+        ("=5", []),
+        ("=null", [None]),
+        ("!=null", [0, 700, "900", "null", {"code": 5}, [], True]),
+        ("!=0", [700, None, "900", "null", {"code": 5}, [], True]),
+        ('>="900"', ["900", "null"]),
+    ],
+)
+def test_values_of_two_kinds_in_a_struct_are_unequal(command, condition, kept):
+    values = [0, 700, None, "900", "null", {"code": 5}, [], True]
+    Path("a.jsonl").write_text("".join(json.dumps({"meta": {"r": v}}) + "\n" for v in values))
+    lines = command("convert a.jsonl --where", f'meta["r"]{condition}').stdout.splitlines()
+    assert [json.loads(line)["meta"]["r"] for line in lines] == kept
+
+
+def test_a_patch_does_not_follow_a_string_to_another_argument(user):
+    def arguments(line):
+        return user.build(tags=line.split())
+
+    diff = user.diff(arguments("--min 1 --max 10"), arguments("--min 2 --max 10"))
+    assert user.patch(arguments("-v --min 1"), diff) == arguments("-v --min 2")
+    with pytest.raises(descodec.ConflictError):
+        user.patch(arguments("--min 0 --max 1"), diff)
+
+
+def test_an_empty_path_does_not_ignore_everything(user):
+    with pytest.raises(descodec.UsageError, match="empty"):
+        user.diff(user.build(mode=1), user.build(mode=2), ignore=[""])

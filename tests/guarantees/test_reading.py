@@ -306,6 +306,9 @@ def test_a_condition_takes_bytes_as_they_are_printed(shared):
         assert run("convert", *arguments, f"--where=trace_id={spelled}").stdout
         assert not run("convert", *arguments, f"--where=trace_id!={spelled}").stdout
     assert not run("convert", *arguments, f"--where=trace_id={id[::-1].hex()}").stdout
+    spans = descodec.load(services / "otel.binpb")["ScopeSpans"]
+    held = spans.build(spans=[{"trace_id": id, "name": "a"}])
+    assert spans.select(held, f'spans[trace_id="{id.hex()}"].name')
 
 
 @pytest.mark.parametrize("path", ["tags[1]", "#77", "detail.(Refunded)"])

@@ -268,3 +268,21 @@ def test_a_table_whose_log_tells_its_current_files_is_refused(command, log):
     result = command("convert table")
     assert (result.exit_code, result.stdout) == (2, "")
     assert log in result.stderr
+
+
+def test_a_file_named_arrows_is_an_arrow_stream(command):
+    command("convert - --from jsonl -o a.arrows", input='{"name": "a"}\n{"name": "b"}\n')
+    assert pa.ipc.open_stream("a.arrows").read_all()["name"].to_pylist() == ["a", "b"]
+
+
+def test_a_shard_and_its_compressed_copy_are_not_both_read(command):
+    Path("parts").mkdir()
+    for name in ("part-00000.jsonl", "part-00000.jsonl.gz"):
+        command(f"convert - --from jsonl -o parts/{name}", input='{"name": "a"}\n')
+    assert "is there twice" in command("convert parts").stderr
+
+
+def test_a_range_index_that_no_longer_fits_its_rows_is_named(command):
+    frame = pytest.importorskip("pandas").DataFrame({"mode": [5, 6, 7], "name": list("abc")})
+    pq.write_table(pa.Table.from_pandas(frame.set_index("mode")).slice(1), "a.parquet")
+    assert "not read: the index mode" in command("validate a.parquet").stdout

@@ -249,3 +249,13 @@ def test_a_new_indent_keeps_the_names(command):
     Path("a.json").write_text('{"is_admin": true}')
     assert command("convert a.json a.json --indent 1").exit_code == 0
     assert Path("a.json").read_text() == '{\n "is_admin": true\n}\n'
+
+
+@pytest.mark.parametrize("to", ["json", "yaml", "txtpb"])
+def test_a_patch_keeps_the_order_of_keys_that_it_does_not_touch(command, to):
+    for name, mode in [("a", 1), ("b", 2)]:
+        document = {"mode": mode, "meta": {"z": 1, "a": 2}, "labels": {"z": "1", "a": "2"}}
+        command(f"convert - --from json -o {name}.{to}", input=json.dumps(document))
+    command(f"diff a.{to} b.{to} --patch p.json")
+    assert command(f"patch a.{to} p.json -o a.{to}").exit_code == 0
+    assert Path(f"a.{to}").read_text() == Path(f"b.{to}").read_text()

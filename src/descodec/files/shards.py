@@ -11,6 +11,7 @@ from descodec.display.remarks import caveat, remark
 from descodec.display.text import printable
 from descodec.display.words import first_few, listing
 from descodec.errors import DecodeError, UsageError
+from descodec.files.compression import SUFFIXES
 from descodec.files.formats import COUNTED, named_format
 from descodec.files.locations import display_name, is_url, remote
 
@@ -34,6 +35,7 @@ def shards_in(folder: str) -> list[str]:
     paths = [os.path.join(folder, name) for name in names]
     shards = [path for path in paths if _is_shard(path) and not os.path.isdir(path)]
     shards = _complete(shards, "*", folder)
+    _refuse_compressed_copies(shards, folder)
     _note_gaps(shards, folder)
     if shards and (others := sorted({*paths} - {*shards})):
         _pass_over(others, folder)
@@ -50,6 +52,17 @@ def require_one_set(shards: Sequence[str], folder: str) -> None:
         raise UsageError(
             listing(heading, list(map(printable, globs + others)), _LISTED), file=folder
         )
+
+
+def _refuse_compressed_copies(shards: Sequence[str], folder: str) -> None:
+    """`gzip -k` leaves both, and their records would be read twice."""
+    found = set(shards)
+    for path in shards:
+        original, suffix = os.path.splitext(path)
+        if suffix.lower() in SUFFIXES and original in found:
+            name = printable(os.path.basename(original))
+            message = f"{name} is there twice, once as {suffix}; name one set with a glob"
+            raise UsageError(message, file=folder)
 
 
 def _note_gaps(shards: Sequence[str], name: str) -> None:

@@ -1,5 +1,6 @@
 """Applying a patch to a file."""
 
+from descodec.diffing.patching.apply import apply
 from descodec.diffing.patching.patch_file import Patch
 from descodec.errors import UsageError
 from descodec.files.formats import FORMATS, WRITABLE, split_name
@@ -30,6 +31,8 @@ def output_for(source: Input, target: FileLike, to: str | None) -> Output:
 def apply_to_file(output: Output, patch: Patch, reveal: bool) -> None:
     source, codec = output.source, output.source.codec
     with blame(source.name):
-        message = codec.patch(source.data(partial=True), patch, reveal=reveal)
-        payload = output.renderer()(codec.encode(message, partial=True))
+        data = apply(codec.plan, source.data(partial=True), patch, reveal)
+        if not FORMATS[output.format].notation:  # Text keeps the order of its keys.
+            data = codec.encode(codec.decode(data), partial=True)
+        payload = output.renderer()(data)
     output.write([payload])

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import PurePath
 from typing import Any, BinaryIO, TypeVar
 
 from descodec.convert.arrow import pyarrow as pa
@@ -175,7 +176,7 @@ def write_table(
     if format == "parquet":
         write_parquet(stream, schema, batches)
     elif format == "arrow":
-        write_arrow(stream, schema, batches)
+        write_arrow(stream, schema, batches, as_stream=".arrows" in PurePath(location).suffixes)
     elif count := write_csv(stream, schema, batches, terminal):
         place = "" if location == STANDARD else f"{printable(display_name(location))}: "
         reason = "that a spreadsheet could run as a formula"

@@ -46,6 +46,7 @@ class Condition:
         self.misfit: str | None = None  # Why it could not be asked of some value.
         self.compare: Callable[[Any, Any], Any] | None = None
         self.spelled = ""
+        self._orders_numbers = False
         self._operands: Final[dict[Field, object]] = {}
         routes = [bound.hops(root.plan) for bound in self.selector.bounds]
         self._routes: Final = routes if rest and all(routes) else []  # Quicker than the selector.
@@ -54,6 +55,8 @@ class Condition:
             if match is None:
                 raise UsageError(f"expected one of {' '.join(_OPERATORS)} and a value after {path}")
             self.compare, self.spelled = _OPERATORS[match[1]], match[2]
+            is_number = type(_literal(self.spelled)) in (int, float)
+            self._orders_numbers = is_number and match[1] not in ("=", "!=")
             self._check_value()
 
     def holds(self, data: bytes) -> bool:
@@ -85,13 +88,35 @@ class Condition:
             return self._compares(field, value)
         if depth > MAX_DEPTH:
             raise too_deep()
+        if field.message.shape == kinds.VALUE:
+            return self._holds_for_json(field.message, value, depth)
         for inner in wrapped_fields(field.message):
             held = field_value(field.message, inner, value)
             if held is not None and self._holds_for(element_of(inner), held, depth + 1):
                 return True
         return False
 
-    def _compares(self, field: Field, value: Any) -> bool:
+    def _holds_for_json(self, plan: Plan, value: bytes, depth: int) -> bool:
+        """A value in a Struct may be of any kind, and is unequal to one of another kind."""
+        for kind in plan.fields:
+            held = field_value(plan, kind, value)
+            if held is not None and self._is_comparable(kind, held):
+                return self._holds_for(kind, held, depth + 1)
+        is_unequal = self.compare is operator.ne
+        self.applied = self.applied or is_unequal or self.spelled == "null"
+        return is_unequal
+
+    def _is_comparable(self, kind: Field, held: Any) -> bool:
+        if self.spelled == "null" or kind.name == "null_value":
+            return self.spelled == "null" and kind.name == "null_value"
+        if kind.is_message:  # A list goes by its elements, as any list does.
+            return kind.name == "list_value" and bool(held)
+        if kind.kind == kinds.STRING and self._orders_numbers:
+            self.misfit = f"{self.selector.path} is text; to order text, put the value in quotes"
+            return False
+        return self._operand_for(kind) is not _UNFIT
+
+    def _operand_for(self, field: Field) -> object:
         operand = self._operands.get(field)
         if operand is None:
             try:
@@ -99,6 +124,10 @@ class Condition:
             except UsageError as error:
                 operand, self.misfit = _UNFIT, error.message
             self._operands[field] = operand
+        return operand
+
+    def _compares(self, field: Field, value: Any) -> bool:
+        operand = self._operand_for(field)
         if operand is _UNFIT or self.compare is None:
             return False
         self.applied = True
@@ -129,7 +158,6 @@ class Condition:
 
     def _check_value(self) -> None:
         """The value must fit one of the fields that the path can lead to."""
-        _literal(self.spelled)
         fields = [element_of(b.end.field) for b in self.selector.bounds if b.end.field is not None]
         scalars = []
         for field in fields:

@@ -197,6 +197,8 @@ def bind_rules(root: Root, rules: Sequence[Rule]) -> Scope:
 
 def _check(rule: Rule, bounds: list[Bound]) -> None:
     ends = [bound.end for bound in bounds]
+    if rule.option == IGNORE and not rule.pattern:
+        raise UsageError("an empty path would ignore everything")
     if any(isinstance(step, UnknownField) for step in rule.pattern.steps[:-1]):
         raise UsageError("an unknown field counts as a whole, and has no parts")
     if rule.option == UNORDERED:

@@ -2,6 +2,7 @@
 
 import math
 from base64 import b64encode
+from contextlib import suppress
 from typing import Any, Final, final
 
 from google.protobuf.descriptor_pb2 import UninterpretedOption
@@ -83,6 +84,9 @@ def raw_of(field: Field, value: object) -> Any:
 def raw_of_literal(field: Field, value: object, path: Path) -> Any:
     """A value that a user wrote for the field at `path`. Text will do for bytes."""
     if field.kind == kinds.BYTES and isinstance(value, str):
+        if field.id_size and len(value) == 2 * field.id_size:  # As OpenTelemetry spells its ids.
+            with suppress(ValueError):
+                return bytes.fromhex(value)
         return value.encode(errors="surrogateescape")
     try:
         return raw_of(field, value)

@@ -7,6 +7,9 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
+from descodec.display.remarks import caveat
+from descodec.display.text import printable
+
 
 def with_pandas_index(
     schema: pa.Schema, batches: Iterable[pa.RecordBatch], count_rows: Callable[[], int]
@@ -18,7 +21,10 @@ def with_pandas_index(
     unnamed = [name for name in schema.names if name.startswith("__index_level_")]
     name, index = _named_range(schema)
     # The metadata outlives a filter, and then no longer says which row had which number.
-    has_range = name is not None and name not in schema.names and len(index) == count_rows()
+    is_noted = name is not None and name not in schema.names
+    has_range = is_noted and len(index) == count_rows()
+    if is_noted and not has_range:
+        caveat(f"not read: the index {printable(str(name))}, which pandas noted for other rows")
     for batch in batches:
         batch = batch.drop_columns(unnamed)
         if has_range:

@@ -126,7 +126,10 @@ def write_parquet(stream: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Reco
             writer.write_table(pa.Table.from_batches(group))
 
 
-def write_arrow(stream: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
-    with pa.ipc.new_file(stream, schema) as writer:
+def write_arrow(
+    stream: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], as_stream: bool = False
+) -> None:
+    open_writer = pa.ipc.new_stream if as_stream else pa.ipc.new_file
+    with open_writer(stream, schema) as writer:
         for batch in batches:
             writer.write_batch(batch)

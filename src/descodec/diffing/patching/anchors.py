@@ -73,8 +73,8 @@ class _List:
         return [each for site in sites for each in self.lists_in(site) if each]
 
     def needs_neighbour(self, index: int) -> bool:
-        """A number is too common to be known by itself, and what moves must start where it did."""
-        return bool(self.field.packed_tag) or index in self.moved
+        """A scalar is too common to be known by itself, and what moves must start where it did."""
+        return not self.field.is_message or index in self.moved
 
     def neighbours(self, size: int) -> dict[int, tuple[int, int]]:
         """For each target, the two elements that stay and that it falls between, or the ends."""

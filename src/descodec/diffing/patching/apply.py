@@ -18,7 +18,7 @@ from descodec.diffing.patching.sites import Site, find_by_key, spelled_out, tree
 from descodec.diffing.redaction import masked, secrets_of
 from descodec.diffing.reporting.brief import around_difference
 from descodec.diffing.rules import DEFAULTS
-from descodec.diffing.scan import checked
+from descodec.diffing.scan import checked, is_regular
 from descodec.diffing.walk import Walk
 from descodec.display.text import REDACTED, printable
 from descodec.errors import ConflictError, DecodeError, LimitError, UsageError
@@ -48,7 +48,10 @@ def apply(plan: Plan, data: bytes, changes: object, reveal: bool = False) -> byt
     if patch.type_name not in (None, plan.name):
         wanted = printable(str(patch.type_name))
         raise ConflictError(f"the patch is for a {wanted}, not a {plan.name}")
-    data = checked(plan, data)
+    if not is_regular(
+        plan, data
+    ):  # Regular bytes are kept as they are, and so is the order of keys.
+        data = checked(plan, data)
     root = tree_of([spelled_out(plan, change) for change in patch.changes])
     try:
         follow_drift(plan, data, root, patch.lists)
