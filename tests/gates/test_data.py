@@ -57,7 +57,7 @@ def compare(tmp_path):
         ({"label": [10]}, "always one of 10 values in A, and not 3 times in B: first 10"),
         ({"age": [float("nan")]}, "always finite in A, and not 3 times in B: first nan"),
         ({"age": [float("inf")]}, "always finite in A, and not 3 times in B: first inf"),
-        ({"age": [1e30]}, "always near 18 to 90 in A, and not 3 times in B: first 1e+30"),
+        ({"age": [1e30]}, "always at most 90 in A, and not 3 times in B: first 1e+30"),
     ],
 )
 def test_what_always_held_is_reported_however_seldom_it_fails(compare, fault, words):
@@ -115,7 +115,7 @@ def test_lists_of_one_length_are_compared_position_by_position(compare):
 def test_a_rare_class_that_is_gone_is_a_finding(compare):
     clicks = [example(click=[int(number % 200 == 0)]) for number in range(10_000)]
     (change,) = compare(clicks, [example(click=[0])] * 10_000)
-    assert change.details["summary"] == "1 was 0.5% of the values, and is gone"
+    assert change.details["summary"] == "1 was in 0.5% of the records, and is gone"
 
 
 def test_the_verdict_names_what_statistics_do_not_reach(compare):
@@ -157,3 +157,20 @@ def test_an_image_of_another_size_and_an_infinity_among_nans_are_found(compare):
     report = " ".join(str(compare(records(1, False), records(2, True))).split())
     assert "always 16 bytes in A, and not 3 times in B: first 48 bytes" in report
     assert "always finite or NaN in A, and not 3 times in B: first inf" in report
+
+
+def test_a_token_that_every_record_had_is_missed_among_thousands(compare):
+    def sequences(seed, end):
+        rng = np.random.default_rng(seed)
+        for _ in range(1000):
+            yield example(tokens=[*rng.integers(1000, 30_000, 300).tolist(), end or 1000])
+
+    assert not compare(sequences(1, 102), sequences(2, 102))
+    report = str(compare(sequences(1, 102), sequences(2, None)))
+    assert "102 was in 100% of the records, and is gone" in report
+
+
+@pytest.mark.parametrize(("label", "rule"), [(-1, "at least 0"), (100, "at most 99")])
+def test_labels_that_fill_a_range_must_stay_in_it(compare, label, rule):
+    a = [example(label=[number % 100]) for number in range(5000)]
+    assert f"always {rule} in A, and not 1 time" in str(compare(a, [*a, example(label=[label])]))

@@ -362,6 +362,10 @@ def test_a_vocabulary_must_fill_its_table(tmp_path, words, verdict):
     assert verdict in run("validate", folder).stdout
 
 
+def test_a_table_of_integers_takes_no_header():
+    assert 'line 1 has "item_id", which is no integer' in run("validate", MODELS / "header").stdout
+
+
 def declaring(path, given, returned):
     """Saves a model that declares these sizes for its input and its output."""
     built = parsed("y = Relu(x) w = Relu(z)")
@@ -379,6 +383,7 @@ def declaring(path, given, returned):
         ("2*h", "floor(n*2.0)", "No differences"),
         ("floor(h/2)", "ceiling(n/2)", "keep their sizes: y)"),
         ("2*h", "2*other", "keep their sizes: y)"),
+        ("Gemm_dim_1", "Gemm_dim_1", "keep their sizes: y)"),
     ],
 )
 def test_a_formula_for_a_size_goes_by_its_value(tmp_path, old, new, verdict):

@@ -29,8 +29,9 @@ from descodec.statistics.invariants import (
     fixed_length,
     lack_infinity,
 )
+from descodec.statistics.occurrences import Occurrences, Unseen
 from descodec.statistics.positions import Positions
-from descodec.statistics.sketches import Categories, Floats, NumberSketch, category_of
+from descodec.statistics.sketches import LONG_STRING, Categories, Floats, NumberSketch, category_of
 
 Owners = NDArray[np.int64]  # For each value, the index of its record in the batch.
 
@@ -83,6 +84,8 @@ class Column:
         self.sizes = NumberSketch()  # Of strings, in bytes.
         self.slots = self.holder.values  # The records, or the messages that have this field.
         self.expected = Invariants()  # What held in another dataset's column.
+        self.occurrences: dict[pa.DataType, Occurrences] = {}  # Of its numbers and of its strings.
+        self.unseen: dict[pa.DataType, Unseen] = {}  # Of those in another dataset's column.
         self.breaches: dict[str, Breach] = {}  # Of each of those, by its name.
 
     def invariants(self) -> Invariants:
@@ -189,6 +192,8 @@ class Statistics:
             column = self.columns[path] = Column(path, holder, len(self.columns))
             if path in self._baseline:
                 column.expected, column.origin = self._expected[path], self._baseline[path].origin
+                known = self._baseline[path].occurrences
+                column.unseen = {type: Unseen(each) for type, each in known.items()}
         return self.columns[path]
 
     def _place(self, owner: int) -> str:
@@ -200,6 +205,12 @@ class Statistics:
         if len(owners):
             first = column.breaches.get(name) or Breach(0, values[0], self._place(owners[0]))
             column.breaches[name] = first._replace(times=first.times + len(owners))
+
+    def _note_occurrences(self, column: Column, values: pa.Array, owners: Owners) -> None:
+        if values.type in column.unseen:
+            column.unseen[values.type].add(values, owners)
+        elif not self._baseline:
+            column.occurrences.setdefault(values.type, Occurrences(values.type)).add(values, owners)
 
     def _numbers(self, column: Column, numbers: NDArray[Any], owners: Owners) -> None:
         expected, is_finite = column.expected, np.isfinite(numbers)
@@ -225,10 +236,17 @@ class Statistics:
             if column.origin is not None:
                 column.offsets.add(_less(numbers, column.origin))
         column.nans += int(is_nan.sum())
-        column.numbers.add(numbers[~is_nan] if is_nan.any() else numbers)
+        if is_nan.any():
+            numbers, owners = numbers[~is_nan], owners[~is_nan]
+        column.numbers.add(numbers)
+        are_measurements = numbers.dtype.kind == "f" and column.numbers.exact is None
+        if self._baseline or not are_measurements:  # Adding zero makes -0.0 into 0.0.
+            self._note_occurrences(column, pa.array(numbers.astype(np.float64) + 0.0), owners)
 
     def _strings(self, column: Column, strings: pa.Array, owners: Owners) -> None:
         column.strings.add(strings)
+        starts = pc.binary_slice(strings, 0, LONG_STRING).cast(pa.large_binary())
+        self._note_occurrences(column, starts, owners)
         allowed = column.expected.values
         if allowed is not None and isinstance(allowed[0], bytes):
             coded = strings.dictionary_encode()

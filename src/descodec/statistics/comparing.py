@@ -141,6 +141,10 @@ def _breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[s
         return _OF_FLOATS[name], found
     if name == "set":
         return f"always one of {counted(len(b.expected.values or ()), 'value')}", found
+    if breach.value < a.numbers.low and b.expected.bounds and b.expected.bounds[0] == a.numbers.low:
+        return f"always at least {a.spell(a.numbers.low)}", found
+    if breach.value > a.numbers.high and a.numbers.high in (b.expected.bounds or ()):
+        return f"always at most {a.spell(a.numbers.high)}", found
     return f"always near {a.spell(a.numbers.low)} to {a.spell(a.numbers.high)}", found
 
 
@@ -199,17 +203,18 @@ def _positions(a: Column, b: Column) -> Iterator[_Test]:
 
 def _vanished(a: Column, b: Column) -> Iterator[_Test]:
     """A class that B lacks altogether counts, however small its share of A was."""
-    old: Mapping[Any, int] | None = a.strings.counts if a.strings.count else a.numbers.exact
-    new: Mapping[Any, int] | None = b.strings.counts if a.strings.count else b.numbers.exact
-    if not (old and new and b.strings.is_exact) or not (gone := old.keys() - new.keys()):
-        return
-    key = max(sorted(gone), key=old.__getitem__)
-    share, size_a = old[key] / a.values.count, round(a.values.effective)
-    p_value = fisher_tail(round(share * size_a), size_a, 0, round(b.values.effective))
-    value = a.spell(shown(key) if isinstance(key, bytes) else key)
-    summary = f"{value} was {percent(old[key], a.values.count)} of the values, and is gone"
-    distance = Distance("total variation", share, min(p_value * len(old), 1))
-    yield _Test("vanished", distance, {value: share}, {value: 0}, summary, is_on_one_side=True)
+    for unseen in b.unseen.values():
+        if gone := unseen.commonest():
+            (key, records), known = gone, unseen.baseline
+            p_value = fisher_tail(records, known.records, 0, unseen.records) * len(known.values)
+            value, share = a.spell(key), records / known.records
+            summary = (
+                f"{value} was in {percent(records, known.records)} of the records, and is gone"
+            )
+            distance = Distance("total variation", share, min(p_value, 1))
+            yield _Test(
+                "vanished", distance, {value: share}, {value: 0}, summary, is_on_one_side=True
+            )
 
 
 def _kinds(a: Column, b: Column) -> _Test:

@@ -75,4 +75,12 @@ def far_bounds(numbers: NumberSketch) -> tuple[float, float] | None:
     low, high = numbers.quantiles([0.01, 0.99])
     tail = min(span / (high - low), _HEAVIEST_TAIL) if high > low else _HEAVIEST_TAIL
     margin = _FAR * span * tail**3
-    return numbers.low - margin, numbers.high + margin
+    counts = [count for _, count in sorted((numbers.exact or {}).items())]
+    below = 0 if _ends_abruptly(counts) else margin
+    above = 0 if _ends_abruptly(counts[::-1]) else margin
+    return numbers.low - below, numbers.high + above
+
+
+def _ends_abruptly(counts: list[int]) -> bool:
+    """Takes the counts of values from one end. A tail thins out, but labels do not."""
+    return len(counts) > 1 and counts[0] >= max(_LEAST_COUNT, counts[1] / 2)

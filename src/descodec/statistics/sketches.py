@@ -20,7 +20,7 @@ MAX_STRINGS = 2_048
 LEVEL_SIZE = 4_096
 _BUCKETS = 1_024
 _SAMPLE = 1_024  # Strings. Between two such samples, a gap of 0.1 in their order shows.
-_LONG = 100  # A longer string is known by this many of its bytes, and a checksum of it all.
+LONG_STRING = 100  # A longer string is known by this many of its bytes, and a checksum of it all.
 
 
 class NumberSketch:
@@ -137,7 +137,9 @@ class Categories:
         self.count += len(values)
         self._draw_from(values)
         distinct, counts = values.value_counts().flatten()
-        keys = [key if len(key) <= _LONG else category_of(key) for key in distinct.to_pylist()]
+        keys = [
+            key if len(key) <= LONG_STRING else category_of(key) for key in distinct.to_pylist()
+        ]
         self.counts.update(dict(zip(keys, counts.to_pylist(), strict=True)))
         if len(self.counts) > MAX_STRINGS:
             kept = Counter(dict(self.counts.most_common(MAX_STRINGS // 2)))
@@ -149,7 +151,9 @@ class Categories:
         kept = np.sort(np.argpartition(draws, min(_SAMPLE, len(draws)) - 1)[:_SAMPLE])
         old = len(self.sample)
         self.sample = [self.sample[index] for index in kept[kept < old]]
-        self.sample += [values[int(index) - old].as_py()[:_LONG] for index in kept[kept >= old]]
+        self.sample += [
+            values[int(index) - old].as_py()[:LONG_STRING] for index in kept[kept >= old]
+        ]
         self._draws = draws[kept]
 
     def buckets(self) -> Floats:
@@ -162,7 +166,7 @@ class Categories:
 
 
 def shown(key: bytes) -> bytes:
-    return key if len(key) <= _LONG else key[:_LONG] + b"..."
+    return key if len(key) <= LONG_STRING else key[:LONG_STRING] + b"..."
 
 
 def _ranked(counts: Mapping[Any, int]) -> list[tuple[Any, int]]:
@@ -171,9 +175,9 @@ def _ranked(counts: Mapping[Any, int]) -> list[tuple[Any, int]]:
 
 def category_of(value: bytes) -> bytes:
     """The key under which a value is counted."""
-    if len(value) <= _LONG:
+    if len(value) <= LONG_STRING:
         return value
-    return b"%b%x %x" % (value[:_LONG], len(value), zlib.crc32(value))
+    return b"%b%x %x" % (value[:LONG_STRING], len(value), zlib.crc32(value))
 
 
 def _in_buckets(counts: Counter[bytes]) -> Floats:

@@ -127,6 +127,8 @@ class _Call:
         return True
 
     def _keeps_sizes(self, old: Port, new: Port) -> list[bool | None]:
+        if old.shape is None and new.shape is None:
+            return [None]
         if old.shape is None or new.shape is None or len(old.shape) != len(new.shape):
             return [old.shape == new.shape]
         return list(map(self._is_same_size, range(len(old.shape)), old.shape, new.shape))
@@ -140,10 +142,12 @@ class _Call:
         )
         if _is_fixed(new):
             return None if isinstance(old, str) and not follows_input else old == new
+        if not (_is_fixed(old) or follows_input):
+            return True if (axis, old) == (0, -1) else None  # The first is taken for the batch.
         if tied := {self._size_in_a(each) for each in self._axes_in_b(new)}:
-            return old in tied if _is_fixed(old) or follows_input else True
-        if not _is_fixed(old):
-            return None if follows_input else True
+            return old in tied
+        if follows_input:
+            return None
         freed = self._freed_sizes()
         # TensorFlow names no sizes, so an output's axis is taken to follow that of an input.
         return True if (axis, old) in freed else None if freed else False
@@ -151,7 +155,7 @@ class _Call:
     def _is_same_formula(self, old: int | str, new: int | str) -> bool | None:
         before, after = self._values_at(_ROUND_SIZE, old, new)
         if before is None or after is None:
-            return True if old in (new, -1) else None
+            return None
         if before != after:
             return False
         before, after = self._values_at(_ODD_SIZE, old, new)

@@ -109,10 +109,10 @@ class _Check:
                 self.problems.append(Problem(Path(), text))
 
     def _vocabularies(self, meta: Any, folder: pathlib.Path) -> None:
-        for asset, reader in table_readers(meta):
+        for asset, attrs in table_readers(meta):
             if os.path.basename(asset) == asset and (folder / asset).is_file():
                 with (folder / asset).open("rb") as lines:
-                    if fault := vocabulary_fault(lines, reader.attr):
+                    if fault := vocabulary_fault(lines, attrs):
                         self.problems.append(Problem(Path((Name("assets"), Key(asset))), fault))
 
     def _files(self, model_file: str) -> None:

@@ -7,55 +7,66 @@ asset's own tensor. TensorFlow 2 puts the path in a variable, and passes it into
     asset_path_initializer → AssignVariableOp → VarHandleOp → ReadVariableOp → a call → the node
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from descodec.display.text import spell_value
 from descodec.display.words import counted
+from descodec.families.tensorflow.dtypes import dtype_name
 from descodec.families.tensorflow.graphs import asset_tensors, in_dataflow_order, source_of
 
 _READERS = ("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
 _CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 _WHOLE_LINE, _LINE_NUMBER = -2, -1  # What `key_index` and `value_index` may be, besides a column.
+_INTEGER = re.compile(rb"\s*-?\d+\s*")
 
 
-def table_readers(meta: Any) -> Iterator[tuple[str, Any]]:
-    """Each asset's file that fills a table, with the node that reads it."""
+def table_readers(meta: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each asset's file that fills a table, with the attrs of that table and of its reader."""
     functions = {each.signature.name: each for each in meta.graph_def.library.function}
+    tables = {node.name: node for node in meta.graph_def.node if "key_dtype" in node.attr}
     files = {source_of(tensor): file for tensor, file in asset_tensors(meta).items()}
     for node in meta.graph_def.node:
         if node.op == "AssignVariableOp" and len(node.input) >= 2:
             variable, value = map(source_of, node.input[:2])
             if value in files:
                 files[variable] = files[value]
-    waiting: list[tuple[Sequence[Any], dict[str, str]]] = [(meta.graph_def.node, files)]
+    # With each list of nodes goes, for some of its values, the file or the table that it is.
+    waiting = [(meta.graph_def.node, {name: name for name in [*files, *tables]})] if files else []
     entered = set()
-    for nodes, paths in waiting if files else ():  # `paths` has the file that each value names.
+    for nodes, origins in waiting:
         for node in in_dataflow_order(list(nodes)):
-            given = tuple(paths.get(source_of(each)) for each in node.input)
+            given = tuple(origins.get(source_of(each), "") for each in node.input)
             if node.op in ("Identity", "ReadVariableOp") and given and given[0]:
-                paths[node.name] = given[0]
-            elif node.op in _READERS and len(given) >= 2 and given[1]:
-                yield given[1], node
-            elif node.op in _CALLS and any(given) and "f" in node.attr:
+                origins[node.name] = given[0]
+            elif node.op in _READERS and len(given) >= 2 and given[1] in files:
+                of_table = tables[given[0]].attr if given[0] in tables else {}
+                yield files[given[1]], {**of_table, **node.attr}
+            elif node.op in _CALLS and files.keys() & given and "f" in node.attr:
                 name = node.attr["f"].func.name
                 if name in functions and (name, given) not in entered:
                     entered.add((name, given))
                     waiting.append((functions[name].node_def, _passed(functions[name], given)))
 
 
-def _passed(function: Any, given: Sequence[str | None]) -> dict[str, str]:
+def _passed(function: Any, given: Sequence[str]) -> dict[str, str]:
     arguments = zip(function.signature.input_arg, given, strict=False)
-    return {argument.name: file for argument, file in arguments if file}
+    return {argument.name: origin for argument, origin in arguments}
 
 
-def vocabulary_fault(lines: Iterable[bytes], attrs: Mapping[str, Any]) -> str | None:
-    """The first thing in a file that TensorFlow would refuse, under a reader's attrs."""
+def vocabulary_fault(lines: Iterable[bytes], attrs: dict[str, Any]) -> str | None:
+    """The first thing in a file that TensorFlow would refuse."""
     key_index, value_index, size = (
         attrs[name].i if name in attrs else -1
         for name in ("key_index", "value_index", "vocab_size")
     )
+    of_integers = [
+        index
+        for index, name in [(key_index, "key_dtype"), (value_index, "value_dtype")]
+        if name in attrs and dtype_name(attrs[name].type) in ("int32", "int64")
+    ]
     delimiter = (attrs["delimiter"].s if "delimiter" in attrs else b"") or b"\t"
     values: dict[bytes, bytes] = {}
     number = 0
@@ -67,6 +78,9 @@ def vocabulary_fault(lines: Iterable[bytes], attrs: Mapping[str, Any]) -> str | 
         parts.update(enumerate(line.split(delimiter)))
         if key_index not in parts or value_index not in parts:
             return f"line {number} has too few columns"
+        for index in of_integers:
+            if not _INTEGER.fullmatch(parts[index]):
+                return f"line {number} has {spell_value(parts[index], 40)}, which is no integer"
         if values.setdefault(parts[key_index], parts[value_index]) != parts[value_index]:
             return f"line {number} has the key {spell_value(parts[key_index], 40)} again"
     if number < max(size, 1):
