@@ -228,8 +228,9 @@ def test_a_patch_does_not_follow_a_string_to_another_argument(user):
 
     diff = user.diff(arguments("--min 1 --max 10"), arguments("--min 2 --max 10"))
     assert user.patch(arguments("-v --min 1"), diff) == arguments("-v --min 2")
-    with pytest.raises(descodec.ConflictError):
-        user.patch(arguments("--min 0 --max 1"), diff)
+    for drifted in ("--min 0 --max 1", "--max 1 --min 0", "--min 0 --step 1 --max 10"):
+        with pytest.raises(descodec.ConflictError):
+            user.patch(arguments(drifted), diff)
 
 
 def test_an_empty_path_does_not_ignore_everything(user):

@@ -340,3 +340,9 @@ def test_a_condition_takes_a_well_known_value_as_it_is_printed(command, conditio
     assert (
         command("convert - --where", condition, input=records).stdout == records.split()[0] + "\n"
     )
+
+
+def test_payloads_that_were_each_wrapped_are_not_merged(command, user):
+    long, short = user.encode({"name": "x" * 60}).hex(), user.encode({"mode": 2}).hex()
+    Path("a.hex").write_text(f"{long[:60]}\n{long[60:120]}\n{long[120:]}\n{short}\n")
+    assert command("convert a.hex").exit_code == 2

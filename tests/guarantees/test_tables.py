@@ -286,3 +286,9 @@ def test_a_range_index_that_no_longer_fits_its_rows_is_named(command):
     frame = pytest.importorskip("pandas").DataFrame({"mode": [5, 6, 7], "name": list("abc")})
     pq.write_table(pa.Table.from_pandas(frame.set_index("mode")).slice(1), "a.parquet")
     assert "not read: the index mode" in command("validate a.parquet").stdout
+
+
+def test_a_folder_that_a_table_was_written_into_is_named_as_unread(command):
+    Path("mode=3").mkdir()
+    command("convert - --from jsonl -o mode=3/a.parquet", input='{"name": "a"}\n')
+    assert "not read from a folder's name: mode" in command("validate mode=3/a.parquet").stdout

@@ -33,8 +33,12 @@ class TableFile:
 
     @property
     def columns(self) -> list[str]:
-        """Its own, and the folders that only look as if they had taken one out of it."""
-        return self._table.columns + self._table.own_folders
+        return self._table.columns
+
+    @property
+    def own_folders(self) -> list[str]:
+        """The folders that descodec wrote it into. They took no column out of it."""
+        return self._table.own_folders
 
     @property
     def width(self) -> int:

@@ -9,6 +9,7 @@ not given up, and nor is what its author spelled out, such as a `false` or an id
 """
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -23,6 +24,7 @@ from descodec.operations.rendering import ConvertOptions, is_written_out, render
 
 # These hold nothing but their messages, and can be laid out in only one way.
 _BARE = ("binary", "delimited", "tfrecord")
+_QUOTED = rb""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
 _SPELLINGS = (ConvertOptions(), ConvertOptions(names="proto"))
 
 
@@ -73,11 +75,16 @@ def _says_the_same(source: Input, spelling: ConvertOptions) -> bool:
         # Each field that is stated leaves a mark, so a text that states a zero encodes longer.
         again = codec.to_text_bytes(codec.encode_text(payload, partial=True))
         old, new = (encode_expectation(codec.plan, syntax, each) for each in (payload, again))
-        return len(old) == len(new)
+        return len(old) == len(new) and _words_in(payload) <= _words_in(again)
 
     with suppress(Error), open_input(source.location, None, codec, source.reading.label) as file:
         return all(file.reading.map(is_same, None, codec.descriptor))
     return False
+
+
+def _words_in(text: bytes) -> set[bytes]:
+    """The names and the numbers, such as `0x10`, that a text has outside its strings."""
+    return set(re.findall(rb"[\w.+-]+", re.sub(_QUOTED, b" ", utf8(text))))
 
 
 def _style_of(options: ConvertOptions) -> dict[str, Any]:

@@ -130,7 +130,8 @@ class _List:
         for index, site in self.touched.items():
             at = site.now = now.get(index, -1)
             strayed = at != index and now.get(index - 1) != at - 1 and now.get(index + 1) != at + 1
-            if not 0 <= at < len(self.items) or (strayed and self.needs_neighbour(index)):
+            is_lost = not 0 <= at < len(self.items) or (strayed and self.needs_neighbour(index))
+            if is_lost or self.has_left_its_flag(index, now):
                 raise site.conflict("the element that this was made for has changed, or is gone")
             for each in filter(None, self.lists_in(site)):
                 each.follow(recorded)
@@ -139,6 +140,12 @@ class _List:
         targets = self.targets_now(now, old.size)
         for site in self.indexed:
             site.targets = targets
+
+    def has_left_its_flag(self, index: int, now: dict[int, int]) -> bool:
+        """In `--port 80`, a string means what the one before it says. If that is here, so is it."""
+        if self.field.kind != kinds.STRING or index == 0 or index - 1 not in now:
+            return False
+        return now[index - 1] != now[index] - 1
 
     def indices_now(self, digests: list[str], old: AnchoredList) -> dict[int, int]:
         """The new index of each anchored element that can be found, and of the two ends."""

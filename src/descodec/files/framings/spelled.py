@@ -39,6 +39,8 @@ def _wrapped_fit(pattern: str, usual_widths: set[int], head: Head) -> Fit:
     if any(line.endswith("=") for line in full_lines) or re.match(_MARKED, head.text):
         return Fit.NO
     widths = {len(line.replace(" ", "")) for line in full_lines}
+    if len(widths) > 1 and max(widths) in usual_widths:
+        return Fit.NO  # A short line ends a payload, so these are several that were each wrapped.
     is_usual = len(widths) == 1 and widths <= usual_widths
     return Fit.LIKELY if is_usual or _is_one_line(head) else Fit.UNLIKELY
 
