@@ -174,3 +174,13 @@ def test_a_token_that_every_record_had_is_missed_among_thousands(compare):
 def test_labels_that_fill_a_range_must_stay_in_it(compare, label, rule):
     a = [example(label=[number % 100]) for number in range(5000)]
     assert f"always {rule} in A, and not 1 time" in str(compare(a, [*a, example(label=[label])]))
+
+
+def test_a_new_token_in_every_record_is_found(compare):
+    def sequences(seed, end):
+        rng = np.random.default_rng(seed)
+        for _ in range(1000):
+            yield example(tokens=rng.integers(32_000, size=rng.integers(200, 300)).tolist() + end)
+
+    report = str(compare(sequences(1, []), sequences(2, [50_256])))
+    assert "100% of the records go outside A's 0 to 31999" in report

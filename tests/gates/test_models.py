@@ -253,6 +253,7 @@ def swapped(nodes):
     ("text", "edit"),
     [
         (PLAIN, lambda m: [setattr(node, "name", "same") for node in m.graph.node]),
+        (FUNCTION, lambda m: setattr(m.functions[0].node[1].attribute[0], "type", 1)),
         (FUNCTION, lambda m: swapped(m.functions[0].node)),
         (BRANCHES, lambda m: m.graph.node[2].attribute[0].g.ClearField("name")),
     ],
@@ -409,6 +410,8 @@ def test_a_number_in_a_formula_is_no_counter(tmp_path):
             "(float[1,6,4] x, float[2,3,1] w) => (float[1,2,4] y) { y = Conv<group=2>(x, w) }",
             "ok (",
         ),
+        ("(float[n,s] x) => (float[n,s] y) { y = Transpose(x) }", 'axis 0 as "n", but it is "s"'),
+        ("(float[n,s] x) => (float[s,n] y) { y = Transpose(x) }", "ok ("),
         ("(float[6] x) => (float[2,2] y) <int64[2] s = {2,2}> { y = Reshape(x, s) }", "6 elements"),
     ],
 )

@@ -261,7 +261,15 @@ def test_a_patch_keeps_the_order_of_keys_that_it_does_not_touch(command, to):
     assert Path(f"a.{to}").read_text() == Path(f"b.{to}").read_text()
 
 
-@pytest.mark.parametrize(("text", "status"), [("mode: 0755", 2), ("kind: 2", 2), ("mode:7 ", 0)])
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("mode: 0755", 2),
+        ("kind: 2", 2),
+        ('labels{key:"a" value:"1"} labels{key:"a" value:"2"}', 2),
+        ("mode:7 ", 0),
+    ],
+)
 def test_a_new_layout_does_not_respell_the_values_of_a_text(command, text, status):
     Path("a.txtpb").write_text(text)
     assert command("convert a.txtpb a.txtpb --to text").exit_code == status

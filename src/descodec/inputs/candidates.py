@@ -9,7 +9,7 @@ from typing import Never, TypeVar
 
 from google.protobuf.descriptor import Descriptor
 
-from descodec.display.remarks import caveat, remark
+from descodec.display.remarks import caveat
 from descodec.display.text import printable
 from descodec.display.words import counted
 from descodec.errors import CutOff, DecodeError, Error, LimitError
@@ -230,7 +230,7 @@ def _last_words(stream: RecordStream) -> Iterator[Never]:
     """Follows the records of a stream, so as to say at their end what else was in it."""
     name = printable(stream.name or "")
     if stream.tombstones:
-        remark(f"{name}: passed over {counted(stream.tombstones, 'tombstone')}, which had no value")
+        caveat(f"passed over {counted(stream.tombstones, 'tombstone')}, which had no value", name)
     _note_failure(stream.failed_status, stream.name or "")
     yield from ()
 

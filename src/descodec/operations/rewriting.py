@@ -10,6 +10,7 @@ not given up, and nor is what its author spelled out, such as a `false` or an id
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -82,9 +83,9 @@ def _says_the_same(source: Input, spelling: ConvertOptions) -> bool:
     return False
 
 
-def _words_in(text: bytes) -> set[bytes]:
+def _words_in(text: bytes) -> Counter[bytes]:
     """The names and the numbers, such as `0x10`, that a text has outside its strings."""
-    return set(re.findall(rb"[\w.+-]+", re.sub(_QUOTED, b" ", utf8(text))))
+    return Counter(re.findall(rb"[\w.+-]+", re.sub(_QUOTED, b" ", utf8(text))))
 
 
 def _style_of(options: ConvertOptions) -> dict[str, Any]:

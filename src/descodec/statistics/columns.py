@@ -29,7 +29,7 @@ from descodec.statistics.invariants import (
     fixed_length,
     lack_infinity,
 )
-from descodec.statistics.occurrences import Occurrences, Unseen
+from descodec.statistics.occurrences import Occurrences, Unseen, count_records
 from descodec.statistics.positions import Positions
 from descodec.statistics.sketches import LONG_STRING, Categories, Floats, NumberSketch, category_of
 
@@ -80,6 +80,8 @@ class Column:
         self.offsets = NumberSketch()  # How far from the origin each number is, if there is one.
         self.positions = Positions()
         self.nans = 0
+        self.with_numbers = 0  # The records that have any...
+        self.with_outliers = 0  # ...and those with one outside another dataset's range.
         self.strings = Categories()  # Bytes, enums and bools too.
         self.sizes = NumberSketch()  # Of strings, in bytes.
         self.slots = self.holder.values  # The records, or the messages that have this field.
@@ -239,6 +241,11 @@ class Statistics:
         if is_nan.any():
             numbers, owners = numbers[~is_nan], owners[~is_nan]
         column.numbers.add(numbers)
+        column.with_numbers += count_records(owners)
+        if column.path in self._baseline:
+            known, wide = self._baseline[column.path].numbers, numbers.astype(np.float64)
+            is_outside = (wide < float(known.low)) | (wide > float(known.high))
+            column.with_outliers += count_records(owners[is_outside])
         are_measurements = numbers.dtype.kind == "f" and column.numbers.exact is None
         if self._baseline or not are_measurements:  # Adding zero makes -0.0 into 0.0.
             self._note_occurrences(column, pa.array(numbers.astype(np.float64) + 0.0), owners)

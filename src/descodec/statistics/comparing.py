@@ -22,7 +22,7 @@ FALSE_ALARMS = 0.001  # The chance of any finding at all, between two samples of
 # A finding that is left out if the column has the other, which says the same.
 _IMPLIED_BY = {
     "lengths": "empty",
-    **dict.fromkeys(["sizes", "order", "positions", "vanished"], "values"),
+    **dict.fromkeys(["sizes", "order", "positions", "vanished", "outside"], "values"),
 }
 # For each invariant, the tests that see a breach of it once that is common.
 _SEEN_BY = {
@@ -190,6 +190,7 @@ def _tests(a: Column, b: Column) -> Iterator[_Test]:
             yield _order(a, b)
     yield from _positions(a, b)
     yield from _vanished(a, b)
+    yield from _outside(a, b)
     yield from _spread("sizes", a.sizes, b.sizes, a.values, b.values, spell_number)
 
 
@@ -215,6 +216,19 @@ def _vanished(a: Column, b: Column) -> Iterator[_Test]:
             yield _Test(
                 "vanished", distance, {value: share}, {value: 0}, summary, is_on_one_side=True
             )
+
+
+def _outside(a: Column, b: Column) -> Iterator[_Test]:
+    """Of two like samples, either is as likely to have the record with the most extreme number."""
+    is_told = b.breaches.keys() & {"set", "range", "finite", "infinite"}
+    if a.with_numbers and b.with_outliers and not is_told:
+        at_one_end = (b.with_outliers + 1) // 2  # One of the two ends has at least half.
+        p_value = 2 * fisher_tail(at_one_end, b.with_numbers, 0, a.with_numbers)
+        share = b.with_outliers / b.with_numbers
+        ends = f"{a.spell(a.numbers.low)} to {a.spell(a.numbers.high)}"
+        summary = f"{percent(b.with_outliers, b.with_numbers)} of the records go outside A's {ends}"
+        distance = Distance("total variation", share, min(p_value, 1))
+        yield _Test("outside", distance, 0, share, summary, is_on_one_side=True)
 
 
 def _kinds(a: Column, b: Column) -> _Test:

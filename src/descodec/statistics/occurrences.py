@@ -26,7 +26,7 @@ class Occurrences:
 
     def add(self, values: pa.Array, owners: NDArray[np.int64]) -> None:
         """`owners` has the record of each value, in order."""
-        records = _count_records(owners)
+        records = count_records(owners)
         self.records += records
         coded = pa.concat_arrays([self.values, values]).dictionary_encode()
         codes = as_numpy(coded.indices).astype(np.int64)
@@ -51,7 +51,7 @@ class Unseen:
         self._places = np.flatnonzero(baseline.counts >= _LEAST_RECORDS)
 
     def add(self, values: pa.Array, owners: NDArray[np.int64]) -> None:
-        self.records += _count_records(owners)
+        self.records += count_records(owners)
         if len(self._places):
             found = pc.index_in(values, self.baseline.values.take(self._places)).drop_null()
             self._places = np.delete(self._places, as_numpy(found))
@@ -64,5 +64,5 @@ class Unseen:
         return self.baseline.values[place].as_py(), int(self.baseline.counts[place])
 
 
-def _count_records(owners: NDArray[np.int64]) -> int:
+def count_records(owners: NDArray[np.int64]) -> int:
     return int(np.count_nonzero(np.diff(owners, prepend=-1)))

@@ -118,8 +118,6 @@ def _stale_sizes(model: Any) -> Iterator[Problem]:
     }
     outputs = {info.name: _dims(info) for info in model.graph.output if info.name in taken}
     declared = dict(_value_infos(model.graph)) | outputs
-    if not declared:
-        return
     bare = deepcopy(model)
     for graph in _graphs_in(bare.graph):
         graph.ClearField("value_info")
@@ -135,6 +133,7 @@ def _stale_sizes(model: Any) -> Iterator[Problem]:
     inferred = onnx.shape_inference.infer_shapes(bare, data_prop=True)
     found = dict(_value_infos(inferred.graph))
     found |= {info.name: _dims(info) for info in inferred.graph.output}
+    yield from _exchanged_sizes(model.graph, found)
     for name, dims in found.items():
         for axis, (ours, theirs) in enumerate(zip(declared.get(name, ()), dims, strict=False)):
             if ours.dim_value > 0 and theirs.dim_param in free:
@@ -144,6 +143,18 @@ def _stale_sizes(model: Any) -> Iterator[Problem]:
                 yield Problem(
                     path, f"{cause} gives that size; a runtime may compute with the first"
                 )
+
+
+def _exchanged_sizes(graph: Any, inferred: dict[str, Any]) -> Iterator[Problem]:
+    """Finds each output that declares one of an input's named sizes where it has another."""
+    of_inputs = [{dim.dim_param for dim in _dims(info)} - {""} for info in graph.input]
+    for info in graph.output:
+        for axis, (ours, theirs) in enumerate(zip(_dims(info), inferred[info.name], strict=False)):
+            both = {ours.dim_param, theirs.dim_param}
+            if len(both) == 2 and any(both <= names for names in of_inputs):
+                path = Path((Name("graph"), Name("output"), keyed(name=info.name)))
+                sizes = f"{spell(ours.dim_param)}, but it is {spell(theirs.dim_param)}"
+                yield Problem(path, f"it declares axis {axis} as {sizes}")
 
 
 def _graphs_in(graph: Any) -> Iterator[Any]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from descodec.diffing.changes import Change
 from descodec.families.onnx.model import Body, Model
+from descodec.families.onnx.operators import ATTRIBUTE_FIELDS
 from descodec.path import Path
 
 
@@ -26,9 +27,9 @@ def _faults_of(body: Body) -> Iterator[str]:
         yield "two nodes have one name"
     if body.parent and not body.proto.name:
         yield "a subgraph has no name"
-    constants = (body.nodes[held.slot.node] for held in body.tensors if held.slot and held.value)
-    if not all(node.attribute[0].type for node in constants):
-        yield "a Constant's attribute has no type"
+    slots = [held.slot for held in body.tensors if held.slot and held.value]
+    if any(ATTRIBUTE_FIELDS.get(body.nodes[at.node].attribute[0].type) != at.field for at in slots):
+        yield "a Constant's attribute has the wrong type"
     if body.parent or body.is_function:  # A runtime sorts the main graph for itself.
         to_come = {name for node in body.nodes for name in node.output if name}
         for node in body.nodes:
