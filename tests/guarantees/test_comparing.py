@@ -236,3 +236,13 @@ def test_a_patch_does_not_follow_a_string_to_another_argument(user):
 def test_an_empty_path_does_not_ignore_everything(user):
     with pytest.raises(descodec.UsageError, match="empty"):
         user.diff(user.build(mode=1), user.build(mode=2), ignore=[""])
+
+
+def test_a_patch_does_not_follow_a_nameless_message_to_another_place(user):
+    def rates(*modes):
+        return user.build(friends=[{"mode": mode} for mode in modes])
+
+    diff = user.diff(rates(1, 2), rates(1, 20))
+    assert user.patch(rates(7, 1, 2), diff) == rates(7, 1, 20)
+    with pytest.raises(descodec.ConflictError):
+        user.patch(rates(2, 4), diff)

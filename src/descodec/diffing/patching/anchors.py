@@ -72,9 +72,12 @@ class _List:
         find_by_key(self.field, self.items, sites)
         return [each for site in sites for each in self.lists_in(site) if each]
 
-    def needs_neighbour(self, index: int) -> bool:
-        """A scalar is too common to be known by itself, and what moves must start where it did."""
-        return not self.field.is_message or index in self.moved
+    def needs_neighbour(self, index: int, at: int) -> bool:
+        """Whether the element that was at `index`, and is now `at`, cannot be known by itself.
+
+        A scalar is too common, as is a message with no text. What moves must start where it did.
+        """
+        return index in self.moved or not _has_name(self.field, self.items[at])
 
     def neighbours(self, size: int) -> dict[int, tuple[int, int]]:
         """For each target, the two elements that stay and that it falls between, or the ends."""
@@ -95,7 +98,9 @@ class _List:
         wanted = {index for pair in self.neighbours(len(self.items)).values() for index in pair}
         passed = set()
         for index, site in self.touched.items():
-            wanted.update([index - 1, index, index + 1] if self.needs_neighbour(index) else [index])
+            wanted.add(index)
+            if index < len(self.items) and self.needs_neighbour(index, index):
+                wanted.update([index - 1, index + 1])
             inside = self.lists_in(site)
             for each in filter(None, inside):
                 each.record(recorded)
@@ -130,7 +135,7 @@ class _List:
         for index, site in self.touched.items():
             at = site.now = now.get(index, -1)
             strayed = at != index and now.get(index - 1) != at - 1 and now.get(index + 1) != at + 1
-            is_lost = not 0 <= at < len(self.items) or (strayed and self.needs_neighbour(index))
+            is_lost = not 0 <= at < len(self.items) or (strayed and self.needs_neighbour(index, at))
             if is_lost or self.has_left_its_flag(index, now):
                 raise site.conflict("the element that this was made for has changed, or is gone")
             for each in filter(None, self.lists_in(site)):
