@@ -32,7 +32,7 @@ from descodec.query.values import (
     unknown_by_number,
     unknown_form,
 )
-from descodec.reflect import kinds, validity
+from descodec.reflect import kinds, runtime, validity
 from descodec.reflect.hints import Text
 from descodec.reflect.plan import Field, Plan
 from descodec.reflect.rejection import Rejected
@@ -48,10 +48,9 @@ def apply(plan: Plan, data: bytes, changes: object, reveal: bool = False) -> byt
     if patch.type_name not in (None, plan.name):
         wanted = printable(str(patch.type_name))
         raise ConflictError(f"the patch is for a {wanted}, not a {plan.name}")
-    if not is_regular(
-        plan, data
-    ):  # Regular bytes are kept as they are, and so is the order of keys.
-        data = checked(plan, data)
+    # Regular bytes are kept as they are, and so is the order of keys.
+    if not is_regular(plan, data):
+        data = runtime.normalize(plan, data)
     root = tree_of([spelled_out(plan, change) for change in patch.changes])
     try:
         follow_drift(plan, data, root, patch.lists)

@@ -10,6 +10,8 @@ from descodec.path import Key, Keyed, Name, Path, Step, keyed
 _FUNCTION_NAME = Path.parse("signature.name")
 FUNCTIONS = Path.parse("library.function")
 
+CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+
 
 def function_path(name: str) -> Path:
     """From its GraphDef."""

@@ -195,13 +195,14 @@ def needs_checkpoint(meta: Any) -> bool:
 
 def variable_problems(meta: Any, stored: Tensors) -> Iterator[Problem]:
     """Finds the variables that a meta graph restores and that its checkpoint cannot give it."""
+    objects = objects_of(meta.object_graph_def)
     declared = {
         each.path + VARIABLE_SUFFIX: sizes_of(each.message.variable.shape)
-        for each in objects_of(meta.object_graph_def)
+        for each in objects
         if each.message.HasField("variable")
     }
     by_key = {tensor.key: tensor for tensor in stored.tensors.values()}
-    for each in objects_of(meta.object_graph_def):
+    for each in objects:
         tensor, number = by_key.get(each.path + VARIABLE_SUFFIX), each.message.variable.dtype
         if tensor and number and tensor.dtype.name != dtype_name(number):
             cause = f"it is {tensor.dtype.name}, but the graph needs {dtype_name(number)}"

@@ -15,6 +15,7 @@ from descodec.errors import DecodeError, Problem
 from descodec.families.tensorflow.attrs import attr_faults
 from descodec.families.tensorflow.dtypes import dtype_name, sizes_of
 from descodec.families.tensorflow.graphs import (
+    CALLS,
     all_nodes,
     function_path,
     in_dataflow_order,
@@ -37,8 +38,8 @@ _RESOURCE = 20  # The DataType of a handle, such as a variable's.
 # For each op that calls functions: the attr that names one, and those of its inputs and outputs.
 _IF = [("then_branch", "Tin", "Tout"), ("else_branch", "Tin", "Tout")]
 _WHILE = [("body", "T", "T"), ("cond", "T", "")]
-_CALLS = {
-    **dict.fromkeys(["PartitionedCall", "StatefulPartitionedCall"], (("f", "Tin", "Tout"),)),
+_FUNCTION_ATTRS = {
+    **dict.fromkeys(CALLS, (("f", "Tin", "Tout"),)),
     **dict.fromkeys(["If", "StatelessIf"], _IF),
     **dict.fromkeys(["While", "StatelessWhile"], _WHILE),
 }
@@ -173,7 +174,7 @@ class Body:
 
     def _check_calls(self, node: Any, op: Any) -> None:
         """A call must pass and take the dtypes that its function declares."""
-        for naming, inputs, outputs in _CALLS.get(node.op, ()):
+        for naming, inputs, outputs in _FUNCTION_ATTRS.get(node.op, ()):
             call = attr_of(node, op, naming)
             if call is not None and not call.func.name:
                 raise DecodeError(f"its attr {spell(naming)} names no function")

@@ -15,10 +15,9 @@ from typing import Any
 from descodec.display.text import spell_value
 from descodec.display.words import counted
 from descodec.families.tensorflow.dtypes import dtype_name
-from descodec.families.tensorflow.graphs import asset_tensors, in_dataflow_order, source_of
+from descodec.families.tensorflow.graphs import CALLS, asset_tensors, in_dataflow_order, source_of
 
 _READERS = ("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
-_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 _WHOLE_LINE, _LINE_NUMBER = -2, -1  # What `key_index` and `value_index` may be, besides a column.
 _INTEGER = re.compile(rb"\s*-?\d+\s*")
 
@@ -44,7 +43,7 @@ def table_readers(meta: Any) -> Iterator[tuple[str, dict[str, Any]]]:
             elif node.op in _READERS and len(given) >= 2 and given[1] in files:
                 of_table = tables[given[0]].attr if given[0] in tables else {}
                 yield files[given[1]], {**of_table, **node.attr}
-            elif node.op in _CALLS and files.keys() & given and "f" in node.attr:
+            elif node.op in CALLS and files.keys() & given and "f" in node.attr:
                 name = node.attr["f"].func.name
                 if name in functions and (name, given) not in entered:
                     entered.add((name, given))

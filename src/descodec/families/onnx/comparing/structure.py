@@ -66,9 +66,8 @@ class _Wording:
             for side in (a, b)
         )
         tensors = ours | theirs
-        self._rewirings: set[tuple[str, str]] = (
-            set()
-        )  # An old input and a new one, for each splice.
+        # An old input and a new one, for each splice.
+        self._rewirings: set[tuple[str, str]] = set()
         self._lone_values = ours ^ theirs  # Those whose tensor or node only one side has.
         for pair in alignment.pairs:
             paired_in_a, paired_in_b = set(pair.nodes.values()), set(pair.nodes)

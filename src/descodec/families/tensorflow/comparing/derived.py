@@ -14,8 +14,8 @@ from descodec.diffing.rules import DiffOptions
 from descodec.families.tensorflow.comparing.alignment import GraphPairing
 from descodec.families.tensorflow.comparing.keras_metadata import settings_in
 from descodec.families.tensorflow.comparing.placing import Graphs, Placed
-from descodec.families.tensorflow.comparing.wiring import CALLS, rewirings
-from descodec.families.tensorflow.graphs import source_of
+from descodec.families.tensorflow.comparing.wiring import rewirings
+from descodec.families.tensorflow.graphs import CALLS, source_of
 from descodec.families.tensorflow.object_graphs import (
     CHECKPOINT_OBJECTS,
     KERAS,

@@ -17,11 +17,9 @@ from typing import Any, NamedTuple
 from descodec.diffing.changes import Change
 from descodec.errors import LimitError
 from descodec.families.tensorflow.bundled import VARIABLE_SUFFIX
-from descodec.families.tensorflow.graphs import Graph, node_path, saver_nodes, source_of
+from descodec.families.tensorflow.graphs import CALLS, Graph, node_path, saver_nodes, source_of
 from descodec.families.tensorflow.object_graphs import OBJECTS
 from descodec.path import Key, Name, Path
-
-CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 
 _PASSES_ON = ("Identity", "ReadVariableOp")
 _MOST_STEPS = 5_000_000  # Functions that each call the next twice have more frames than time.
