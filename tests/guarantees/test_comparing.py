@@ -246,3 +246,100 @@ def test_a_patch_does_not_follow_a_nameless_message_to_another_place(user):
     assert user.patch(rates(7, 1, 2), diff) == rates(7, 1, 20)
     with pytest.raises(descodec.ConflictError):
         user.patch(rates(2, 4), diff)
+
+
+def named(user, names):
+    return user.build(friends=[{"name": name} for name in names.split()])
+
+
+@pytest.mark.parametrize(
+    ("drifted", "patched"),
+    [
+        ("cors jwt router", "cors jwt rbac router"),
+        ("jwt router", "jwt rbac router"),
+        ("router", "rbac router"),
+        ("a b cors jwt router", "a b cors jwt rbac router"),
+        ("a b cors router", "a b cors rbac router"),
+        ("jwt a b", "jwt rbac a b"),
+        ("router jwt cors", "router jwt rbac cors"),
+        ("", "rbac"),
+    ],
+)
+def test_an_element_that_is_added_by_key_goes_between_its_neighbours(user, drifted, patched):
+    a, b = named(user, "cors jwt router"), named(user, "cors jwt rbac router")
+    diff = user.diff(a, b, keys={"friends": "name"})
+    for patch in (diff, diff.to_patch(), list(diff)):
+        assert user.patch(named(user, drifted), patch) == named(user, patched)
+
+
+def test_an_element_whose_neighbours_are_both_gone_has_no_place(user):
+    diff = user.diff(named(user, "a b last"), named(user, "a x b last"), keys={"friends": "name"})
+    with pytest.raises(descodec.ConflictError, match="either side"):
+        user.patch(named(user, "last"), diff.to_patch())
+
+
+def test_an_element_that_is_moved_by_key_goes_between_its_neighbours(user):
+    diff = user.diff(named(user, "x a b c"), named(user, "a b x c"), keys={"friends": "name"})
+    assert user.patch(named(user, "x b c"), diff.to_patch()) == named(user, "b x c")
+
+
+@pytest.mark.parametrize(
+    ("only", "a", "b", "differs"),
+    [
+        ('friends[name="all"]', "api all", "all api", True),
+        ('friends[name="api"]', "api all", "all api", True),
+        ('friends[name="all"]', "a b all", "b a c all", False),
+        ("friends[-1]", "a b", "b a", True),
+        ("friends[0]", "a b", "b a", True),
+        ("friends[1].name", "a b c", "x a b c", True),
+        ("friends[-1].name", "a b c", "x a b c", False),
+        ("friends[1].name", "a b c", "c b a", False),
+        ("friends[2]", "a b", "x a b", True),
+        ("friends[2]", "x a b", "a b", True),
+    ],
+)
+def test_only_sees_another_element_take_the_place_that_it_names(user, only, a, b, differs):
+    assert bool(user.diff(named(user, a), named(user, b), only=only)) == differs
+
+
+def test_a_condition_finds_a_zero_at_any_depth(command):
+    Path("a.jsonl").write_text('{"mode": 1, "friends": [{"name": "a"}]}\n{"mode": 2}\n')
+    lines = command("convert a.jsonl --where **.mode=0").stdout.splitlines()
+    assert [json.loads(line)["mode"] for line in lines] == [1]
+
+
+@pytest.mark.parametrize("index", [1, 4500])
+def test_only_compares_the_records_at_an_index(command, index):
+    lines = [json.dumps({"name": f"n{n}"}) + "\n" for n in range(5000)]
+    Path("a.jsonl").write_text("".join(lines))
+    Path("b.jsonl").write_text("".join(['{"name": "new"}\n', *lines]))
+    printed = command(f"diff a.jsonl b.jsonl --only [{index}].name").stdout
+    assert printed.splitlines()[:-1] == [f'~ [{index}].name: "n{index}" -> "n{index - 1}"']
+
+
+def test_an_expectation_that_states_nothing_is_named_in_the_verdict(command):
+    Path("a.txtpb").write_text("# To do.\n")
+    Path("b.json").write_text(json.dumps(GOT))
+    assert command("diff a.txtpb b.json --partial").stdout == "No differences (A states nothing)\n"
+
+
+def test_a_reserved_field_that_was_skipped_is_named_in_the_verdict(tmp_path):
+    codec = descodec.load(compile_proto('syntax = "proto3"; message M { reserved "old"; }'))["M"]
+    (tmp_path / "a.txtpb").write_text("old: 1")
+    (tmp_path / "b.txtpb").write_text("old: 2")
+    diff = descodec.diff_files(tmp_path / "a.txtpb", tmp_path / "b.txtpb", type=codec)
+    assert diff.caveats == ['not read: the reserved field "old" of M']
+
+
+def test_a_value_that_a_closed_enum_lacks_is_not_passed_over():
+    source = (
+        'syntax = "proto2"; message M { enum K { A = 0; } repeated K ks = 1; optional K k = 2; }'
+    )
+    codec, data = descodec.load(compile_proto(source))["M"], b"\x08\x07"
+    for expected, got in [({"ks": []}, data), ({"ks": ["A"]}, b"\x08\x00" + data)]:
+        with pytest.raises(AssertionError):
+            assert_equal(expected, codec.decode(got), partial=True)
+    assert_equal({}, codec.decode(data), partial=True)
+    with pytest.raises(descodec.UsageError, match="ks has a value"):
+        codec.to_arrow([data], select="ks")
+    assert codec.to_arrow([data], select="k").num_rows == 1

@@ -346,3 +346,23 @@ def test_payloads_that_were_each_wrapped_are_not_merged(command, user):
     long, short = user.encode({"name": "x" * 60}).hex(), user.encode({"mode": 2}).hex()
     Path("a.hex").write_text(f"{long[:60]}\n{long[60:120]}\n{long[120:]}\n{short}\n")
     assert command("convert a.hex").exit_code == 2
+
+
+def test_wrapped_payloads_that_break_between_fields_are_not_split(command, user):
+    payloads = [user.encode({"name": "n" * 55, "mode": 3}), user.encode({"name": "b"})]
+    Path("a.b64").write_bytes(b"".join(map(base64.encodebytes, payloads)))
+    refused = command("convert a.b64")
+    assert (refused.exit_code, "wrapped" in refused.stderr) == (2, True)
+    assert len(command("convert a.b64 --from base64-lines").stdout.splitlines()) == 3
+
+
+def test_records_as_long_as_a_wrapped_line_are_read_back(command):
+    records = [{"mode": 1}, {"name": "n" * 55}, {"mode": 3}]
+    Path("a.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    assert command("convert a.jsonl a.b64").exit_code == 0
+    assert list(map(json.loads, command("convert a.b64").stdout.splitlines())) == records
+
+
+def test_yaml_bytes_do_not_become_their_base64(command):
+    Path("a.yaml").write_text("name: !!binary aGk=")
+    assert "only for bytes" in command("convert a.yaml").stderr

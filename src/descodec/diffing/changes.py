@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse
-from typing import Any
+from typing import Any, NamedTuple
 
 from descodec.diffing.numbers import Numbers
 from descodec.diffing.redaction import holds_secret, masked
 from descodec.display.text import REDACTED
-from descodec.path import Key, Path, Step
+from descodec.path import Key, Keyed, Path, Step
 from descodec.query.values import FieldValue, plain_json
 from descodec.reflect.plan import Field, Plan
 
@@ -18,6 +18,13 @@ _FIRST = 3  # Changes that the summary of a run spells out.
 
 # The message that a change was found in: its type, its bytes, and its path in anything larger.
 Base = tuple[Plan, bytes, Path]
+
+
+class Neighbours(NamedTuple):
+    """The keys of the elements that a keyed element goes between. None is an end of the list."""
+
+    after: Keyed | None
+    before: Keyed | None
 
 
 class Change:
@@ -33,7 +40,8 @@ class Change:
     `secret_steps`.
 
     The rest serves a patch. `base` is A. An element that is added by key has its `index` in B; one
-    added by index has the `size` of A's list; and one moved by index is there as `element`.
+    added by index has the `size` of A's list; and one moved by index is there as `element`. One
+    that is added or moved by key has its `neighbours` in B.
     """
 
     __slots__ = (
@@ -44,6 +52,7 @@ class Change:
         "held_new",
         "held_old",
         "index",
+        "neighbours",
         "op",
         "path",
         "redacted",
@@ -76,6 +85,7 @@ class Change:
         self.index: int | None = None
         self.size: int | None = None
         self.element: Any = None
+        self.neighbours: Neighbours | None = None
 
     @property
     def old(self) -> Any:

@@ -42,10 +42,12 @@ def diff_streams(
     If many records differ, and they are most of the streams, a note says so and gives the `advice`.
     """
     streams, equality = _Streams(plan, options), Equality(options, False)
-    if equality.keeps_order(plan.holder(), options.scope):
-        streams.add_all(Cutter(equality, plan.holder(), Records(a), Records(b)))
-    else:
+    if not equality.keeps_order(plan.holder(), options.scope):
         streams.add(_Window(list(a), list(b), 0, 0, False))
+    elif options.scope.wanted_indices:
+        streams.add_in_step(Records(a), Records(b))
+    else:
+        streams.add_all(Cutter(equality, plan.holder(), Records(a), Records(b)))
     diff = Diff(streams.entries, streams.notes)
     differing = min(streams.records - streams.equal_records, len(diff))
     if advice and differing > max(LIMIT, streams.records // 2):
@@ -76,6 +78,17 @@ class _Streams:
                     start = self.add(_window(a, b, start, cut))
             a.release(start.a)
             b.release(start.b)
+
+    def add_in_step(self, a: Records, b: Records) -> None:
+        """Keeps records of the same index in one window, for a rule that names them by it."""
+        start = 0
+        while a.has(start) or b.has(start):
+            left, right, *_ = _window(a, b, Cut(start, start), ENDS)
+            size = min(len(left), len(right)) or max(len(left), len(right))
+            self.add(_Window(left[:size], right[:size], start, start, False))
+            start += size
+            a.release(start)
+            b.release(start)
 
     def add(self, window: _Window) -> Cut:
         """Returns how far it got."""
@@ -109,6 +122,9 @@ def _compare(
         size_a, size_b = _settled(lists)
         lists.to_b = [j if j < size_b else -1 for j in lists.to_b[:size_a]]
         lists.to_a = [i if i < size_a else -1 for i in lists.to_a[:size_b]]
+    if lists.ordered:
+        indices = [index - window.first_a for index in options.scope.wanted_indices]
+        lists.pair_by_index([index for index in indices if index >= 0])
     lists.first_a, lists.first_b = window.first_a, window.first_b
     lists.size_a = lists.size_b = 0  # Not known, so no index counts from the end.
     walk.elements(lists)

@@ -136,7 +136,9 @@ class Walk(Equality):
             if self.findings.differs:
                 return
         if unknown_a != unknown_b:
-            self.unknown(plan, unknown_a, unknown_b, at)
+            for name in old:
+                stated |= plan.by_name[name].bit
+            self.unknown(plan, unknown_a, unknown_b, stated, at)
 
     def is_displaced(self, plan: Plan, field: Field, b: Level, at: Place) -> bool:
         """Whether a patch sets another member of this field's oneof, and so must clear this one."""
@@ -157,7 +159,8 @@ class Walk(Equality):
             elif not (self.equivalent and self.equal(field, x, y, at)):
                 self.replaced(field, a, b, at)
 
-    def unknown(self, plan: Plan, a: bytes, b: bytes, at: Place) -> None:
+    def unknown(self, plan: Plan, a: bytes, b: bytes, stated: int, at: Place) -> None:
+        """Under the number of a field that A has `stated`, B's bytes count in a partial diff."""
         old, new = unknown_by_number(a), unknown_by_number(b)
         numbers = list(old | new)
         if self.verbatim and b != b"".join([new.get(number, b"") for number in numbers]):
@@ -166,7 +169,9 @@ class Walk(Equality):
         for number in numbers if self.for_patch else sorted(numbers):
             x, y = old.get(number), new.get(number)
             place = Place(at.scope.unknown(plan, number), at, UnknownField(number))
-            if x == y or not place.scope.counts or (x is None and self.partial):
+            field = plan.numbered(number)
+            is_extra = self.partial and x is None and not (field and stated & field.bit)
+            if x == y or not place.scope.counts or is_extra:
                 continue
             if self.verbatim or unknown_form(x or b"") != unknown_form(y or b""):
                 self.findings.add(_op(x, y), x, y, place)
@@ -194,6 +199,10 @@ class Walk(Equality):
                 if self.findings.differs:
                     return
                 self.value(field, a[index], b[index], at.element(index))
+        elif scope.wanted_indices and self.keeps_order(field, scope):
+            lists = paired(self, field, a, b, at)
+            lists.pair_by_index(scope.wanted_indices)
+            self.elements(lists)
         elif min(len(a), len(b)) >= MANY and holds_numbers(field) and not scope.unordered:
             self.numbers(field, listed(field, a), listed(field, b), at)
         else:
@@ -204,6 +213,9 @@ class Walk(Equality):
         if lists.gave_up:
             self.findings.notes.append(_GAVE_UP)
         moved = lists.moved() if lists.ordered or self.for_patch else set()
+        if moved and lists.ordered and not lists.at.scope.wanted:
+            lists.passers = lists.passing(moved, self.wanted_and_staying(lists, moved))
+        lists.moves = moved
         b_may_have_more = self.partial and not lists.ordered
         added = [] if b_may_have_more else [j for j, i in enumerate(lists.to_a) if i < 0][::-1]
         for i, j in enumerate(lists.to_b):
@@ -215,11 +227,21 @@ class Walk(Equality):
         while added:
             self.addition(lists, added.pop())
 
+    def wanted_and_staying(self, lists: Elements, moved: set[int]) -> list[int]:
+        """A's elements that hold what `only` names, and keep their places."""
+        found = []
+        for i, j in enumerate(lists.to_b):
+            if j >= 0 and i not in moved and i not in lists.pinned:
+                a, b = lists.a[i], lists.b[j]
+                if self.counts(lists.field, a, b, lists.place(lists.first_a + i, a, b)):
+                    found.append(i)
+        return found
+
     def addition(self, lists: Elements, j: int) -> None:
         at = lists.place(lists.first_b + j, None, lists.b[j])
         change = self.replaced(lists.field, None, lists.b[j], at)
         if change is not None and at.key is not None:
-            change.index = lists.first_b + j
+            change.index, change.neighbours = lists.first_b + j, lists.neighbours(j)
         elif change is not None and change.base is not None:
             change.size = lists.size_a
 
@@ -227,6 +249,13 @@ class Walk(Equality):
         """Reports on one of A's elements, whose partner is `j`, or -1."""
         findings, a, b = self.findings, lists.a[i], lists.b[j] if j >= 0 else None
         at = lists.place(lists.first_a + i, a, b)
+        # Which of two elements has moved is a matter of view, so to pass a wanted one counts.
+        if is_moved and (i in lists.passers or self.counts(lists.field, a, b, at)):
+            change = findings.add("move", lists.first_a + i, lists.first_b + j, at)
+            if change is not None and at.key is None:
+                change.element = FieldValue(lists.field, a)
+            elif change is not None:
+                change.neighbours = lists.neighbours(j)
         if b is not None and at.scope.ignored and lists.at.scope.selective:
             # `items[sku="gift"]` may name just one of a pair. Then the other has come or gone.
             in_a, in_b = (lists.place(lists.first_a + i, each, each) for each in (a, b))
@@ -235,10 +264,6 @@ class Walk(Equality):
             elif not in_b.scope.ignored and (lists.ordered or not self.partial):
                 self.addition(lists, j)
             return
-        if is_moved and self.counts(lists.field, a, b, at):
-            change = findings.add("move", lists.first_a + i, lists.first_b + j, at)
-            if change is not None and at.key is None:
-                change.element = FieldValue(lists.field, a)
         if findings.probing and b is not None and at.scope is lists.each.scope:
             findings.differs = findings.differs or not lists.equal(i, j)  # Pairing has the answer.
         else:

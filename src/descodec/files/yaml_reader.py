@@ -22,6 +22,8 @@ MAX_EXPANSION = 100  # Aliases may make a document this many times as long.
 _PARSER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _TAG = "tag:yaml.org,2002:"
 
+BINARY_TAG = "!!binary"
+
 # No message repeats an alias or a tag, for it may be a password that lacks its quotes.
 _QUOTE = "put it in quotes if it is text"
 _UNKNOWN_TAG = f"this tag is not read; {_QUOTE}"
@@ -184,7 +186,7 @@ def _scalar(event: yaml.ScalarEvent) -> str:
     if kind in ("!", "str", "timestamp", "merge"):
         return json.dumps(text)
     if kind == "binary":
-        return json.dumps("".join(text.split()))
+        return _word(json.dumps("".join(text.split())), BINARY_TAG, event)
     if kind not in ("null", "bool", "int", "float"):
         raise _refusal(event, _UNKNOWN_TAG)
     literal = _literal(event)
@@ -206,9 +208,13 @@ def _literal(event: yaml.ScalarEvent) -> str | None:
         raise _refusal(event, "this number is too large") from None
     if text not in _WORDS:
         return None
-    word, mark = Word(_WORDS[text]), event.start_mark
+    return _word(_WORDS[text], text, event)
+
+
+def _word(as_json: str, written: str, event: yaml.ScalarEvent) -> Word:
+    word, mark = Word(as_json), event.start_mark
     assert mark is not None
-    word.written, word.line, word.column = text, mark.line + 1, mark.column + 1
+    word.written, word.line, word.column = written, mark.line + 1, mark.column + 1
     return word
 
 

@@ -1,7 +1,8 @@
 """The few words of YAML whose meaning depends on the field that they are for.
 
-JSON spells infinity as the string "Infinity", so `name: .inf` would become that text. And
-`state: NULL` is null to YAML, though the field's enum may have a value of that name.
+JSON spells infinity as the string "Infinity" and bytes in base64, so `name: .inf` and
+`name: !!binary aGk=` would become those texts. And `state: NULL` is null to YAML, though the
+field's enum may have a value of that name.
 """
 
 import json
@@ -10,7 +11,7 @@ from contextlib import suppress
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from descodec.errors import DecodeError
-from descodec.files.yaml_reader import Mapping, Node, Word
+from descodec.files.yaml_reader import BINARY_TAG, Mapping, Node, Word
 
 _FLOATS = (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
 _FLOAT_WRAPPERS = ("google.protobuf.FloatValue", "google.protobuf.DoubleValue")
@@ -21,8 +22,10 @@ def as_message(node: Node, type: Descriptor) -> Node:
     """A node with each word as this type means it. What does not fit is left to the encoder."""
     if type.full_name in _FLOAT_WRAPPERS:
         return node
+    if type.full_name == "google.protobuf.BytesValue":
+        return _as_field(node, type.fields[0])
     if type.full_name in _JSON_TYPES or not isinstance(node, Mapping):
-        return _without_floats(node)
+        return _plain(node)
     if type.full_name == "google.protobuf.Any":
         return _as_any(node, type)
     return Mapping([(key, _as_field(value, _field(type, key))) for key, value in node.members])
@@ -59,20 +62,25 @@ def _as_field(node: Node, field: FieldDescriptor | None) -> Node:
         return Mapping([(key, _as_field(value, values)) for key, value in node.members])
     if held is not None:
         return as_message(node, held)
+    if field.type == field.TYPE_BYTES and isinstance(node, Word) and node.written == BINARY_TAG:
+        return node
     names = field.enum_type.values_by_name if field.enum_type else ()
     if isinstance(node, Word) and node.written in names:
         return json.dumps(node.written)
-    return _without_floats(node)
+    return _plain(node)
 
 
-def _without_floats(node: Node) -> Node:
+def _plain(node: Node) -> Node:
+    """Refuses what only a float or bytes can hold."""
+    if isinstance(node, Word) and node.written == BINARY_TAG:
+        raise DecodeError(f"{BINARY_TAG} is only for bytes", line=node.line, column=node.column)
     if isinstance(node, Word) and node.written.lstrip("+-").startswith("."):
         message = f"{node.written} is only for a float or a double; put it in quotes if it is text"
         raise DecodeError(message, line=node.line, column=node.column)
     if isinstance(node, Mapping):
         for _, value in node.members:
-            _without_floats(value)
+            _plain(value)
     elif isinstance(node, list):
         for element in node:
-            _without_floats(element)
+            _plain(element)
     return node

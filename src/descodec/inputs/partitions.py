@@ -33,16 +33,21 @@ def partition_fields(path: str, codec: Codec, columns: Container[str], applies: 
     Where that is not how the file was written, it `applies` none. Each folder that is not applied,
     and could have been, is named.
     """
-    applied = partitions_of(path) if applies else {}
-    nearest = partitions_of(path) if has_features(codec.plan) else {}
-    for name in partitions_of(path, nearest=False).keys() - applied:
-        if name not in columns and (name in nearest or codec.plan.named(unquote(name))):
+    nearest = partitions_of(path)
+    applied = {
+        name: value
+        for name, value in nearest.items()
+        if applies and name not in columns and unquote(name) not in columns
+    }
+    for name in sorted(partitions_of(path, nearest=False).keys() - applied):
+        is_feature = name in nearest and has_features(codec.plan)
+        if is_feature or codec.plan.named(unquote(name)):
             caveat(f"not read from a folder's name: {printable(name)}", printable(path))
     fields: dict[str, object] = {}
     features: dict[str, object] = {}
     for escaped, value in applied.items():
         name, text = unquote(escaped), unquote(value)
-        if name in columns or escaped in columns or text == _NULL:
+        if text == _NULL:
             continue
         if has_features(codec.plan):
             features[name] = _feature(text, _values_beside(path, escaped))

@@ -242,10 +242,8 @@ class Input:
         from descodec.inputs.partitions import partition_fields
 
         if syntax == "table":
-            own = self._table.own_folders
-            for name in sorted(partitions_of(path).keys() & own):
-                caveat(f"not read from a folder's name: {printable(name)}", printable(path))
-            first = partition_fields(path, codec, self._table.columns + own, applies=True)
+            taken = self._table.columns + self._table.own_folders
+            first = partition_fields(path, codec, taken, applies=True)
         else:
             is_part = syntax == "json" and re.match(_PART_NAME, file_name(path)) is not None
             # Any name could be a feature's, so Examples in JSON take none from a folder.

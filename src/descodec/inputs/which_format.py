@@ -17,7 +17,9 @@ from descodec.errors import DecodeError, Error, UnclearTypeError
 from descodec.files.foreign import refuse_foreign
 from descodec.files.format import CONTROL, HEAD_SIZE, Fit, Format, Head
 from descodec.files.formats import FORMATS, binding_format, named_format, telling_format
+from descodec.files.framings.spelled import rejoined
 from descodec.files.opening import OpenFile
+from descodec.files.records import is_message
 from descodec.files.shards import is_numbered
 from descodec.files.text import lenient_text, stray_text
 from descodec.inputs import evidence
@@ -37,6 +39,15 @@ def choose_reading(
 
     `type_of` gives the type to hold a reading against, if there is one.
     """
+    reading = _likeliest(file, given, type_of)
+    if reading.outer not in given:
+        _refuse_if_wrapped(reading, type_of)
+    return reading
+
+
+def _likeliest(
+    file: OpenFile, given: Sequence[Format], type_of: Callable[[Reading], Codec | None]
+) -> Reading:
     readings, named = plausible_readings(file, given), telling_format(file.location)
     head = Head(file.head, file.whole)
     if len(readings) == 1 and (given or not _may_be_chance(readings[0], head, named)):
@@ -53,6 +64,19 @@ def choose_reading(
     if any(each.is_plain_binary for each in readings):
         return winner
     return Reading(file).completed()  # A damaged message is likelier.
+
+
+def _refuse_if_wrapped(reading: Reading, type_of: Callable[[Reading], Codec | None]) -> None:
+    """A wrapped payload may break just between two fields, and then each line is a message."""
+    if not (reading.outer.is_text and reading.outer.framing and reading.syntax == "binary"):
+        return
+    for payload in rejoined(reading.outer, Head(reading.file.head, reading.file.whole)):
+        codec = type_of(reading)
+        if evidence.doubt(codec, "binary", payload) < FOREIGN if codec else is_message(payload):
+            raise UnclearTypeError(
+                "its lines may be payloads that were wrapped; put each payload on one line, "
+                f"or give --from {reading.outer.name} if each line is one"
+            )
 
 
 def plausible_readings(file: OpenFile, given: Sequence[Format] = ()) -> list[Reading]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from descodec.convert.drops import watch_drops
 from descodec.diffing.compare import require_only_paths
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions, Rules
@@ -65,7 +66,7 @@ def diff_files(
 
         _check_replaceable(html, b"<!doctype html>", "a web page")
 
-    with collecting_caveats() as caveats, ExitStack() as inputs:
+    with collecting_caveats() as caveats, watch_drops() as dropped, ExitStack() as inputs:
         old = inputs.enter_context(open_input(a, schema, type, format))
         if schema_b is not None:
             from descodec.operations.two_schemas import diff_by_name, type_in_b
@@ -90,7 +91,9 @@ def diff_files(
             family = common_family(old, new)
             compare = partial(family.diff, exact=exact)
             changes = _checking_only(compare, old, new, _with_rules(family, exact, options))
-        changes.caveats += caveats
+        if old.is_expectation and not changes and _states_nothing(old):
+            caveats.append("A states nothing")
+        changes.caveats += caveats + [f"not read: {each}" for each in dropped]
         if html is not None:
             write_page(html, changes, old, new, exact, reveal)
     if patch is not None:
@@ -119,6 +122,15 @@ def diff_models(a: Location | Message, b: Location | Message, **options: Any) ->
     if parsed.only and not changes:
         require_only_paths(plan, [old, new], parsed)
     return changes
+
+
+def _states_nothing(expectation: Input) -> bool:
+    """Anything meets such an expectation, which is more often a mistake than meant."""
+    if not expectation.found.has_messages or expectation.reading.syntax == "table":
+        return False
+    if expectation.is_stream:
+        return expectation.reading.whole and not expectation.reading.payloads
+    return expectation.reading.whole and not expectation.data()
 
 
 def _check_replaceable(output: FileLike, signature: bytes, kind: str) -> None:

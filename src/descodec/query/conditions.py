@@ -41,7 +41,7 @@ class Condition:
         self.text = text.strip()
         self._is_negated: Final = self.text.startswith("!")
         path, rest = split_condition(text)
-        self.selector = Selector(root, path)
+        self.selector = Selector(root, path, finds_zeros=bool(rest))
         self.applied = False  # Whether any message so far had a value that it could be asked of.
         self.misfit: str | None = None  # Why it could not be asked of some value.
         self.compare: Callable[[Any, Any], Any] | None = None

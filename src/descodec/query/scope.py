@@ -47,6 +47,7 @@ class Scope:
         self.keys: list[tuple[Path, ...]] = []
         self.selective = False  # Whether a rule tells this list's elements apart...
         self.selectors: set[tuple[Path, ...]] = set()  # ...and by which fields, if not by index.
+        self.wanted_indices: list[int] = []  # The places in this list that `only` names.
         self._after: dict[Step, list[Progress]] = {}  # The progress that each step would make...
         self._after_any: list[Progress] = []  # ...and that `**` makes with any.
         self._fields: dict[Field, Scope] = {}
@@ -83,6 +84,8 @@ class Scope:
         self._after.setdefault(step, []).append((rule, matched + 1))
         if isinstance(step, Keyed):
             self.selectors.add(tuple([path for path, _ in step.fields]))
+        elif isinstance(step, Key) and rule.option == ONLY and type(step.value) is int:
+            self.wanted_indices.append(step.value)
 
     def field(self, field: Field) -> "Scope":
         if self.settled:

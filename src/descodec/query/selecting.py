@@ -27,13 +27,23 @@ class Selector:
     """A path, bound once to find its parts in any number of messages."""
 
     def __init__(
-        self, root: Root, path: str | Path, explains: bool = False, one_is_enough: bool = False
+        self,
+        root: Root,
+        path: str | Path,
+        explains: bool = False,
+        one_is_enough: bool = False,
+        finds_zeros: bool = False,
     ) -> None:
-        """To be able to explain why nothing was found, it must keep hold of a message."""
+        """If it `explains`, it remembers where each search stopped, for `nothing_found`.
+
+        `**` finds only what is set, unless it `finds_zeros` of fields that have no presence.
+        """
         self.root = root
         self.path = Path.parse(path)
         self.bounds = bind(root, self.path)
-        self.searches = [Search(each, explains, one_is_enough) for each in paths_of(self.bounds)]
+        self.searches = [
+            Search(each, explains, one_is_enough, finds_zeros) for each in paths_of(self.bounds)
+        ]
 
     def parts(self, data: bytes, index: int | None = None) -> list[Part]:
         """The parts that the path names in one message, or in the stream's record at `index`."""
@@ -62,7 +72,8 @@ class Selector:
 class Search:
     """Follows the steps of one bound path. Each method adds to `found` what `steps[at:]` names."""
 
-    def __init__(self, path: Path, explains: bool, one_is_enough: bool) -> None:
+    def __init__(self, path: Path, explains: bool, one_is_enough: bool, finds_zeros: bool) -> None:
+        self.finds_zeros: Final = finds_zeros
         self.explains: Final = explains
         self.one_is_enough: Final = one_is_enough
         self.steps: Final = list(path.steps)
@@ -93,6 +104,10 @@ class Search:
         elif part.is_untyped and step in _SOLE_ELEMENT:
             self.follow(part, at + 1, found)  # ...and one that could have.
         else:
+            if isinstance(step, AnyDepth) and self.finds_zeros and plan and part.is_message:
+                named = field_at(plan, self.steps[at + 1])
+                if named is not None and named.implicit:
+                    self.follow(part, at + 1, found)
             if isinstance(step, AnyDepth) and part.is_any and part.inside() is not None:
                 for own in part.fields():  # Its only child is the message inside it.
                     self.offer(own, at + 1, found)

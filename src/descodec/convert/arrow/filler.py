@@ -20,6 +20,7 @@ from descodec.convert.arrow.buffers import (
 from descodec.convert.options import PYTHON
 from descodec.convert.scalar_reader import Irregular
 from descodec.convert.walker import Walker
+from descodec.errors import UsageError
 from descodec.reflect import kinds, runtime
 from descodec.reflect.plan import Field
 
@@ -87,9 +88,18 @@ class _Filler(Walker):
         if struct.field.is_map:
             raise Irregular  # upb holds the whole entry as unknown.
         self.pos = start
-        self.skip(self.tag(end), end, depth)
+        tag = self.tag(end)
+        self.skip(tag, end, depth)
         if struct.unknown is not None:
             struct.unknown.copy(self.data, start, self.pos)
+            return
+        field = struct.field.message.numbered(tag >> 3)
+        if field is not None and field in struct.members:
+            raise UsageError(
+                f"{field.name} has a value that its type does not allow, which its column would "
+                'leave out; select the whole message, whose "@unknown" keeps it, '
+                "or pass --unknown drop"
+            )
 
     def elements(self, column: Column, tag: i64, end: i64, depth: i64) -> i64:
         """Adds all of a list or a map, and returns how many elements its column then has."""

@@ -25,6 +25,8 @@ def with_pandas_index(
     has_range = is_noted and len(index) == count_rows()
     if is_noted and not has_range:
         caveat(f"not read: the index {printable(str(name))}, which pandas noted for other rows")
+    elif name is not None and not is_noted:
+        caveat(f"not read: the index {printable(name)}, for a column has its name")
     for batch in batches:
         batch = batch.drop_columns(unnamed)
         if has_range:

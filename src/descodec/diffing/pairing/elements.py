@@ -1,7 +1,9 @@
 """The elements of one list field in A and in B, and which of them are paired."""
 
+from bisect import bisect
 from typing import Any, Final, final
 
+from descodec.diffing.changes import Neighbours
 from descodec.diffing.equality import Equality
 from descodec.diffing.findings import Place
 from descodec.diffing.pairing.subsequence import Sides, increasing
@@ -34,6 +36,9 @@ class Elements(Sides):
         self.to_b = [-1] * len(a)
         self.to_a = [-1] * len(b)
         self.shared_keys: set[object] = set()  # Those that several elements of one side have.
+        self.pinned: set[int] = set()  # A's elements that were paired by index, and so never move.
+        self.moves: set[int] = set()  # A's elements that count as moved...
+        self.passers: set[int] = set()  # ...and those of them that pass one which `only` names.
         self.gave_up = False  # Whether equal elements may have been left unpaired.
         # Where `a` and `b` are slices: the index of each one's start, and each whole list's length.
         self.first_a = self.first_b = 0
@@ -41,6 +46,7 @@ class Elements(Sides):
         self._forms: dict[bytes, object] = {}
         self._twins: list[object] = [] if self.scalars else [None] * len(a)  # B's copies of A's.
         self._verdicts: dict[int, bool] = {}
+        self._staying: list[int] | None = None
 
     def equal(self, i: int, j: int) -> bool:
         known = self.is_known_equal(i, j)
@@ -104,9 +110,26 @@ class Elements(Sides):
         self.to_b[i] = j
         self.to_a[j] = i
 
+    def _unpair(self, i: int, j: int) -> None:
+        self.to_b[i] = -1
+        self.to_a[j] = -1
+
     def pair_in_order(self, left: list[int], right: list[int]) -> None:
         for n in range(min(len(left), len(right))):
             self.pair(left[n], right[n])
+
+    def pair_by_index(self, indices: list[int]) -> None:
+        """Pairs whatever is at each index of the two lists. A negative one counts from the end."""
+        places = [(_at(index, len(self.a)), _at(index, len(self.b))) for index in indices]
+        for i, j in places:
+            if i >= 0 and self.to_b[i] >= 0:
+                self._unpair(i, self.to_b[i])
+            if j >= 0 and self.to_a[j] >= 0:
+                self._unpair(self.to_a[j], j)
+        for i, j in places:
+            if i >= 0 and j >= 0 and self.to_b[i] < 0 and self.to_a[j] < 0:
+                self.pair(i, j)
+                self.pinned.add(i)
 
     def free(self, left: list[int], right: list[int]) -> Gap:
         """Those of some indices that have no partner."""
@@ -114,13 +137,37 @@ class Elements(Sides):
 
     def moved(self) -> set[int]:
         """The fewest elements of A whose moving puts all the pairs in order."""
+        to_b = self.to_b
+        if self.pinned:
+            to_b = [-1 if i in self.pinned else j for i, j in enumerate(to_b)]
         last = -1
-        for j in self.to_b:
+        for j in to_b:
             if 0 <= j < last:
-                paired = {i for i, partner in enumerate(self.to_b) if partner >= 0}
-                return paired.difference(increasing(self.to_b))
+                paired = {i for i, partner in enumerate(to_b) if partner >= 0}
+                return paired.difference(increasing(to_b))
             last = max(last, j)
         return set()
+
+    def passing(self, moved: set[int], staying: list[int]) -> set[int]:
+        """Those of the `moved` that pass one of some elements that stay, which are in order."""
+        partners = [self.to_b[i] for i in staying]
+        return {i for i in moved if bisect(staying, i) != bisect(partners, self.to_b[i])}
+
+    def neighbours(self, j: int) -> Neighbours:
+        """The nearest elements on each side of B's element j that stay, and have their own key."""
+        key = self.key
+        assert key is not None
+        if self._staying is None:
+            staying = [n for n, i in enumerate(self.to_a) if i >= 0 and i not in self.moves]
+            shared = self.shared_keys
+            self._staying = [
+                n for n in staying if not shared or key.identity(self.b[n]) not in shared
+            ]
+        rank = bisect(self._staying, j)
+        return Neighbours(
+            after=key.step(self.b[self._staying[rank - 1]]) if rank > 0 else None,
+            before=key.step(self.b[self._staying[rank]]) if rank < len(self._staying) else None,
+        )
 
     def gaps(self) -> list[Gap]:
         """The free elements between one unmoved pair and the next, where both lists have some."""
@@ -134,3 +181,8 @@ class Elements(Sides):
                     found.append((left, right))
             x, y = i + 1, j + 1
         return found
+
+
+def _at(index: int, length: int) -> int:
+    """An index as counted from the start, or -1 if the list is too short for it."""
+    return index % length if -length <= index < length else -1

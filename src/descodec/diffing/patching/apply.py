@@ -4,7 +4,6 @@ The changes to one list happen at once: paths count in the old list, and targets
 """
 
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
 from descodec.convert.shallow import canonical, join, split
@@ -14,6 +13,7 @@ from descodec.diffing.findings import Findings, Place
 from descodec.diffing.patching import patch_file
 from descodec.diffing.patching.anchors import anchored, follow_drift
 from descodec.diffing.patching.patch_file import Patch
+from descodec.diffing.patching.placing import Placement, filled
 from descodec.diffing.patching.sites import Site, find_by_key, spelled_out, tree_of
 from descodec.diffing.redaction import masked, secrets_of
 from descodec.diffing.reporting.brief import around_difference
@@ -182,7 +182,7 @@ class _Patcher:
     def items(self, field: Field, items: list[Any], site: Site) -> list[Any]:
         find_by_key(field, items, site.below.values())
         edited: dict[int, Any] = {}  # None where an element leaves its place.
-        placed: list[tuple[int, Any]] = []
+        placed: list[Placement] = []
         for inner in site.below.values():
             placed += [self.added(field, items, x, inner) for x in inner.here if x.op == "add"]
             if not inner.needs_element():
@@ -197,12 +197,12 @@ class _Patcher:
             edited[index] = self.value(field, items[index], inner)
             if move is not None and edited[index] is not None:
                 self.check_move(field, items[index], move, inner)
-                placed.append((inner.target(move.new), edited[index]))
+                target = inner.target(move.new)
+                placed.append(Placement(target, edited[index], move.neighbours, inner))
                 edited[index] = None
-        return _filled([edited.get(index, item) for index, item in enumerate(items)], placed)
+        return filled(field, items, edited, placed)
 
-    def added(self, field: Field, items: list[Any], change: Change, site: Site) -> tuple[int, Any]:
-        """Where a new element goes, and the element."""
+    def added(self, field: Field, items: list[Any], change: Change, site: Site) -> Placement:
         if site.index is None and site.now is not None:
             self.expect(field, items[site.now], None, site)
         if site.targets is None and change.size not in (None, len(items)):
@@ -210,7 +210,7 @@ class _Patcher:
             raise site.conflict(f"the patch expects a list {sizes}")
         index = change.index if site.index is None else site.index
         target = len(items) if index is None else site.target(index)
-        return target, _raw(field, change.held_new, site)
+        return Placement(target, _raw(field, change.held_new, site), change.neighbours, site)
 
     def check_move(self, field: Field, item: Any, move: Change, site: Site) -> None:
         if move.old != (site.now if site.index is None else site.index):
@@ -219,16 +219,6 @@ class _Patcher:
             )
         if move.element is not None:
             self.expect(field, item, _raw(field, move.element, site), site)
-
-
-def _filled(kept: list[Any], placed: list[tuple[int, Any]]) -> list[Any]:
-    """A list with some elements at their targets, and those that stay in the other places."""
-    staying = (item for item in kept if item is not None)
-    items: list[Any] = []
-    for target, item in sorted(placed, key=lambda each: each[0]):
-        items += islice(staying, max(0, min(target - len(items), len(kept))))
-        items.append(item)
-    return [*items, *staying]
 
 
 def _sole(site: Site) -> Change | None:

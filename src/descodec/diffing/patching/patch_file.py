@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
-from descodec.diffing.changes import Change
+from descodec.diffing.changes import Change, Neighbours
 from descodec.errors import DecodeError, Error
 from descodec.files.text import utf8
-from descodec.path import Path
+from descodec.path import Keyed, Path
 from descodec.query.values import FieldValue, PatchValue, plain_json, to_wire
 from descodec.reflect.hints import Text
 from descodec.reflect.rejection import Rejected, mention
@@ -69,14 +69,21 @@ def _list_entry(anchored: AnchoredList) -> dict[str, Any]:
 def _entry(change: Change) -> dict[str, Any]:
     entry: dict[str, Any] = {"op": change.op, "path": str(change.path)}
     if change.op == "move":
-        entry |= {"old": change.old, "new": change.new}
+        entry |= {"old": change.old, "new": change.new} | _neighbours_entry(change)
         return entry if change.element is None else entry | _value("value", change.element)
     if change.op != "add":
         entry |= _value("old", change.held_old)
     if change.op != "remove":
         entry |= _value("new", change.held_new)
     placing = {"index": change.index, "size": change.size}
-    return entry | {name: number for name, number in placing.items() if number is not None}
+    entry |= {name: number for name, number in placing.items() if number is not None}
+    return entry | _neighbours_entry(change)
+
+
+def _neighbours_entry(change: Change) -> dict[str, Any]:
+    if change.neighbours is None:
+        return {}
+    return {"between": [None if key is None else str(key) for key in change.neighbours]}
 
 
 def _value(name: str, value: Any) -> dict[str, Any]:
@@ -179,6 +186,7 @@ def _change(entry: dict[str, Any], path: Path) -> Change:
         change = Change(op, path, _count(entry, "old"), _count(entry, "new"))
         if "value" in entry or "value_wire" in entry:
             change.element = _written(entry, "value")
+        change.neighbours = _neighbours(entry)
         return change
     if op not in ("add", "remove", "change"):
         raise DecodeError('"op" must be "add", "remove", "change" or "move"')
@@ -186,7 +194,26 @@ def _change(entry: dict[str, Any], path: Path) -> Change:
     change = Change(op, path, old, None if op == "remove" else _written(entry, "new"))
     change.index = _count(entry, "index") if "index" in entry else None
     change.size = _count(entry, "size") if "size" in entry else None
+    change.neighbours = _neighbours(entry)
     return change
+
+
+def _neighbours(entry: dict[str, Any]) -> Neighbours | None:
+    match entry.get("between"):
+        case None:
+            return None
+        case [after, before]:
+            return Neighbours(_key(after), _key(before))
+    raise DecodeError('"between" must be a list of two keys')
+
+
+def _key(text: object) -> Keyed | None:
+    if text is None:
+        return None
+    steps = Path.parse(text).steps if isinstance(text, str) else ()
+    if len(steps) != 1 or not isinstance(steps[0], Keyed):
+        raise DecodeError(f'"between" must hold keys, such as [name="a"], not {mention(text)}')
+    return steps[0]
 
 
 def _written(entry: dict[str, Any], name: str) -> PatchValue:

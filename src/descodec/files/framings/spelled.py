@@ -1,13 +1,14 @@
 """Bytes spelled out as text: in base64, in hex, or as Python prints them.
 
-In base64 and hex, several lines are either one payload that was wrapped, or a payload each. Both
-can be sound, for messages end to end are a message too. So where the records that descodec writes
-would pass for wrapped lines, it ends the second line with a tab, as no tool that wraps does.
+In base64 and hex, a line of a usual width may be a payload, or the start of one that was wrapped.
+Both can be sound, for messages end to end are a message too. So descodec ends the line after the
+first such record with a tab, as no tool that wraps does.
 """
 
 import binascii
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -19,7 +20,10 @@ from descodec.files.text import lenient_text, stray_text, utf8
 _BASE64 = r"[A-Za-z0-9+/_=-]+"
 _HEX = r"(?:[0-9a-fA-F]|0[xX]|\\x)[0-9a-fA-FxX\\,: \t]*+"
 _LITERAL = r"""b(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
-_MARKED = r"\s*+\S++[\r\n]++\S++\t"
+_MARKED = r"(?m)^\S++\t\r?$"
+# Those at which base64, openssl and xxd wrap.
+_BASE64_WIDTHS = {64, 76}
+_HEX_WIDTHS = {32, 60, 64}
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
@@ -36,13 +40,30 @@ def _wrapped_fit(pattern: str, usual_widths: set[int], head: Head) -> Fit:
     if not head.lines or not all(re.fullmatch(pattern, line) for line in head.lines):
         return Fit.NO
     full_lines = head.lines[:-1]
-    if any(line.endswith("=") for line in full_lines) or re.match(_MARKED, head.text):
+    if any(line.endswith("=") for line in full_lines) or re.search(_MARKED, head.text):
         return Fit.NO
     widths = {len(line.replace(" ", "")) for line in full_lines}
     if len(widths) > 1 and max(widths) in usual_widths:
         return Fit.NO  # A short line ends a payload, so these are several that were each wrapped.
     is_usual = len(widths) == 1 and widths <= usual_widths
     return Fit.LIKELY if is_usual or _is_one_line(head) else Fit.UNLIKELY
+
+
+def rejoined(format: Format, head: Head) -> Iterator[bytes]:
+    """The payloads that would span several lines, if what `format` reads by line was wrapped."""
+    usual_widths = {BASE64_LINES: _BASE64_WIDTHS, HEX_LINES: _HEX_WIDTHS}.get(format, set())
+    widths = [len(line.replace(" ", "")) for line in head.lines]
+    full_width = max(widths, default=0)
+    if not format.unwrap or full_width not in usual_widths or re.search(_MARKED, head.text):
+        return
+    start = ""
+    for line, width in zip(head.lines, widths, strict=True):
+        if width == full_width and not line.endswith("="):
+            start += line + "\n"
+        elif start:
+            with suppress(DecodeError):
+                yield format.unwrap((start + line).encode())
+            start = ""
 
 
 def _from_base64(text: bytes) -> bytes:
@@ -106,10 +127,11 @@ def _in_lines(name: str, fit: Callable[[Head], Fit], unwrap: Callable[[bytes], b
 
 def _marked(usual_widths: set[int], lines: Iterable[bytes]) -> Iterator[bytes]:
     remaining = iter(lines)
-    for first in islice(remaining, 1):
-        yield first
-        if len(first) - 1 in usual_widths and not first.endswith(b"=\n"):
-            yield from (second[:-1] + b"\t\n" for second in islice(remaining, 1))
+    for line in remaining:
+        yield line
+        if len(line) - 1 in usual_widths and not line.endswith(b"=\n"):
+            yield from (following[:-1] + b"\t\n" for following in islice(remaining, 1))
+            break
     yield from remaining
 
 
@@ -125,8 +147,10 @@ def _wrapped(
     return Format(name, None, suffixes, fit, None, unwrap, frame, finish, is_text=True)
 
 
-BASE64 = _wrapped("base64", (".b64", ".base64"), _BASE64, {64, 76}, _from_base64, _base64_line)
-HEX = _wrapped("hex", (".hex",), _HEX, {32, 60, 64}, _from_hex, _hex_line)
+BASE64 = _wrapped(
+    "base64", (".b64", ".base64"), _BASE64, _BASE64_WIDTHS, _from_base64, _base64_line
+)
+HEX = _wrapped("hex", (".hex",), _HEX, _HEX_WIDTHS, _from_hex, _hex_line)
 BASE64_LINES = _in_lines("base64-lines", partial(_lines_fit, _BASE64), _from_base64)
 HEX_LINES = _in_lines("hex-lines", partial(_lines_fit, _HEX), _from_hex)
 PYTHON = _in_lines("python", _literal_fit, _from_literal)

@@ -15,7 +15,7 @@ _START = rb"---(?!\S)"
 _END = rb"\.\.\.(?!\S)"
 _NO_CONTENT = rb"(?:%.*|(?:---|\.\.\.)?\s*+(?:#.*)?)\s*"
 
-_DEPENDS_ON_TYPE = rb"\.(?i:inf|nan)\b|\b(?:null|Null|NULL|True|TRUE|False|FALSE)\b"
+_DEPENDS_ON_TYPE = rb"\.(?i:inf|nan)\b|\b(?:null|Null|NULL|True|TRUE|False|FALSE)\b|[!:]binary\b"
 
 _MARKER = r"(?:%YAML|---\s)"
 _KEY = r"""(?:-\s++)?["']?[a-zA-Z_@\[][\w.\]]*+["']?:\s"""
