@@ -401,21 +401,11 @@ def test_a_number_in_a_formula_is_no_counter(tmp_path):
 @pytest.mark.parametrize(
     ("graph", "verdict"),
     [
-        ("(float[1,1,4] x, float[2,3,1] w) => (float[1,2,4] y) { y = Conv(x, w) }", "1 channel"),
-        (
-            "(float[1,3,4] x, float[2,3,1] w, float[5] b) => (float[1,2,4] y) { y = Conv(x,w,b) }",
-            "its bias has 5 values",
-        ),
-        (
-            "(float[1,6,4] x, float[2,3,1] w) => (float[1,2,4] y) { y = Conv<group=2>(x, w) }",
-            "ok (",
-        ),
         ("(float[n,s] x) => (float[n,s] y) { y = Transpose(x) }", 'axis 0 as "n", but it is "s"'),
         ("(float[n,s] x) => (float[s,n] y) { y = Transpose(x) }", "ok ("),
-        ("(float[6] x) => (float[2,2] y) <int64[2] s = {2,2}> { y = Reshape(x, s) }", "6 elements"),
     ],
 )
-def test_sizes_that_inference_lets_pass_must_fit(tmp_path, graph, verdict):
+def test_an_output_must_name_the_sizes_that_it_has(tmp_path, graph, verdict):
     built = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 13]> g {graph}')
     onnx.save(built, tmp_path / "a.onnx")
     assert verdict in run("validate", tmp_path / "a.onnx").stdout
@@ -427,3 +417,47 @@ def test_a_model_with_no_tensor_is_finite_if_its_attributes_are(tmp_path, alpha,
     built.graph.node[0].attribute[0].f = alpha
     onnx.save(built, tmp_path / "a.onnx")
     assert run("validate", "--finite", tmp_path / "a.onnx").exit_code == status
+
+
+def test_a_table_must_be_initialized(tmp_path):
+    def forget_main_op(meta):
+        meta.ClearField("collection_def")
+        meta.signature_def.pop("__saved_model_init_op", None)
+
+    assert run("validate", MODELS / "table").exit_code == 0
+    broken = edited(MODELS / "table", tmp_path / "a", forget_main_op)
+    assert "which no main op initializes" in run("validate", broken).stdout
+
+
+@pytest.mark.parametrize(
+    ("device", "ending"),
+    [("/device:CPU:0", "no_placeholder"), ("/job:ps/task:1", "needs the devices: /job:ps/task:1")],
+)
+def test_the_verdict_names_a_device_that_a_lone_process_lacks(tmp_path, device, ending):
+    def place(meta):
+        meta.graph_def.node[0].device = device
+
+    verdict = run("validate", edited(MODELS / "no_placeholder", tmp_path / "no_placeholder", place))
+    assert ending in verdict.stdout
+    assert ("devices" in verdict.stdout) == ("job" in device)
+
+
+def test_the_verdict_says_that_xla_was_not_tried(tmp_path):
+    def compile_all(meta):
+        meta.graph_def.library.function[0].attr["_XlaMustCompile"].b = True
+
+    compiled = edited(ROOT / "examples/data/keras_v1", tmp_path / "a", compile_all)
+    assert "whether XLA can compile it" in run("validate", compiled).stdout
+
+
+def test_two_new_variables_must_each_be_restored_from_its_own_key(tmp_path):
+    def exchange_new_keys(meta):
+        keys = function(meta, "traced_restore").node_def[0].attr["value"].tensor.string_val
+        first, second = (at for at, key in enumerate(keys) if key.startswith((b"b/", b"c/")))
+        keys[first], keys[second] = keys[second], keys[first]
+
+    old, new = MODELS / "one_variable", MODELS / "three_variables"
+    usual = said(descodec.diff_files(old, new))
+    found = said(descodec.diff_files(old, edited(new, tmp_path / "b", exchange_new_keys)))
+    assert not any("now restores" in each for each in usual)
+    assert sum("now restores" in each for each in found) == 2

@@ -17,13 +17,14 @@ from descodec.display.text import printable, spell
 from descodec.errors import Problem, missing_extra
 from descodec.families.onnx.model import Model, domain_of
 from descodec.families.onnx.operators import is_of_runtime
-from descodec.families.onnx.sizes import size_faults
 from descodec.families.onnx.storage import EXTERNAL
 from descodec.families.onnx.tensors import Dense
 from descodec.path import Name, Path, keyed
 
 try:
     import onnx
+
+    from descodec.families.onnx.sizes import size_faults
 except ModuleNotFoundError:
     error = missing_extra("an ONNX model's types and shapes are checked by onnx", "onnx")
     error.message += "\nTo check all but those, give --structure-only."
@@ -60,7 +61,8 @@ def inference_problems(model: Model) -> Iterator[Problem]:
             yield _located(model, line)
         return
     yield from _stale_sizes(proto)
-    for index, fault in size_faults(onnx.shape_inference.infer_shapes(proto, data_prop=True).graph):
+    inferred = onnx.shape_inference.infer_shapes(proto, data_prop=True)
+    for index, fault in size_faults(inferred.graph, model.opsets(model.graph).get("", 0)):
         yield Problem(model.graph.node_path(index), fault)
 
 

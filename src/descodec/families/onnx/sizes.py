@@ -1,15 +1,59 @@
-"""Sizes that onnx's inference does not hold against each other, and that stop every run."""
+"""Sizes that onnx's inference does not hold against each other, and that stop every run.
 
-from collections.abc import Iterator, Mapping, Sequence
+onnx works out a `Conv`'s result from its weight alone, so it passes one whose input has other
+channels than that weight takes. Each check here states what one op needs of its inputs' shapes. A
+size that is not fixed fits any other.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import prod
 from typing import Any
 
+import onnx
+
+from descodec.display.text import spell
 from descodec.display.words import counted
+from descodec.tensors.dtypes import spell_shape
 
 Sizes = Sequence[int | None]  # None for a size that is not fixed.
 
+_GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
+_ACTIVATIONS = {"RNN": 1, "GRU": 2, "LSTM": 3}  # For each direction.
+_DIRECTIONS = {b"forward": 1, b"reverse": 1, b"bidirectional": 2}
 
-def size_faults(graph: Any) -> Iterator[tuple[int, str]]:
+
+class _Node:
+    """A node, with what is known of its values."""
+
+    def __init__(
+        self, proto: Any, opset: int, shapes: Mapping[str, Sizes], constants: Mapping[str, Any]
+    ) -> None:
+        self.opset = opset
+        self.op: str = proto.op_type
+        self.result = shapes.get(proto.output[0]) if proto.output else None
+        self._proto, self._shapes, self._constants = proto, shapes, constants
+
+    def shape(self, slot: int) -> Sizes | None:
+        """None if the input is left out, or its rank is unknown."""
+        return self._shapes.get(self._proto.input[slot]) if slot < len(self._proto.input) else None
+
+    def size(self, slot: int, axis: int) -> int | None:
+        shape = self.shape(slot) or ()
+        return shape[axis] if -len(shape) <= axis < len(shape) else None
+
+    def constant(self, slot: int) -> Any:
+        """An input's values, if they are in the model's message."""
+        tensor = self._constants.get(self._proto.input[slot])
+        if tensor is None or tensor.external_data:
+            return None
+        return onnx.numpy_helper.to_array(tensor)
+
+    def attribute(self, name: str, default: Any) -> Any:
+        found = [each for each in self._proto.attribute if each.name == name]
+        return onnx.helper.get_attribute_value(found[0]) if found else default
+
+
+def size_faults(graph: Any, opset: int) -> Iterator[tuple[int, str]]:
     """The index and the fault of each node of a graph whose shapes were inferred.
 
     Subgraphs are left out, for a branch may never run.
@@ -19,33 +63,130 @@ def size_faults(graph: Any) -> Iterator[tuple[int, str]]:
         if info.type.tensor_type.HasField("shape"):
             dims = info.type.tensor_type.shape.dim
             shapes[info.name] = [dim.dim_value if dim.dim_value > 0 else None for dim in dims]
+    constants = {each.name: each for each in graph.initializer}
     for index, node in enumerate(graph.node):
-        check = _CHECKS.get(node.op_type) if node.domain in ("", "ai.onnx") else None
-        if check and (fault := check(node, shapes)):
-            yield index, fault
+        if node.domain not in ("", "ai.onnx"):
+            continue
+        if node.op_type == "Constant" and node.attribute[0].HasField("t"):
+            constants[node.output[0]] = node.attribute[0].t
+        elif check := _CHECKS.get(node.op_type):
+            yield from ((index, fault) for fault in check(_Node(node, opset, shapes, constants)))
 
 
-def _convolution(node: Any, shapes: Mapping[str, Sizes]) -> str | None:
-    data, weight, bias = (shapes.get(name, ()) for name in [*node.input, ""][:3])
-    group = next((each.i for each in node.attribute if each.name == "group"), 1)
-    if len(data) > 1 and len(weight) > 1 and data[1] and weight[1] and data[1] != weight[1] * group:
-        return f"its input has {counted(data[1], 'channel')}, and it takes {weight[1] * group:,}"
-    if bias and weight and bias[0] and weight[0] and bias[0] != weight[0]:
-        return (
-            f"its bias has {counted(bias[0], 'value')}, and it has {counted(weight[0], 'filter')}"
-        )
-    return None
+def _convolution(node: _Node) -> Iterator[str]:
+    channels, per_group = node.size(0, 1), node.size(1, 1)
+    taken = per_group and per_group * node.attribute("group", 1)
+    if channels and taken and channels != taken:
+        yield f"its input has {counted(channels, 'channel')}, and it takes {taken:,}"
+    values, filters = node.size(2, 0), node.size(1, 0)
+    if values and filters and values != filters:
+        yield f"its bias has {counted(values, 'value')}, and it has {counted(filters, 'filter')}"
 
 
-def _reshape(node: Any, shapes: Mapping[str, Sizes]) -> str | None:
-    before, after = (_count(shapes.get(name)) for name in (node.input[0], node.output[0]))
+def _transposed_convolution(node: _Node) -> Iterator[str]:
+    channels, taken, per_group = node.size(0, 1), node.size(1, 0), node.size(1, 1)
+    if channels and taken and channels != taken:
+        yield f"its input has {counted(channels, 'channel')}, and it takes {taken:,}"
+    yield from _needs("bias", node.shape(2), [per_group and per_group * node.attribute("group", 1)])
+
+
+def _reshape(node: _Node) -> Iterator[str]:
+    before, after = _count(node.shape(0)), _count(node.result)
     if before and after and before != after:
-        return f"its input has {counted(before, 'element')}, and its new shape holds {after:,}"
-    return None
+        yield f"its input has {counted(before, 'element')}, and its new shape holds {after:,}"
+
+
+def _gemm(node: _Node) -> Iterator[str]:
+    columns = node.size(0, 0 if node.attribute("transA", 0) else 1)
+    rows = node.size(1, 1 if node.attribute("transB", 0) else 0)
+    if columns and rows and columns != rows:
+        yield f"its A has {counted(columns, 'column')}, and its B has {counted(rows, 'row')}"
+    yield from _broadcasts("bias", node.shape(2), node.result)
+
+
+def _prelu(node: _Node) -> Iterator[str]:
+    if node.opset < 7:  # Until then, a slope went by channel.
+        return
+    yield from _broadcasts("slope", node.shape(1), node.shape(0))
+
+
+def _layer_normalization(node: _Node) -> Iterator[str]:
+    yield from _broadcasts("scale", node.shape(1), node.shape(0))
+    yield from _broadcasts("bias", node.shape(2), node.shape(0))
+
+
+def _instance_normalization(node: _Node) -> Iterator[str]:
+    yield from _needs("scale", node.shape(1), [node.size(0, 1)])
+    yield from _needs("bias", node.shape(2), [node.size(0, 1)])
+
+
+def _quantization(node: _Node) -> Iterator[str]:
+    """One scale serves a whole tensor, and a list of them has one for each step along an axis."""
+    scale = node.shape(1)
+    if scale and len(scale) == 1 and scale[0] != 1 and not node.attribute("block_size", 0):
+        yield from _needs("scale", scale, [node.size(0, node.attribute("axis", 1))])
+        yield from _needs("zero point", node.shape(2), scale)
+
+
+def _gather(node: _Node) -> Iterator[str]:
+    size, indices = node.size(0, node.attribute("axis", 0)), node.constant(1)
+    if size and indices is not None:
+        for index in indices[(indices < -size) | (indices >= size)][:1]:
+            yield f"it takes index {index:,} of an axis of size {size:,}"
+
+
+def _recurrent(node: _Node) -> Iterator[str]:
+    direction = node.attribute("direction", b"forward")
+    if direction not in _DIRECTIONS:
+        yield f"{spell(direction.decode(errors='replace'))} is no direction"
+        return
+    ways, hidden = _DIRECTIONS[direction], node.attribute("hidden_size", None)
+    given, needed = len(node.attribute("activations", ())), ways * _ACTIVATIONS[node.op]
+    if given not in (0, needed) and (node.op, given) != ("RNN", 2):  # That is an RNN's default.
+        yield f"it has {counted(given, 'activation')}, and needs {needed}"
+    rows = hidden and hidden * _GATES[node.op]
+    yield from _needs("W", node.shape(1), [ways, rows, node.size(0, 2)])
+    yield from _needs("R", node.shape(2), [ways, rows, hidden])
+    yield from _needs("B", node.shape(3), [ways, rows and 2 * rows])
+
+
+def _needs(name: str, shape: Sizes | None, needed: Sizes) -> Iterator[str]:
+    if shape is None:
+        return
+    if len(shape) != len(needed) or any(map(_clash, shape, needed)):
+        yield f"its {name} has the shape {_spelled(shape)}, and must have {_spelled(needed)}"
+
+
+def _broadcasts(name: str, shape: Sizes | None, target: Sizes | None) -> Iterator[str]:
+    if shape is None or target is None:
+        return
+    pairs = zip(reversed(shape), reversed(target), strict=False)
+    if any(_clash(size, wanted) and 1 not in (size, wanted) for size, wanted in pairs):
+        yield f"its {name} has the shape {_spelled(shape)}, which does not fit {_spelled(target)}"
+
+
+def _clash(size: int | None, other: int | None) -> bool:
+    return bool(size and other and size != other)
 
 
 def _count(sizes: Sizes | None) -> int | None:
     return None if sizes is None else prod(size or 0 for size in sizes)
 
 
-_CHECKS = {"Conv": _convolution, "Reshape": _reshape}
+def _spelled(sizes: Sizes) -> str:
+    return spell_shape(tuple(-1 if size is None else size for size in sizes))
+
+
+_CHECKS: dict[str, Callable[[_Node], Iterator[str]]] = {
+    "Conv": _convolution,
+    "ConvTranspose": _transposed_convolution,
+    "DequantizeLinear": _quantization,
+    "Gather": _gather,
+    "Gemm": _gemm,
+    "InstanceNormalization": _instance_normalization,
+    "LayerNormalization": _layer_normalization,
+    "PRelu": _prelu,
+    "QuantizeLinear": _quantization,
+    "Reshape": _reshape,
+    **dict.fromkeys(_GATES, _recurrent),
+}

@@ -15,28 +15,34 @@ from descodec.path import Key, Name, Path
 
 MAIN_OPS = {"saved_model_main_op", "legacy_init_op"}  # What a loader runs after restoring.
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
+_PLACEHOLDER_OPS = ("Placeholder", "PlaceholderV2")
+_TABLE_OPS = ("HashTable", "HashTableV2")  # Those that cannot be read until they are filled.
 _INIT_SIGNATURE = "__saved_model_init_op"
 
 
 def call_problems(meta: Any, path: Path) -> Iterator[Problem]:
-    prepared = {node.name for node in _nodes_run(meta, _loaders_ops(meta), ())}
+    prepared = {node.name for node in nodes_run(meta, _loaders_ops(meta), ())}
     # TensorFlow 2 restores variables by its objects, and a graph with no saver is never restored.
-    relies_on_saver = meta.HasField("saver_def") and not meta.object_graph_def.nodes
+    has_objects = bool(meta.object_graph_def.nodes)
+    relies_on_saver = meta.HasField("saver_def") and not has_objects
     for key, signature in sorted(meta.signature_def.items()):
         if key.startswith("__saved_model_"):
             continue
         place = path / Name("signature_def") / Key(key)
-        for name in unfed_placeholders(meta, signature):
-            yield Problem(place, f"it needs the placeholder {spell(name)}, which is no input of it")
-        for node in _nodes_called(meta, signature) if relies_on_saver else ():
-            if node.op in VARIABLE_OPS and node.name not in prepared:
+        for node in sorted(_nodes_called(meta, signature), key=lambda node: node.name):
+            name = spell(node.name)
+            if node.op in _PLACEHOLDER_OPS:
+                yield Problem(place, f"it needs the placeholder {name}, which is no input of it")
+            elif node.op in VARIABLE_OPS and relies_on_saver and node.name not in prepared:
                 cause = "which is neither restored nor initialized"
-                yield Problem(place, f"it reads the variable {spell(node.name)}, {cause}")
+                yield Problem(place, f"it reads the variable {name}, {cause}")
+            elif node.op in _TABLE_OPS and not has_objects and node.name not in prepared:
+                yield Problem(place, f"it reads the table {name}, which no main op initializes")
 
 
 def unfed_placeholders(meta: Any, signature: Any) -> list[str]:
     nodes = _nodes_called(meta, signature)
-    return sorted(node.name for node in nodes if node.op in ("Placeholder", "PlaceholderV2"))
+    return sorted(node.name for node in nodes if node.op in _PLACEHOLDER_OPS)
 
 
 def _loaders_ops(meta: Any) -> list[str]:
@@ -50,10 +56,10 @@ def _loaders_ops(meta: Any) -> list[str]:
 
 def _nodes_called(meta: Any, signature: Any) -> list[Any]:
     fed = [*_tensors_of(signature.inputs), *asset_tensors(meta)]
-    return _nodes_run(meta, _tensors_of(signature.outputs), fed)
+    return nodes_run(meta, _tensors_of(signature.outputs), fed)
 
 
-def _nodes_run(meta: Any, fetched: Iterable[str], fed: Iterable[str]) -> list[Any]:
+def nodes_run(meta: Any, fetched: Iterable[str], fed: Iterable[str]) -> list[Any]:
     """The nodes that some tensors depend on, short of those whose results are fed."""
     unvisited = {node.name: node for node in meta.graph_def.node}
     for name in fed:

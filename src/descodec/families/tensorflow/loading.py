@@ -10,7 +10,7 @@ from descodec.display.text import spell
 from descodec.display.words import counted
 from descodec.errors import DecodeError, Error, Problem
 from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX
-from descodec.families.tensorflow.calling import MAIN_OPS, VARIABLE_OPS, call_problems
+from descodec.families.tensorflow.calling import MAIN_OPS, VARIABLE_OPS, call_problems, nodes_run
 from descodec.families.tensorflow.dtypes import dtype_name, dtype_of, shape_of, sizes_of, unpacked
 from descodec.families.tensorflow.graphs import (
     called_by,
@@ -229,8 +229,7 @@ def _fits(shape: Shape, needed: Shape) -> bool:
 def _restored(meta: Any) -> Iterator[_Restored]:
     """Each tensor that the saver's restore op asks for."""
     graph = meta.graph_def
-    by_name = {node.name: node for node in graph.node}
-    needed = _needed_by(source_of(meta.saver_def.restore_op_name), by_name)
+    needed = nodes_run(meta, [meta.saver_def.restore_op_name], ())
     called = {name for node in needed for name in called_by(node)}
     yield from _restored_by(needed)
     for function in graph.library.function:
@@ -261,11 +260,3 @@ def _assigned_shapes(nodes: Sequence[Any]) -> Iterator[tuple[str, Shape | None]]
                 # Old graphs spell an unknown shape as a scalar's.
                 shape = sizes_of(variable.attr["shape"].shape) or None
                 yield value if ":" in value else f"{value}:0", shape
-
-
-def _needed_by(name: str, by_name: dict[str, Any]) -> list[Any]:
-    """A node and all that feeds it. Takes them out of `by_name`."""
-    nodes = [by_name.pop(name)] if name in by_name else []
-    for node in nodes:
-        nodes += [by_name.pop(each) for each in map(source_of, node.input) if each in by_name]
-    return nodes

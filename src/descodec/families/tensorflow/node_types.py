@@ -38,6 +38,7 @@ _RESOURCE = 20  # The DataType of a handle, such as a variable's.
 # For each op that calls functions: the attr that names one, and those of its inputs and outputs.
 _IF = [("then_branch", "Tin", "Tout"), ("else_branch", "Tin", "Tout")]
 _WHILE = [("body", "T", "T"), ("cond", "T", "")]
+_EVERY_PROCESS = {"", "job:localhost", "replica:0", "task:0", "cpu", "cpu:0", "cpu:*"}
 _FUNCTION_ATTRS = {
     **dict.fromkeys(CALLS, (("f", "Tin", "Tout"),)),
     **dict.fromkeys(["If", "StatelessIf"], _IF),
@@ -64,6 +65,10 @@ class TypedGraph:
             yield from body.function_problems(path)
         if self.top.lost_shapes:
             caveat("shapes checked only in part")
+        if devices := sorted(filter(_is_special, {node.device for node in all_nodes(graph)})):
+            caveat(f"needs the devices: {', '.join(first_few(list(map(printable, devices)), 3))}")
+        if any(_must_compile(function) for function in graph.library.function):
+            caveat("not checked: whether XLA can compile it")
         if unknown := sorted({node.op for node in all_nodes(graph)} - self._ops.keys()):
             caveat(f"ops not checked: {', '.join(first_few(list(map(printable, unknown)), 20))}")
 
@@ -209,6 +214,16 @@ class Body:
         if node is None or op is None or len(all_dtypes(node, op, op.output_arg) or ()) != 1:
             return None
         return self._shapes.get(node.name)
+
+
+def _is_special(device: str) -> bool:
+    """Whether a lone process on a machine with no accelerator lacks this device."""
+    parts = device.lower().replace("device:", "").split("/")
+    return not _EVERY_PROCESS.issuperset(parts)
+
+
+def _must_compile(function: Any) -> bool:
+    return "_XlaMustCompile" in function.attr and function.attr["_XlaMustCompile"].b
 
 
 def _check_outputs(node: Any, op: Any) -> None:

@@ -62,6 +62,7 @@ class Wiring:
         self.outputs: dict[object, Wire] = {}  # Of the signatures.
         self.inputs: dict[object, Wire] = {}  # Of the ops.
         self.restored: dict[object, Wire] = {}  # What the saver gives to each variable.
+        self.captured: dict[object, Source] = {}  # The object that each variable is passed as.
         self.objects_read: set[str] = set()  # By any function that a caller can reach.
         self._graph, self._objects, self._keys = graph, objects, keys
         self._functions = {each.signature.name: each for each in graph.proto.library.function}
@@ -73,6 +74,7 @@ class Wiring:
         top, savers = _Frame(None, (), None), {node.name for node in saver_nodes(graph.meta)}
         for node in graph.proto.node:
             self._visit(top, node, is_saver=node.name in savers)
+            self._note_captures(top, node)
         for name, signature in sorted(graph.meta.signature_def.items()):
             start = Path(graph.path.steps[:-1]) / Name("signature_def") / Key(name)
             for port, info in sorted(signature.outputs.items()):
@@ -108,6 +110,18 @@ class Wiring:
             path = self._graph.path / node_path(frame.name, node.name)
             variable, value = (self._wire(path, frame, each, None) for each in node.input[:2])
             self.restored[variable.source.name] = value
+
+    def _note_captures(self, top: _Frame, node: Any) -> None:
+        """A signature's call passes a variable for each object that its function captures."""
+        inner = self._enter(top, node)
+        traces = self._graph.meta.object_graph_def.concrete_functions
+        if inner is None or inner.name not in traces:
+            return
+        inputs = [each for each in node.input if not each.startswith("^")]
+        captures = traces[inner.name].bound_inputs  # These are the last of the inputs.
+        for reference, id in zip(reversed(inputs), reversed(captures), strict=False):
+            variable = self._wire(Path(), top, reference, None).source.name
+            self.captured[variable] = object_source(self._objects.get(id, "?"))
 
     def _enter(self, frame: _Frame, node: Any) -> _Frame | None:
         self._step()
@@ -193,6 +207,11 @@ def rewirings(a: Wiring, b: Wiring, listed: Container[NodeId]) -> Iterator[Chang
         yield _change(old, new, "comes from")
     for old, new in _differing(a.restored, b.restored):
         yield _change(old, new, "restores")
+    for variable, wire in b.restored.items():
+        # A has no wire for a variable that is new, so B's own objects say where it belongs.
+        expected = b.captured.get(variable, wire.source)
+        if variable not in a.restored and expected != wire.source:
+            yield _change(wire._replace(source=expected), wire, "restores")
     told = set()
     for old, new in _differing(a.inputs, b.inputs):
         what = old.path.steps[-3:], old.source.name, new.source.name  # The same in each trace.

@@ -1,0 +1,61 @@
+"""Sizes that onnx's inference lets pass: `validate` refuses those that onnxruntime cannot run."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from support import run
+
+# In each graph, the first size of {these|two} fits and the second does not.
+GRAPHS = [
+    "(float[1,{3|1},4] x, float[2,3,1] w) => (float[1,2,4] y) [ y = Conv(x, w) ]",
+    "(float[1,{6|3},4] x, float[2,3,1] w) => (float[1,2,4] y) [ y = Conv<group=2>(x, w) ]",
+    "(float[1,3,4] x, float[2,3,1] w, float[{2|5}] b) => (float[1,2,4] y) [ y = Conv(x, w, b) ]",
+    "(float[1,{3|1},4] x, float[3,2,1] w) => (float[1,2,4] y) [ y = ConvTranspose(x, w) ]",
+    "(float[{4|6}] x) => (float[2,2] y) <int64[2] s = {2,2}> [ y = Reshape(x, s) ]",
+    "(float[2,3] x, float[3,4] w, float[{4|3}] b) => (float[2,4] y) [ y = Gemm(x, w, b) ]",
+    "(float[2,3] x, float[4,3] w, float[{1|2}] b) => (float[2,4] y) [ y = Gemm<transB=1>(x,w,b) ]",
+    "(float[2,3] x, float[{3|2}] s) => (float[2,3] y) [ y = PRelu(x, s) ]",
+    "(float[2,3] x, float[{3|2}] s) => (float[2,3] y) [ y = LayerNormalization(x, s) ]",
+    "(float[1,3,4] x, float[3] s, float[{3|4}] b) => (float[1,3,4] y) "
+    "[ y = InstanceNormalization(x, s, b) ]",
+    "(int8[2,3] x, float[{3|2}] s) => (float[2,3] y) [ y = DequantizeLinear(x, s) ]",
+    "(float[2,3] x, float[{2|3}] s) => (uint8[2,3] y) [ y = QuantizeLinear<axis=0>(x, s) ]",
+    "(float[3] x) => (float[1] y) <int64[1] i = {{-3|3}}> [ y = Gather(x, i) ]",
+    "(float[5,1,{3|4}] x, float[1,8,3] w, float[1,8,2] r) => (float[5,1,1,2] y) "
+    "[ y = LSTM<hidden_size=2>(x, w, r) ]",
+    "(float[5,1,3] x, float[1,6,3] w, float[1,6,2] r, float[1,{12|6}] b) => (float[5,1,1,2] y) "
+    "[ y = GRU<hidden_size=2>(x, w, r, b) ]",
+]
+
+
+def spelled(graph, choice):
+    before, _, after = graph.partition("|")
+    before, _, fitting = before.rpartition("{")
+    unfitting, _, after = after.partition("}")
+    text = before + (fitting, unfitting)[choice] + after
+    text = text.replace("[ ", "{ ").replace(" ]", " }")
+    return onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> g {text}')
+
+
+def runs(model):
+    def ones(port):
+        declared = port.type.tensor_type
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(declared.elem_type)
+        return np.ones([dim.dim_value for dim in declared.shape.dim], dtype)
+
+    try:
+        session = onnxruntime.InferenceSession(model.SerializeToString())
+        session.run(None, {port.name: ones(port) for port in model.graph.input})
+    except Exception:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_model_is_ok_only_if_it_runs(tmp_path, graph, status):
+    model = spelled(graph, status)
+    onnx.save(model, tmp_path / "a.onnx")
+    assert runs(model) == (status == 0)
+    assert run("validate", tmp_path / "a.onnx").exit_code == status
