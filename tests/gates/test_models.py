@@ -319,6 +319,7 @@ BROKEN = {
     "is of no kind": lambda m: first_trace(m).ClearField("output_signature"),
     "but it takes": lambda m: first_trace(m).bound_inputs.pop(),
     "save_tensor_name": lambda m: m.saver_def.ClearField("save_tensor_name"),
+    "for a loader to run": lambda m: m.signature_def["__saved_model_init_op"].outputs.clear(),
     "another number of keys": lambda m: first_node(m, "RestoreV2").attr["dtypes"].list.type.pop(),
 }
 

@@ -43,7 +43,6 @@ def protect(*locations: str) -> None:
 class Original(NamedTuple):
     """An input that is to be replaced, and how it is compressed, whatever its name says."""
 
-    location: str
     compression: str | None
 
 

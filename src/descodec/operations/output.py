@@ -92,8 +92,7 @@ class Output:
         self.say_what_was_left()
 
     def open(self) -> AbstractContextManager[BinaryIO]:
-        source = self.source
-        original = Original(source.location, source.file.compression) if self.is_in_place else None
+        original = Original(self.source.file.compression) if self.is_in_place else None
         return atomic_write(self.target, FORMATS[self.format].has_index, in_place_of=original)
 
     def then_close(self, items: Iterable[T]) -> Iterator[T]:

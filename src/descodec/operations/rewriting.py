@@ -18,6 +18,7 @@ from typing import Any
 from descodec.convert.expectations import encode_expectation
 from descodec.errors import Error, UsageError
 from descodec.files.formats import FORMATS, frames
+from descodec.files.framings.plain import QUOTED
 from descodec.files.opening import open_file
 from descodec.files.text import utf8
 from descodec.inputs.reading import Input, open_input
@@ -25,7 +26,6 @@ from descodec.operations.rendering import ConvertOptions, is_written_out, render
 
 # These hold nothing but their messages, and can be laid out in only one way.
 _BARE = ("binary", "delimited", "tfrecord")
-_QUOTED = rb""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
 _SPELLINGS = (ConvertOptions(), ConvertOptions(names="proto"))
 
 
@@ -85,7 +85,7 @@ def _says_the_same(source: Input, spelling: ConvertOptions) -> bool:
 
 def _words_in(text: bytes) -> Counter[bytes]:
     """The names and the numbers, such as `0x10`, that a text has outside its strings."""
-    return Counter(re.findall(rb"[\w.+-]+", re.sub(_QUOTED, b" ", utf8(text))))
+    return Counter(re.findall(rb"[\w.+-]+", re.sub(QUOTED, b" ", utf8(text))))
 
 
 def _style_of(options: ConvertOptions) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from typing import Any
 
 import onnx
 
-from descodec.display.text import spell
 from descodec.display.words import counted
 from descodec.tensors.dtypes import spell_shape
 
@@ -19,7 +18,6 @@ Sizes = Sequence[int | None]  # None for a size that is not fixed.
 
 _GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 _ACTIVATIONS = {"RNN": 1, "GRU": 2, "LSTM": 3}  # For each direction.
-_DIRECTIONS = {b"forward": 1, b"reverse": 1, b"bidirectional": 2}
 
 
 class _Node:
@@ -136,11 +134,8 @@ def _gather(node: _Node) -> Iterator[str]:
 
 
 def _recurrent(node: _Node) -> Iterator[str]:
-    direction = node.attribute("direction", b"forward")
-    if direction not in _DIRECTIONS:
-        yield f"{spell(direction.decode(errors='replace'))} is no direction"
-        return
-    ways, hidden = _DIRECTIONS[direction], node.attribute("hidden_size", None)
+    ways = 2 if node.attribute("direction", None) == b"bidirectional" else 1
+    hidden = node.attribute("hidden_size", None)
     given, needed = len(node.attribute("activations", ())), ways * _ACTIVATIONS[node.op]
     if given not in (0, needed) and (node.op, given) != ("RNN", 2):  # That is an RNN's default.
         yield f"it has {counted(given, 'activation')}, and needs {needed}"

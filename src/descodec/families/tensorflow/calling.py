@@ -26,9 +26,11 @@ def call_problems(meta: Any, path: Path) -> Iterator[Problem]:
     has_objects = bool(meta.object_graph_def.nodes)
     relies_on_saver = meta.HasField("saver_def") and not has_objects
     for key, signature in sorted(meta.signature_def.items()):
+        place = path / Name("signature_def") / Key(key)
+        if key == _INIT_SIGNATURE and key not in signature.outputs:
+            yield Problem(place, f"it needs an output called {spell(key)}, for a loader to run")
         if key.startswith("__saved_model_"):
             continue
-        place = path / Name("signature_def") / Key(key)
         for node in sorted(_nodes_called(meta, signature), key=lambda node: node.name):
             name = spell(node.name)
             if node.op in _PLACEHOLDER_OPS:

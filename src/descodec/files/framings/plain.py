@@ -9,7 +9,7 @@ from descodec.files.format import Fit, Format, Head, unmarked
 
 COMMENTS = r"(?:\s|#.*+)*+"
 _FIELD = r"([a-zA-Z_]\w*+|\[[\w./ ]+\])\s*[:{<]"
-_QUOTED = rb""""(?:[^"\\\n]++|\\.)*+"|(?<!\w)'(?:[^'\\\n]++|\\.)*+'"""
+QUOTED = rb""""(?:[^"\\\n]++|\\.)*+"|(?<!\w)'(?:[^'\\\n]++|\\.)*+'"""
 _TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt", ".pbtext", ".txt")
 
 
@@ -22,7 +22,7 @@ def _text_fit(head: Head) -> Fit:
 
 def comments_in(text: bytes, opening: bytes = b"#") -> str | None:
     """Finds a comment that is not inside quotes. `opening` is the pattern of its start."""
-    tokens = re.finditer(rb"%b|(%b)" % (_QUOTED, opening), text) if b"#" in text else ()
+    tokens = re.finditer(rb"%b|(%b)" % (QUOTED, opening), text) if b"#" in text else ()
     return "its comments" if any(token[1] for token in tokens) else None
 
 
