@@ -59,3 +59,10 @@ def test_a_model_is_ok_only_if_it_runs(tmp_path, graph, status):
     onnx.save(model, tmp_path / "a.onnx")
     assert runs(model) == (status == 0)
     assert run("validate", tmp_path / "a.onnx").exit_code == status
+
+
+def test_a_gemm_may_have_batch_axes_from_opset_29(tmp_path):
+    graph = "(float[2,4,3] x, float[3,5] w) => (float[2,4,5] y) { y = Gemm(x, w) }"
+    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 29]> g {graph}')
+    onnx.save(model, tmp_path / "a.onnx")
+    assert "columns" not in run("validate", tmp_path / "a.onnx").stdout

@@ -95,6 +95,8 @@ def _reshape(node: _Node) -> Iterator[str]:
 
 
 def _gemm(node: _Node) -> Iterator[str]:
+    if len(node.shape(0) or ()) > 2:  # The opsets that allow this also check it.
+        return
     columns = node.size(0, 0 if node.attribute("transA", 0) else 1)
     rows = node.size(1, 1 if node.attribute("transB", 0) else 0)
     if columns and rows and columns != rows:
