@@ -343,3 +343,23 @@ def test_a_value_that_a_closed_enum_lacks_is_not_passed_over():
     with pytest.raises(descodec.UsageError, match="ks has a value"):
         codec.to_arrow([data], select="ks")
     assert codec.to_arrow([data], select="k").num_rows == 1
+
+
+@pytest.mark.parametrize("names", [["a"], ["b"], ["a", "b"]])
+def test_only_follows_a_key_and_not_the_element_that_had_it(user, names):
+    a = user.build(friends=[{"name": "a", "mode": 1}, {"name": "b", "mode": 2}])
+    b = user.build(friends=[{"name": "b", "mode": 1}, {"name": "a", "mode": 2}])
+    renamed = user.build(friends=[{"name": "c", "mode": 1}, {"name": "d", "mode": 2}])
+    only = [f'friends[name="{name}"].mode' for name in names]
+    assert user.diff(a, b, only=only)
+    assert user.diff(a, renamed, only=only)
+    assert user.diff(renamed, a, only=only)
+    b.CopyFrom(a)
+    b.friends[0].age = b.friends[1].age = 5
+    assert not user.diff(a, b, only=only)
+
+
+def test_an_index_in_a_list_whose_order_is_free_is_explained(user):
+    a, b = user.build(friends=[{"name": "a"}]), user.build(friends=[{"name": "a"}, {"name": "b"}])
+    found = user.diff(a, b, only="friends[-1].name", keys={"friends": "name"})
+    assert "an index names A's element" in str(found)

@@ -366,3 +366,35 @@ def test_records_as_long_as_a_wrapped_line_are_read_back(command):
 def test_yaml_bytes_do_not_become_their_base64(command):
     Path("a.yaml").write_text("name: !!binary aGk=")
     assert "only for bytes" in command("convert a.yaml").stderr
+
+
+@pytest.mark.parametrize("line", ["mode: 0644", "age: -017", "meta: {a: [010]}", "limit: 0644"])
+def test_a_number_that_may_be_octal_is_refused_in_yaml(command, line):
+    Path("a.yaml").write_text(f"{line}\n")
+    assert refused(command("convert a.yaml"), "whether a number with a leading zero is octal")
+
+
+def test_a_number_that_is_the_same_in_octal_is_read(command):
+    Path("a.yaml").write_text("mode: 007\nage: 0o17\nlabels: {010: '0644'}\n")
+    read = json.loads(command("convert a.yaml").stdout)
+    assert read == {"mode": 7, "age": 15, "labels": {"010": "0644"}}
+
+
+def test_the_verdict_names_what_the_schema_lacks(command):
+    Path("a.txtpb").write_text('detail { type_url: "x/Gone" value: "\\377" }')
+    Path("b.txtpb").write_text('name: "a" 99: 1')
+    Path("c.txtpb").write_text("detail { [x/Created] { id: 1 } }")
+    assert command("validate a.txtpb b.txtpb c.txtpb").stdout.splitlines() == [
+        "a.txtpb: ok (User; not checked: an Any of a type that the schema lacks)",
+        "b.txtpb: ok (User; not checked: fields that the schema lacks)",
+        "c.txtpb: ok (User)",
+    ]
+
+
+@pytest.mark.parametrize("condition", ["detail.id=1", "**.id=1"])
+def test_an_any_that_a_condition_cannot_open_is_named(command, condition):
+    known, unknown = {"@type": "x/Created", "id": 1}, {"@type": "x/Gone", "@value": "CAE="}
+    Path("a.jsonl").write_text("\n".join(json.dumps({"detail": each}) for each in (known, unknown)))
+    result = command(f"convert a.jsonl --where {condition}")
+    assert len(result.stdout.splitlines()) == 1
+    assert 'inside an Any of "x/Gone"' in result.stderr

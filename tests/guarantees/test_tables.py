@@ -292,3 +292,24 @@ def test_a_folder_that_a_table_was_written_into_is_named_as_unread(command):
     Path("mode=3").mkdir()
     command("convert - --from jsonl -o mode=3/a.parquet", input='{"name": "a"}\n')
     assert "not read from a folder's name: mode" in command("validate mode=3/a.parquet").stdout
+
+
+def test_doubles_that_an_example_rounds_are_named(tmp_path):
+    a, b, exact = (tmp_path / f"{name}.parquet" for name in ("a", "b", "exact"))
+    for path, value in [(a, 1700000001.0), (b, 1700000050.0), (exact, 0.5)]:
+        pq.write_table(pa.table({"ts": [value, float("nan")]}), path)
+    assert 'no room for, in the column "ts")' in run("diff", a, b, "-t", "Example").stdout
+    assert run("diff", exact, exact, "-t", "Example").stdout == "No differences\n"
+    assert run("convert", a, a, "-t", "Example", "--to", "parquet").exit_code == 2
+
+
+def test_a_feature_may_be_called_features(tmp_path):
+    example = descodec.tf.schema()["tensorflow.Example"]
+    a, b = tmp_path / "a.tfrecord", tmp_path / "b.tfrecord"
+    for path, labels in [(a, [9, 1]), (b, [0, 0])]:
+        rows = pa.table({"features": [[1, 2], [7, 3]], "label": labels})
+        descodec.write_records(path, example.from_arrow(rows), codec=example)
+    found = descodec.read_table(a, select="features", where="features>5")
+    assert found.to_pydict() == {"features": [[7, 3]]}
+    assert descodec.read_table(a, select="features[0]").column(0).to_pylist() == [1, 7]
+    assert len(descodec.diff_files(a, b, ignore="features")) == 2

@@ -15,6 +15,7 @@ import numpy as np
 import onnx
 import pyarrow.parquet as pq
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from schemas import codecs
@@ -273,3 +274,29 @@ def test_a_patch_keeps_the_order_of_keys_that_it_does_not_touch(command, to):
 def test_a_new_layout_does_not_respell_the_values_of_a_text(command, text, status):
     Path("a.txtpb").write_text(text)
     assert command("convert a.txtpb a.txtpb --to text").exit_code == status
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("name: the '90s  # don't rename", 2),
+        ("name: a - '90s  # don't rename", 2),
+        ("name: 'C:\\'  # it's a drive", 2),
+        ("meta: {version: 1.10}", 2),
+        ("name: 'it''s # 1'", 0),
+        ('tags: ["a # b", "c # d"]', 0),
+    ],
+)
+def test_a_new_layout_keeps_the_comments_and_the_numbers_of_yaml(command, text, status):
+    Path("a.yaml").write_text(f"{text}\n")
+    assert command("convert a.yaml a.yaml --to yaml").exit_code == status
+
+
+def test_a_small_float_is_a_number_to_older_yaml_too(command):
+    written = command("convert - --from json --to yaml", input='{"age": 1e-7}').stdout
+    assert yaml.safe_load(written) == {"age": 1e-7}
+
+
+def test_no_zero_is_printed_for_a_field_that_was_not_selected(command):
+    result = command("convert - --from json --select name --defaults", input='{"mode": 7}')
+    assert (result.exit_code, result.stdout) == (2, "")

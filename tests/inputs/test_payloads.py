@@ -209,7 +209,7 @@ orderId: 18446744073709551615
 placedAt: 2024-01-02T03:04:05.123456789Z
 labels: {no: on, 7: "010"}
 items:
-- &tea {sku: tea, quantity: 010, weightKg: .inf}
+- &tea {sku: tea, quantity: 0o12, weightKg: .inf}
 - {<<: *tea, sku: cup}
 """
     assert json.loads(order.to_json(descodec.read(io.BytesIO(document), order))) == {

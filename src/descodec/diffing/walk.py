@@ -31,6 +31,7 @@ from descodec.reflect.plan import Field, Plan
 Level = dict[str, Any]  # As `split` gives it.
 
 _GAVE_UP: Final = "An unordered list was too long to match fully; some changes may be spurious."
+_INDEX_IN_A: Final = "In a list whose order is free, an index names A's element, and no place in B."
 
 
 @final
@@ -212,6 +213,8 @@ class Walk(Equality):
         """Reports on the elements of two lists, in A's order, with additions where they fall."""
         if lists.gave_up:
             self.findings.notes.append(_GAVE_UP)
+        if lists.at.scope.wanted_indices and not lists.ordered:
+            self.findings.notes.append(_INDEX_IN_A)
         moved = lists.moved() if lists.ordered or self.for_patch else set()
         if moved and lists.ordered and not lists.at.scope.wanted:
             lists.passers = lists.passing(moved, self.wanted_and_staying(lists, moved))
@@ -256,12 +259,13 @@ class Walk(Equality):
                 change.element = FieldValue(lists.field, a)
             elif change is not None:
                 change.neighbours = lists.neighbours(j)
-        if b is not None and at.scope.ignored and lists.at.scope.selective:
-            # `items[sku="gift"]` may name just one of a pair. Then the other has come or gone.
+        is_selective = b is not None and lists.at.scope.selective and not at.scope.counts
+        if is_selective and (at.scope.ignored or lists.are_named_apart(a, b)):
+            # `items[sku="gift"]` may name just one of a pair. Then one has gone, or one has come.
             in_a, in_b = (lists.place(lists.first_a + i, each, each) for each in (a, b))
             if not in_a.scope.ignored:
                 self.replaced(lists.field, a, None, in_a)
-            elif not in_b.scope.ignored and (lists.ordered or not self.partial):
+            if not in_b.scope.ignored and (lists.ordered or not self.partial):
                 self.addition(lists, j)
             return
         if findings.probing and b is not None and at.scope is lists.each.scope:

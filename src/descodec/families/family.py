@@ -10,10 +10,11 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from descodec import wire
 from descodec.codec import Codec
+from descodec.display.remarks import caveat
 from descodec.errors import PARSE_FAILURES, DecodeError, Problem, ValidationError
 from descodec.files.locations import blame
 from descodec.files.records import OnDamage
-from descodec.path import Path, Step
+from descodec.path import Path, Step, UnknownField
 from descodec.reflect.plan import Plan
 from descodec.schema import Schema, bundled
 
@@ -274,5 +275,13 @@ def records_of(source: Opened) -> Iterable[bytes]:
 
 
 def require_valid(codec: Codec, data: bytes) -> None:
+    """What the schema lacks is no fault, but it could not be checked, and the verdict says so."""
+    if not (strictly := codec.validate(data, unknown="error")):
+        return
     if problems := codec.validate(data):
         raise ValidationError(problems)
+    for problem in strictly:
+        if any(isinstance(step, UnknownField) for step in problem.path.steps):
+            caveat("not checked: fields that the schema lacks")
+        else:
+            caveat("not checked: an Any of a type that the schema lacks")

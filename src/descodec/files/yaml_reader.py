@@ -39,6 +39,7 @@ _WORDS = {
 }
 _DECIMAL = re.compile(r"(?a)[-+]?(\.\d++|\d++(\.\d*+)?)([eE][-+]?\d++)?")
 _OCTAL_OR_HEX = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+")
+OLD_OCTAL = re.compile(r"[-+]?0++[1-7][0-7]+")  # Another number in YAML 1.1, as a mode of 0644 is.
 
 # libyaml takes these for line breaks, as YAML 1.1 did, and would change the text around them.
 _OLD_BREAK = re.compile("[\x85\u2028\u2029]")
@@ -49,7 +50,7 @@ class Mapping(NamedTuple):
 
 
 class Word(str):
-    """The JSON of one of YAML's own words, such as NULL or .inf, and how it was written."""
+    """The JSON of what may be meant otherwise, such as NULL or 0644, and how it was written."""
 
     written: str
     line: int
@@ -201,7 +202,8 @@ def _literal(event: yaml.ScalarEvent) -> str | None:
     text = event.value
     try:
         if _DECIMAL.fullmatch(text):
-            return str(Decimal(text))
+            number = str(Decimal(text))
+            return _word(number, text, event) if OLD_OCTAL.fullmatch(text) else number
         if _OCTAL_OR_HEX.fullmatch(text):
             return str(int(text, 0))
     except (ArithmeticError, ValueError):

@@ -2,7 +2,8 @@
 
 JSON spells infinity as the string "Infinity" and bytes in base64, so `name: .inf` and
 `name: !!binary aGk=` would become those texts. And `state: NULL` is null to YAML, though the
-field's enum may have a value of that name.
+field's enum may have a value of that name. `mode: 0644` is 644 in YAML 1.2, but 420 to the many
+programs that follow 1.1, so it is refused.
 """
 
 import json
@@ -11,7 +12,7 @@ from contextlib import suppress
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from descodec.errors import DecodeError
-from descodec.files.yaml_reader import BINARY_TAG, Mapping, Node, Word
+from descodec.files.yaml_reader import BINARY_TAG, OLD_OCTAL, Mapping, Node, Word
 
 _FLOATS = (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
 _FLOAT_WRAPPERS = ("google.protobuf.FloatValue", "google.protobuf.DoubleValue")
@@ -21,7 +22,7 @@ _JSON_TYPES = ("google.protobuf.Struct", "google.protobuf.Value", "google.protob
 def as_message(node: Node, type: Descriptor) -> Node:
     """A node with each word as this type means it. What does not fit is left to the encoder."""
     if type.full_name in _FLOAT_WRAPPERS:
-        return node
+        return _not_octal(node)
     if type.full_name == "google.protobuf.BytesValue":
         return _as_field(node, type.fields[0])
     if type.full_name in _JSON_TYPES or not isinstance(node, Mapping):
@@ -52,11 +53,13 @@ def _field(type: Descriptor, key: str) -> FieldDescriptor | None:
 
 
 def _as_field(node: Node, field: FieldDescriptor | None) -> Node:
-    if field is None or field.type in _FLOATS:
+    if field is None:
         return node
-    held = field.message_type
     if isinstance(node, list):
         return [_as_field(element, field) for element in node]
+    if field.type in _FLOATS:
+        return _not_octal(node)
+    held = field.message_type
     if held is not None and held.GetOptions().map_entry and isinstance(node, Mapping):
         values = held.fields_by_name["value"]
         return Mapping([(key, _as_field(value, values)) for key, value in node.members])
@@ -83,4 +86,12 @@ def _plain(node: Node) -> Node:
     elif isinstance(node, list):
         for element in node:
             _plain(element)
+    return _not_octal(node)
+
+
+def _not_octal(node: Node) -> Node:
+    if isinstance(node, Word) and OLD_OCTAL.fullmatch(node.written):
+        message = "versions of YAML disagree on whether a number with a leading zero is octal"
+        remedy = "leave out the zero, start it with 0o, or put it in quotes if it is text"
+        raise DecodeError(f"{message}; {remedy}", line=node.line, column=node.column)
     return node

@@ -42,7 +42,12 @@ def _block(value: dict[str, Any] | list[Any], indent: str) -> str:
 
 
 def _inline(value: Any) -> str:
-    return _string(value) if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, str):
+        return _string(value)
+    text = json.dumps(value)
+    if isinstance(value, float) and "." not in text:
+        return text.replace("e", ".0e")  # To YAML 1.1, 1e-07 is a string.
+    return text
 
 
 def _string(text: str) -> str:

@@ -65,6 +65,8 @@ def _convert_to_table(
 
 def _payloads(output: Output, on_damage: OnDamage | None) -> Iterator[bytes]:
     source, options = output.source, output.options
+    if options.select and options.defaults:
+        raise UsageError("--defaults would print a zero for each field that --select leaves out")
     is_queried = options.select or options.where
     is_rewritten = is_written_out(output.format) or options.canonical or is_queried
     needs_type = is_rewritten or options.unknown in ("drop", "error") or source.declared

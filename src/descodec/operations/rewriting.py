@@ -23,6 +23,7 @@ from descodec.files.opening import open_file
 from descodec.files.text import utf8
 from descodec.inputs.reading import Input, open_input
 from descodec.operations.rendering import ConvertOptions, is_written_out, renderer
+from descodec.reflect.features import has_features
 
 # These hold nothing but their messages, and can be laid out in only one way.
 _BARE = ("binary", "delimited", "tfrecord")
@@ -44,6 +45,8 @@ def rewritten_as(
     if source.reading.syntax == "table":
         if not (to or source.is_own_table):
             raise _refusal("its metadata and its layout", own)
+        if not source.is_own_table and has_features(source.codec.plan):
+            raise _refusal("the types of its columns, which an Example does not have")
         return to or own, options
 
     asks_for_layout = to or _style_of(options) != _style_of(ConvertOptions())
@@ -72,7 +75,7 @@ def _says_the_same(source: Input, spelling: ConvertOptions) -> bool:
     def is_same(payload: bytes) -> bool:
         if syntax == "json":
             again = render(codec.encode_json(payload, partial=True))
-            return bool(json.loads(utf8(payload)) == json.loads(again))
+            return bool(_as_spelled(utf8(payload)) == _as_spelled(again))
         # Each field that is stated leaves a mark, so a text that states a zero encodes longer.
         again = codec.to_text_bytes(codec.encode_text(payload, partial=True))
         old, new = (encode_expectation(codec.plan, syntax, each) for each in (payload, again))
@@ -81,6 +84,11 @@ def _says_the_same(source: Input, spelling: ConvertOptions) -> bool:
     with suppress(Error), open_input(source.location, None, codec, source.reading.label) as file:
         return all(file.reading.map(is_same, None, codec.descriptor))
     return False
+
+
+def _as_spelled(document: bytes) -> object:
+    """JSON's value, in which a version such as 1.10 differs from 1.1."""
+    return json.loads(document, parse_float=str.encode)
 
 
 def _words_in(text: bytes) -> Counter[bytes]:

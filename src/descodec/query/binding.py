@@ -36,7 +36,7 @@ from descodec.query.fields import (
 )
 from descodec.query.values import BYTES, FieldValue, raw_of_literal
 from descodec.reflect import kinds
-from descodec.reflect.features import feature_paths
+from descodec.reflect.features import as_namesake, feature_paths
 from descodec.reflect.plan import Field, Plan
 
 T = TypeVar("T")
@@ -69,6 +69,9 @@ class Root(NamedTuple):
     stream: bool = False
     embedded: Embedded = _NONE
     parts: Parts = _NONE
+    # Whether paths filter a message or leave parts out. None would then name all of an Example, so
+    # `features` is the feature of that name.
+    narrows: bool = False
 
 
 class PlaceType(NamedTuple):
@@ -185,6 +188,8 @@ class _Binder:
 
     def bind(self, path: Path) -> list[Bound]:
         bounds = [self.start]
+        if self.root.narrows and self.root.plan is not None:
+            path = as_namesake(self.root.plan, path)
         for previous, step in zip((None, *path.steps), path.steps, strict=False):
             searching = isinstance(previous, AnyDepth)
             if not isinstance(step, AnyDepth):

@@ -71,6 +71,12 @@ class Part:
         return self.plan is not None and self.plan.shape == kinds.ANY and self.is_message
 
     @property
+    def type_url(self) -> str:
+        """That of an Any."""
+        assert self.plan is not None
+        return str(field_value(self.plan, self.plan.fields[0], self.value) or "")
+
+    @property
     def is_untyped(self) -> bool:
         """Whether this is one value, of no known type."""
         return self.plan is None and self.field is None and not self.is_collection
@@ -126,8 +132,8 @@ class Part:
         """The message in an Any or in bytes, if its type is known. It may be damaged."""
         data = self.value
         if self.plan is not None and self.is_any:
-            url, value = [field_value(self.plan, field, data) for field in self.plan.fields]
-            plan, data = self.plan.plans.find(url or ""), value or b""
+            plan = self.plan.plans.find(self.type_url)
+            data = field_value(self.plan, self.plan.fields[1], data) or b""
         else:
             plan = self.field and embedded_type(self.embedded, self.field, self.map_key)
         return plan and self.child(Qualified(plan.name), data, plan)

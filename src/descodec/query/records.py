@@ -23,7 +23,7 @@ class Query:
     """Paths and conditions that start at each record, which is a message of the root's type."""
 
     def __init__(self, root: Root, select: Selection = None, where: Conditions = None) -> None:
-        self._root = root
+        self._root = root = root._replace(narrows=True)
         paths = paths_in(select)
         self._conditions = [_condition(root, text) for text in _listed(where)]
         self.selectors = [_selector(root, path) for path in dict.fromkeys(paths)]
@@ -62,6 +62,11 @@ class Query:
             names.require("no record has")
         for condition in self._misfits():
             raise UsageError(f"where `{printable(condition.text)}`: {condition.misfit}")
+
+    def unopened(self) -> list[str]:
+        """The type URL of each Any that a condition led into, and that could not be read."""
+        searches = [search for each in self._conditions for search in each.selector.searches]
+        return sorted({url for search in searches for url in search.unopened})
 
     def _misfits(self) -> list[Condition]:
         return [each for each in self._conditions if each.misfit and not each.applied]

@@ -47,7 +47,8 @@ class Scope:
         self.keys: list[tuple[Path, ...]] = []
         self.selective = False  # Whether a rule tells this list's elements apart...
         self.selectors: set[tuple[Path, ...]] = set()  # ...and by which fields, if not by index.
-        self.wanted_indices: list[int] = []  # The places in this list that `only` names.
+        self.wanted_indices: list[int] = []  # The places in this list that `only` names...
+        self.wanted_keys: set[Step] = set()  # ...and the elements that it names by their fields.
         self._after: dict[Step, list[Progress]] = {}  # The progress that each step would make...
         self._after_any: list[Progress] = []  # ...and that `**` makes with any.
         self._fields: dict[Field, Scope] = {}
@@ -84,6 +85,8 @@ class Scope:
         self._after.setdefault(step, []).append((rule, matched + 1))
         if isinstance(step, Keyed):
             self.selectors.add(tuple([path for path, _ in step.fields]))
+            if rule.option == ONLY:
+                self.wanted_keys.add(step)
         elif isinstance(step, Key) and rule.option == ONLY and type(step.value) is int:
             self.wanted_indices.append(step.value)
 
@@ -190,10 +193,13 @@ def bind_rules(root: Root, rules: Sequence[Rule]) -> Scope:
     progress = []
     for rule in rules:
         try:
-            bounds = bind(root, rule.pattern)
+            bounds = bind(
+                root._replace(narrows=root.narrows or rule.option == IGNORE), rule.pattern
+            )
             _check(rule, bounds)
         except UsageError as error:
-            raise UsageError(f"{rule.option} `{rule.pattern}`: {error.message}") from None
+            named = rule.pattern or ("[*]" if root.stream else "")
+            raise UsageError(f"{rule.option} `{named}`: {error.message}") from None
         progress += [(Rule(rule.option, path, rule.key), 0) for path in paths_of(bounds)]
     return Scope(progress, False, False, not any(rule.option == ONLY for rule in rules))
 

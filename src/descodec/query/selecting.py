@@ -5,13 +5,14 @@ from typing import Any, Final, final
 from descodec.display.text import spell
 from descodec.display.words import suggestion
 from descodec.errors import UsageError
-from descodec.path import AnyDepth, AnyElement, Key, Keyed, Path, Step, UnknownField
+from descodec.path import AnyDepth, AnyElement, Key, Keyed, Path, Qualified, Step, UnknownField
 from descodec.query.binding import Root, bind, paths_of
 from descodec.query.fields import field_at
 from descodec.query.keys import KeyReader
 from descodec.query.lookup import field_value, has_element
 from descodec.query.parts import Part
 from descodec.reflect.plan import Plan
+from descodec.wire.limits import MAX_PROBLEMS
 
 _SOLE_ELEMENT: Final = (AnyElement(), Key(0), Key(-1))
 
@@ -81,6 +82,7 @@ class Search:
             self.steps.pop()  # A path covers all that is below it anyway.
         self.reached = -1  # The furthest step that was tried...
         self.last: Part | None = None  # ...and where.
+        self.unopened: Final[set[str]] = set()  # The type URL of each Any that stopped it.
         self._keys: dict[tuple[Plan, int], tuple[KeyReader, object] | None] = {}
 
     def follow(self, part: Part, at: int, found: list[Part]) -> None:
@@ -108,14 +110,21 @@ class Search:
                 named = field_at(plan, self.steps[at + 1])
                 if named is not None and named.implicit:
                     self.follow(part, at + 1, found)
-            if isinstance(step, AnyDepth) and part.is_any and part.inside() is not None:
-                for own in part.fields():  # Its only child is the message inside it.
-                    self.offer(own, at + 1, found)
+            if isinstance(step, (AnyDepth, Qualified)) and part.is_any:
+                self._enter_any(part, at, found)
             wants_fields = isinstance(step, UnknownField) and not part.is_collection
             for child in part.fields() if wants_fields else part.children():
                 self.offer(child, at, found)
                 if found and self.one_is_enough:
                     return
+
+    def _enter_any(self, part: Part, at: int, found: list[Part]) -> None:
+        if part.inside() is None:
+            if part.value and len(self.unopened) < MAX_PROBLEMS:
+                self.unopened.add(part.type_url)
+        elif isinstance(self.steps[at], AnyDepth):
+            for own in part.fields():  # Its only child is the message inside it.
+                self.offer(own, at + 1, found)
 
     def offer(self, child: Part, at: int, found: list[Part]) -> None:
         """Goes on from a part if `steps[at]` leads to it. After `**`, only what is set counts."""

@@ -5,7 +5,7 @@ It goes by structure, so a copy of the type in another package counts, and a nam
 
 from typing import NamedTuple
 
-from descodec.path import Key, Path
+from descodec.path import AnyElement, Key, Name, Path
 from descodec.reflect.plan import Field, Plan
 
 
@@ -40,6 +40,17 @@ def feature_paths(plan: Plan, name: str) -> list[Path]:
     """Where a type may have a feature of this name."""
     holders = plan.fields if has_features(plan) else []
     return [Path((each.step, each.message.fields[0].step, Key(name))) for each in holders]
+
+
+def as_namesake(plan: Plan, path: Path) -> Path:
+    """In an Example, reads `features` or `features[0]` as the feature of that name."""
+    steps = [step for step in path.steps if step != AnyElement()]
+    if steps[:1] != [Name("features")] or not _fits(plan, _EXAMPLE):
+        return path
+    indices = steps[1:]
+    if not all(isinstance(step, Key) and isinstance(step.value, int) for step in indices):
+        return path
+    return feature_paths(plan, "features")[0] / Path(tuple(indices))
 
 
 def _fits(plan: Plan, shapes: list[_Shape]) -> bool:

@@ -104,6 +104,13 @@ class Elements(Sides):
         place.key = key
         return place
 
+    def are_named_apart(self, a: Any, b: Any) -> bool:
+        """Whether `only` names one of two elements by fields that the other does not have."""
+        scope = self.at.scope
+        old = scope.wanted_keys.intersection(key_steps(self.field, scope.selectors, a))
+        new = scope.wanted_keys.intersection(key_steps(self.field, scope.selectors, b))
+        return old != new
+
     # The pairs.
 
     def pair(self, i: int, j: int) -> None:

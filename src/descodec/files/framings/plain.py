@@ -20,9 +20,9 @@ def _text_fit(head: Head) -> Fit:
     return Fit.LIKELY if has_a_field or is_all_comment else Fit.NO
 
 
-def comments_in(text: bytes, opening: bytes = b"#") -> str | None:
-    """Finds a comment that is not inside quotes. `opening` is the pattern of its start."""
-    tokens = re.finditer(rb"%b|(%b)" % (QUOTED, opening), text) if b"#" in text else ()
+def comments_in(text: bytes, opening: bytes = b"#", quoted: bytes = QUOTED) -> str | None:
+    """Finds a comment, given the patterns of its start and of a string that may hide one."""
+    tokens = re.finditer(rb"(?m)%b|(%b)" % (quoted, opening), text) if b"#" in text else ()
     return "its comments" if any(token[1] for token in tokens) else None
 
 

@@ -15,7 +15,13 @@ _START = rb"---(?!\S)"
 _END = rb"\.\.\.(?!\S)"
 _NO_CONTENT = rb"(?:%.*|(?:---|\.\.\.)?\s*+(?:#.*)?)\s*"
 
-_DEPENDS_ON_TYPE = rb"\.(?i:inf|nan)\b|\b(?:null|Null|NULL|True|TRUE|False|FALSE)\b|[!:]binary\b"
+_DEPENDS_ON_TYPE = (
+    rb"\.(?i:inf|nan)\b|\b(?:null|Null|NULL|True|TRUE|False|FALSE)\b|[!:]binary\b"
+    rb"|(?<![\w.:])0[0-7]{2}"
+)
+_COMMENT = rb"(?<!\S)#|(?<=\xef\xbb\xbf)#"
+# Quotes count only around a whole value. In `the '90s # don't`, they are text.
+_QUOTED = rb"""(?:^|[-:,\[{])[ \t]*+(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+')(?![^\s,:\]}])"""
 
 _MARKER = r"(?:%YAML|---\s)"
 _KEY = r"""(?:-\s++)?["']?[a-zA-Z_@\[][\w.\]]*+["']?:\s"""
@@ -92,7 +98,7 @@ YAML = Format(
     _from_json,
     _never_blank,
     _for_type,
-    partial(comments_in, opening=rb"(?<!\S)#|(?<=\xef\xbb\xbf)#"),
+    partial(comments_in, opening=_COMMENT, quoted=_QUOTED),
     is_text=True,
     one_is_a_message=True,
 )

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from descodec import wire
 from descodec.convert.arrow.arrays import LIST_NAMES, as_numpy, bad_value, members_of
 from descodec.convert.arrow.buffers import UNKNOWN
+from descodec.convert.drops import note_drop
 from descodec.display.text import printable, spell
 from descodec.errors import UsageError
 from descodec.reflect import runtime
@@ -120,11 +121,17 @@ def _values(name: str, values: pa.Array) -> tuple[int, pa.Array]:
         floats = values.cast(pa.float32())
         if type == pa.float64() and pc.is_inf(floats).true_count > pc.is_inf(values).true_count:
             raise bad_value(name, "a value is out of range for float")
+        if type == pa.float64() and _is_rounded(values, floats):
+            note_drop(f"the digits that a float has no room for, in the column {spell(name)}")
         return _FLOAT_LIST, floats.view(pa.binary(4)).cast(_PIECES)
     if type in _BYTES or pa.types.is_fixed_size_binary(type):
         return _BYTES_LIST, _delimited(1, values.cast(_PIECES))
     held = printable(str(type))
     raise UsageError(f"the column {spell(name)} holds {held}; a feature holds numbers or strings")
+
+
+def _is_rounded(doubles: pa.Array, floats: pa.Array) -> bool:
+    return not np.array_equal(as_numpy(doubles), as_numpy(floats), equal_nan=True)
 
 
 def _varints(numbers: NDArray[Any]) -> pa.Array:
