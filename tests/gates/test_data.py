@@ -118,6 +118,40 @@ def test_a_rare_class_that_is_gone_is_a_finding(compare):
     assert change.details["summary"] == "1 was in 0.5% of the records, and is gone"
 
 
+def test_a_rare_class_that_shrinks_is_a_finding(compare):
+    def clicks(period):
+        return [example(click=[int(number % period == 0)]) for number in range(20_000)]
+
+    (change,) = compare(clicks(125), clicks(5000))
+    assert change.details["summary"] == "the share of 1 moved: 0.8% -> 0.02%"
+    assert not compare(clicks(125), clicks(150))
+
+
+@pytest.mark.parametrize(
+    ("draw", "fault", "words"),
+    [
+        (lambda rng: [int(rng.integers(400))], [400], "always at most 399 in A"),
+        (lambda rng: [int(rng.integers(50_000))], [-1], "never negative in A, but 1 time"),
+        (lambda rng: [rng.bytes(rng.integers(50, 90))], [b""], "first an empty string"),
+    ],
+)
+def test_one_record_past_a_cliff_is_a_finding(compare, draw, fault, words):
+    rng = np.random.default_rng(0)
+    a, b = ([example(y=draw(rng)) for _ in range(5000)] for _ in "ab")
+    assert not compare(a, b)
+    (change,) = compare(a, [*b[1:], example(y=fault)])
+    assert words in change.details["summary"]
+
+
+def test_the_verdict_names_raw_arrays_and_a_small_sample(compare):
+    rng = np.random.default_rng(0)
+    records = [example(raw=[rng.random(8).tobytes()], word=["é".encode()]) for _ in range(250)]
+    assert compare(records, records).caveats == [
+        "compared only as bytes: raw",
+        "a few faulty records pass, as A has fewer than 300",
+    ]
+
+
 def test_the_verdict_names_what_statistics_do_not_reach(compare):
     source = """syntax = "proto3"; import "google/protobuf/any.proto";
         message M {
@@ -125,7 +159,7 @@ def test_the_verdict_names_what_statistics_do_not_reach(compare):
         }"""
     codec = descodec.load(compile_proto(source))["M"]
     inner = {"child": {"n": 1}, "any": {"@type": "/M", "n": 1}}
-    a, b = ([codec.encode(inner | {"m": {"x": x, "y": 3 - x}})] * 50 for x in (1, 2))
+    a, b = ([codec.encode(inner | {"m": {"x": x, "y": 3 - x}})] * 300 for x in (1, 2))
     assert str(compare(a, b, codec)).splitlines()[-1] == (
         "No differences (compared only as bytes: child, any.value; not compared key by key: m)"
     )

@@ -28,6 +28,7 @@ from descodec.statistics.invariants import (
     far_bounds,
     fixed_length,
     lack_infinity,
+    never_empty,
 )
 from descodec.statistics.occurrences import Occurrences, Unseen, count_records
 from descodec.statistics.positions import Positions
@@ -91,11 +92,13 @@ class Column:
         self.breaches: dict[str, Breach] = {}  # Of each of those, by its name.
 
     def invariants(self) -> Invariants:
-        values = None if self.is_opaque else closed_set(self.numbers, self.strings)
+        values = None if self.is_opaque else closed_set(self.classes)
         return Invariants(
             is_present=self.slots.count >= LEAST_CASES and not self.missing,
             length=fixed_length(self.lengths),
             size=None if values or self.is_opaque else fixed_length(self.sizes),
+            lacks_empty_lists=never_empty(self.lengths),
+            lacks_empty_strings=not (values or self.is_opaque) and never_empty(self.sizes),
             lacks_nan=self.numbers.count >= LEAST_CASES and not self.nans,
             lacks_infinity=lack_infinity(self.numbers),
             values=values,
@@ -105,6 +108,20 @@ class Column:
     @property
     def missing(self) -> int:
         return self.slots.count - self.present.count
+
+    @property
+    def classes(self) -> Counter[Any] | None:
+        """The count of each of its values, if there are few enough to count."""
+        if self.strings.count:
+            return self.strings.counts if self.strings.is_exact and not self.numbers.count else None
+        return self.numbers.exact
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether its strings are too many to be categories, and are no text, as with images."""
+        sample = self.strings.sample
+        decoded = (each.decode(errors="replace")[:-1] for each in sample)  # The end may be cut.
+        return 2 * len({each for each in decoded if "\ufffd" in each}) > len(sample)
 
     @property
     def kind(self) -> str:
@@ -270,6 +287,8 @@ class Statistics:
         if column.expected.length is not None:
             is_other = lengths != column.expected.length
             self._note_breach(column, "length", owners[is_other], lengths[is_other])
+        if column.expected.lacks_empty_lists:
+            self._note_breach(column, "empty list", owners[lengths == 0], [0])
         column.empty += int((lengths == 0).sum())
         inner, owners = arrays.elements_of(lists), np.repeat(owners, lengths)
         if field and field.is_map:
@@ -310,6 +329,8 @@ class Statistics:
             if column.expected.size is not None:
                 is_other = sizes != column.expected.size
                 self._note_breach(column, "size", owners[is_other], sizes[is_other])
+            if column.expected.lacks_empty_strings:
+                self._note_breach(column, "empty string", owners[sizes == 0], [0])
             if not column.lengths.count:
                 column.empty += int((sizes == 0).sum())
             self._strings(column, values.cast(pa.large_binary()), owners)

@@ -9,9 +9,15 @@ from descodec.display.text import REDACTED, printable
 from descodec.display.words import counted, first_few
 from descodec.path import Path
 from descodec.statistics.columns import Column, SampleSize, Statistics, percent, spell_number
-from descodec.statistics.distances import Distance, between_numbers, between_orders, total_variation
+from descodec.statistics.distances import (
+    Distance,
+    between_numbers,
+    between_orders,
+    between_shares,
+    total_variation,
+)
 from descodec.statistics.histograms import histograms
-from descodec.statistics.invariants import Breach
+from descodec.statistics.invariants import LEAST_CASES, Breach
 from descodec.statistics.positions import MOST_POSITIONS, furthest_move
 from descodec.statistics.significance import fisher_tail
 from descodec.statistics.sketches import NumberSketch, shown
@@ -19,16 +25,20 @@ from descodec.statistics.sketches import NumberSketch, shown
 THRESHOLD = 0.01
 FALSE_ALARMS = 0.001  # The chance of any finding at all, between two samples of one distribution.
 
+_STARK_RATIO = 2  # A class whose share halves or doubles has moved, however small it is.
+
 # A finding that is left out if the column has the other, which says the same.
 _IMPLIED_BY = {
     "lengths": "empty",
-    **dict.fromkeys(["sizes", "order", "positions", "vanished", "outside"], "values"),
+    **dict.fromkeys(["sizes", "order", "positions", "vanished", "outside", "class"], "values"),
 }
 # For each invariant, the tests that see a breach of it once that is common.
 _SEEN_BY = {
     "missing": {"missing"},
     "length": {"lengths", "empty"},
     "size": {"sizes", "empty"},
+    "empty list": {"lengths", "empty"},
+    "empty string": {"sizes", "empty"},
     "finite": {"nan"},
     "nan": {"nan"},
     "infinite": set(),
@@ -40,7 +50,7 @@ _OF_FLOATS = {
     "nan": "always a number",
     "infinite": "always finite or NaN",
 }
-_OF_VALUES = ("values", "vanished")  # These findings spell out a value.
+_OF_VALUES = ("values", "vanished", "class")  # These findings spell out a value.
 _CERTAIN = Distance("", 1, 0)
 
 
@@ -52,11 +62,11 @@ class _Test(NamedTuple):
     old: Any
     new: Any
     summary: str
-    is_on_one_side: bool = False  # It is of something, such as NaN, that the other never has.
+    is_stark: bool = False  # What one side has, such as NaN, the other has never or far less often.
 
     def is_large(self, threshold: float | None) -> bool:
         if threshold is None:
-            return self.is_on_one_side or self.distance.size > THRESHOLD
+            return self.is_stark or self.distance.size > THRESHOLD
         return self.distance.size > threshold
 
 
@@ -81,12 +91,17 @@ def compare(
             figures.append(histograms(old, new, told))
     sizes = f"{a.records.count:,} and {counted(b.records.count, 'record')}"
     note = f"Only statistics were compared: {counted(len(pairs), 'column')}, over {sizes}."
-    return Diff(changes, [note], figures=figures, caveats=_caveats(columns))
+    caveats = list(_caveats(columns))
+    if 0 < a.records.count < LEAST_CASES:
+        caveats.append(f"a few faulty records pass, as A has fewer than {LEAST_CASES}")
+    return Diff(changes, [note], figures=figures, caveats=caveats)
 
 
 def _caveats(columns: Collection[Column]) -> Iterator[str]:
     filled = [column for column in columns if column.values.count]
-    if names := [printable(column.name) for column in filled if column.is_opaque]:
+    if names := [
+        printable(column.name) for column in filled if column.is_opaque or column.is_binary
+    ]:
         yield f"compared only as bytes: {', '.join(first_few(names, 5))}"
     long = [column for column in filled if column.numbers.count and _is_long_vector(column)]
     if names := [printable(column.name) for column in long]:
@@ -110,7 +125,8 @@ def _with_breaches(
     """Adds each breach of an invariant. Where a test has found it too, that gains its place."""
     findings = list(findings)
     for name, breach in b.breaches.items():
-        cases = {"missing": b.slots, "length": b.present}.get(name, b.values).count
+        of_lists = dict.fromkeys(["length", "empty list"], b.present)
+        cases = {"missing": b.slots, **of_lists}.get(name, b.values).count
         if threshold is not None and breach.times / cases <= threshold:
             continue
         rule, found = _breach_in_words(name, a, b, breach)
@@ -123,7 +139,8 @@ def _with_breaches(
             findings[seen[0]] = test._replace(summary=summary)
         else:
             times = counted(breach.times, "time")
-            summary = f"{rule} in A, and not {times} in B: first {found} in {breach.place}"
+            in_b = f"but {times}" if rule.startswith("never") else f"and not {times}"
+            summary = f"{rule} in A, {in_b} in B: first {found} in {breach.place}"
             findings.append(_Test(name, _CERTAIN, rule, found, summary))
     return findings
 
@@ -136,6 +153,8 @@ def _breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[s
         return f"always {counted(b.expected.length or 0, 'value')}", counted(breach.value, "value")
     if name == "size":
         return f"always {counted(b.expected.size or 0, 'byte')}", counted(breach.value, "byte")
+    if name in ("empty list", "empty string"):
+        return "never empty", f"an {name}"
     found = b.spell(shown(breach.value) if isinstance(breach.value, bytes) else float(breach.value))
     if name in _OF_FLOATS:
         return _OF_FLOATS[name], found
@@ -143,6 +162,8 @@ def _breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[s
         return f"always one of {counted(len(b.expected.values or ()), 'value')}", found
     if breach.value < a.numbers.low and b.expected.bounds and b.expected.bounds[0] == a.numbers.low:
         return f"always at least {a.spell(a.numbers.low)}", found
+    if breach.value < 0 and b.expected.bounds and b.expected.bounds[0] == 0:
+        return "never negative", found
     if breach.value > a.numbers.high and a.numbers.high in (b.expected.bounds or ()):
         return f"always at most {a.spell(a.numbers.high)}", found
     return f"always near {a.spell(a.numbers.low)} to {a.spell(a.numbers.high)}", found
@@ -152,7 +173,8 @@ def _findings(tests: list[_Test], threshold: float | None, level: float) -> list
     found = [test for test in tests if test.is_large(threshold) and test.distance.p_value < level]
     names = {test.statistic for test in found}
     found = [test for test in found if _IMPLIED_BY.get(test.statistic) not in names]
-    return [test for test in found if test.statistic != "order" or "sizes" not in names]
+    repeated = {"order": "sizes", "class": "vanished"}
+    return [test for test in found if repeated.get(test.statistic) not in names]
 
 
 def _came_or_went(column: Column, went: bool) -> Change:
@@ -190,6 +212,7 @@ def _tests(a: Column, b: Column) -> Iterator[_Test]:
             yield _order(a, b)
     yield from _positions(a, b)
     yield from _vanished(a, b)
+    yield from _rare_class(a, b)
     yield from _outside(a, b)
     yield from _spread("sizes", a.sizes, b.sizes, a.values, b.values, spell_number)
 
@@ -213,9 +236,28 @@ def _vanished(a: Column, b: Column) -> Iterator[_Test]:
                 f"{value} was in {percent(records, known.records)} of the records, and is gone"
             )
             distance = Distance("total variation", share, min(p_value, 1))
-            yield _Test(
-                "vanished", distance, {value: share}, {value: 0}, summary, is_on_one_side=True
-            )
+            yield _Test("vanished", distance, {value: share}, {value: 0}, summary, is_stark=True)
+
+
+def _rare_class(a: Column, b: Column) -> Iterator[_Test]:
+    """Positives that fall from 0.8% to 0.02% move a distribution little, and ruin a model."""
+    old, new = a.classes, b.classes
+    if not (old and new):
+        return
+    size_a, size_b = _part(a.values, old.total()), _part(b.values, new.total())
+    shares = {key: (old[key] / old.total(), new[key] / new.total()) for key in old if key in new}
+    p_values = {
+        key: between_shares(before, size_a, after, size_b)
+        for key, (before, after) in shares.items()
+        if max(before, after) >= _STARK_RATIO * min(before, after)
+    }
+    if p_values:
+        key = min(p_values, key=p_values.__getitem__)
+        value, (before, after) = a.spell(shown(key) if isinstance(key, bytes) else key), shares[key]
+        summary = f"the share of {value} moved: {100 * before:.2g}% -> {100 * after:.2g}%"
+        p_value = min(p_values[key] * len(shares), 1)
+        distance = Distance("total variation", abs(after - before), p_value)
+        yield _Test("class", distance, {value: before}, {value: after}, summary, is_stark=True)
 
 
 def _outside(a: Column, b: Column) -> Iterator[_Test]:
@@ -228,7 +270,7 @@ def _outside(a: Column, b: Column) -> Iterator[_Test]:
         ends = f"{a.spell(a.numbers.low)} to {a.spell(a.numbers.high)}"
         summary = f"{percent(b.with_outliers, b.with_numbers)} of the records go outside A's {ends}"
         distance = Distance("total variation", share, min(p_value, 1))
-        yield _Test("outside", distance, 0, share, summary, is_on_one_side=True)
+        yield _Test("outside", distance, 0, share, summary, is_stark=True)
 
 
 def _kinds(a: Column, b: Column) -> _Test:
@@ -259,7 +301,7 @@ def _share(what: str, old: int, new: int, a: SampleSize, b: SampleSize) -> Itera
         )
         summary = f"{what} in {percent(old, a.count)} -> {percent(new, b.count)}"
         shares = old / a.count, new / b.count
-        yield _Test(what.lower(), distance, *shares, summary, is_on_one_side=not (old and new))
+        yield _Test(what.lower(), distance, *shares, summary, is_stark=not (old and new))
 
 
 def _spread(

@@ -58,6 +58,14 @@ def between_orders(
     return Distance("Kolmogorov-Smirnov", gap, p_value)
 
 
+def between_shares(share_a: float, size_a: float, share_b: float, size_b: float) -> float:
+    """The p-value of Fisher's exact test of one category against the rest, in either direction."""
+    whole_a, whole_b = max(round(size_a), 1), max(round(size_b), 1)
+    a = min(round(share_a * size_a), whole_a), whole_a
+    b = min(round(share_b * size_b), whole_b), whole_b
+    return 2 * (fisher_tail(*a, *b) if share_a > share_b else fisher_tail(*b, *a))
+
+
 def total_variation(samples: ArrayLike, size_a: float, size_b: float) -> Distance:
     """The share of one sample that would have to change category to give the other.
 
@@ -77,17 +85,13 @@ def total_variation(samples: ArrayLike, size_a: float, size_b: float) -> Distanc
 def each_category(counts: Floats) -> float:
     """Fisher's exact test of each category against the rest, with Bonferroni's correction."""
     sizes = counts.sum(axis=1)
-    size_a, size_b = (max(round(size), 1) for size in sizes)
+    old, new = counts[0] / sizes[0], counts[1] / sizes[1]
     pooled = counts.sum(axis=0) / sizes.sum()
-    gaps = counts[0] / sizes[0] - counts[1] / sizes[1]
     spreads = np.sqrt(pooled * (1 - pooled)) + 1e-300
-    least = 1.0
-    for index in np.argsort(-np.abs(gaps) / spreads)[:_SUSPECTS]:
-        a = min(round(counts[0, index]), size_a), size_a
-        b = min(round(counts[1, index]), size_b), size_b
-        least = min(least, fisher_tail(*a, *b) if gaps[index] > 0 else fisher_tail(*b, *a))
+    suspects = np.argsort(-np.abs(old - new) / spreads)[:_SUSPECTS]
+    least = min(between_shares(old[each], sizes[0], new[each], sizes[1]) for each in suspects)
     tested = 1 if counts.shape[1] == 2 else counts.shape[1]  # With two, each is the other's rest.
-    return min(2 * tested * least, 1.0)  # It could have been off in either direction.
+    return min(tested * least, 1.0)
 
 
 def all_categories(counts: Floats) -> float:

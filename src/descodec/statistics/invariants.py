@@ -12,7 +12,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from descodec.statistics.sketches import Categories, NumberSketch
+from descodec.statistics.sketches import NumberSketch
 
 # What held so many times in a row fails in under 1% of the cases, with 95% confidence.
 LEAST_CASES = 300
@@ -22,6 +22,13 @@ LEAST_CASES = 300
 _MOST_VALUES = 50
 _LEAST_COUNT = 30
 _LEAST_EVENNESS = 0.1
+
+# A run of integers ends at a cliff if its last ten come so often. Had it gone on, a value as common
+# would have been missed in 3 of 10,000 samples.
+_EDGE, _LEAST_EDGE_COUNT = 10, 80
+
+_LEAST_FOR_DENSITY = 2000  # Then the least 1% are 20 numbers, enough to tell a cliff from a tail.
+_FAR_FROM_EMPTY = 8  # Where no list or string is shorter, an empty one is no mere short one.
 
 _FAR = 10  # Times the range of A's values, for those that have no tail.
 _HEAVIEST_TAIL = 300  # The most that the whole range counts as, in ranges of its middle 98%.
@@ -33,6 +40,8 @@ class Invariants(NamedTuple):
     is_present: bool = False
     length: int | None = None
     size: int | None = None  # Of its strings, in bytes.
+    lacks_empty_lists: bool = False
+    lacks_empty_strings: bool = False
     lacks_nan: bool = False
     lacks_infinity: bool = False
     values: list[Any] | None = None  # A closed set of numbers, or of strings as bytes.
@@ -52,15 +61,17 @@ def fixed_length(lengths: NumberSketch) -> int | None:
     return int(lengths.low) if is_fixed else None
 
 
+def never_empty(lengths: NumberSketch) -> bool:
+    """Lengths that are fixed have an invariant of their own."""
+    return lengths.count >= LEAST_CASES and _FAR_FROM_EMPTY <= lengths.low < lengths.high
+
+
 def lack_infinity(numbers: NumberSketch) -> bool:
     has_ends = math.isfinite(numbers.low) and math.isfinite(numbers.high)
     return numbers.count >= LEAST_CASES and has_ends
 
 
-def closed_set(numbers: NumberSketch, strings: Categories) -> list[Any] | None:
-    counts: Mapping[Any, int] | None = numbers.exact
-    if strings.count:
-        counts = strings.counts if strings.is_exact and not numbers.count else None
+def closed_set(counts: Mapping[Any, int] | None) -> list[Any] | None:
     if not counts or len(counts) > _MOST_VALUES or (total := sum(counts.values())) < LEAST_CASES:
         return None
     least = max(_LEAST_COUNT, _LEAST_EVENNESS * total / len(counts))
@@ -75,12 +86,26 @@ def far_bounds(numbers: NumberSketch) -> tuple[float, float] | None:
     low, high = numbers.quantiles([0.01, 0.99])
     tail = min(span / (high - low), _HEAVIEST_TAIL) if high > low else _HEAVIEST_TAIL
     margin = _FAR * span * tail**3
-    counts = [count for _, count in sorted((numbers.exact or {}).items())]
-    below = 0 if _ends_abruptly(counts) else margin
-    above = 0 if _ends_abruptly(counts[::-1]) else margin
-    return numbers.low - below, numbers.high + above
+    counts = sorted((numbers.exact or {}).items())
+    least = numbers.low if _ends_abruptly(counts) else numbers.low - margin
+    greatest = numbers.high if _ends_abruptly(counts[::-1]) else numbers.high + margin
+    return max(least, 0) if _stays_positive(numbers) else least, greatest
 
 
-def _ends_abruptly(counts: list[int]) -> bool:
-    """Takes the counts of values from one end. A tail thins out, but labels do not."""
-    return len(counts) > 1 and counts[0] >= max(_LEAST_COUNT, counts[1] / 2)
+def _ends_abruptly(counts: list[tuple[float, int]]) -> bool:
+    """Takes values and their counts, from one end. A tail thins out, but labels do not."""
+    times = [count for _, count in counts[: 2 * _EDGE]]
+    if len(times) > 1 and times[0] >= max(_LEAST_COUNT, times[1] / 2):
+        return True
+    if len(times) < 2 * _EDGE or not all(isinstance(value, int) for value, _ in counts):
+        return False
+    has_no_gap = abs(counts[len(times) - 1][0] - counts[0][0]) == len(times) - 1
+    return has_no_gap and sum(times[:_EDGE]) >= max(_LEAST_EDGE_COUNT, sum(times[_EDGE:]) / 2)
+
+
+def _stays_positive(numbers: NumberSketch) -> bool:
+    """Whether none is negative, and the least 1% lie about as densely as the next 9%, as ids do."""
+    if numbers.low < 0 or numbers.count < _LEAST_FOR_DENSITY:
+        return False
+    first, tenth = numbers.quantiles([0.01, 0.1])
+    return first < tenth and first - numbers.low <= 3 * (tenth - first) / 9
