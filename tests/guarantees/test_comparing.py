@@ -6,10 +6,13 @@ import threading
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
+import onnx
 import pytest
 from support import compile_proto, summary
 
 import descodec
+import descodec.tf
 from descodec.testing import assert_equal
 
 GOT = {"name": "a", "is_admin": True, "mode": 3, "tags": ["x"], "labels": {"k": "v"}}
@@ -363,3 +366,34 @@ def test_an_index_in_a_list_whose_order_is_free_is_explained(user):
     a, b = user.build(friends=[{"name": "a"}]), user.build(friends=[{"name": "a"}, {"name": "b"}])
     found = user.diff(a, b, only="friends[-1].name", keys={"friends": "name"})
     assert "an index names A's element" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("new", "is_equal"),
+    [
+        (np.float32([[1, 2]]), True),
+        (np.float32([[1, 3]]), False),
+        (np.float32([1, 2, 3]), False),
+        (np.array([b"1", b"2"], object), False),
+    ],
+)
+def test_to_ignore_a_shape_or_a_dtype_hides_no_value(tmp_path, new, is_equal):
+    tensors = descodec.tf.schema()["TensorProto"]
+    protos, models = [], []
+    for name, array in [("a", np.float32([1, 2])), ("b", new)]:
+        is_text = array.dtype == object
+        values = {"string_val" if is_text else "float_val": array.ravel().tolist()}
+        shape = {"dim": [{"size": size} for size in array.shape]}
+        protos.append(tensors.build(dtype=7 if is_text else 1, tensor_shape=shape, **values))
+        graph = onnx.helper.make_graph([], "g", [], [], [onnx.numpy_helper.from_array(array, "w")])
+        models.append(tmp_path / f"{name}.onnx")
+        onnx.save(onnx.helper.make_model(graph), models[-1])
+    assert (not descodec.tf.diff(*protos, ignore=["**.tensor_shape", "dtype"])) == is_equal
+    ignored = ['tensors["w"].shape', 'tensors["w"].dtype']
+    assert (not descodec.diff_files(*models, ignore=ignored)) == is_equal
+
+
+def test_values_that_a_shape_has_no_room_for_count():
+    tensors = descodec.tf.schema()["TensorProto"]
+    a, b = (tensors.build(dtype=1, float_val=[0.5, last]) for last in (1, 2))
+    assert descodec.tf.diff(a, b)

@@ -398,3 +398,10 @@ def test_an_any_that_a_condition_cannot_open_is_named(command, condition):
     result = command(f"convert a.jsonl --where {condition}")
     assert len(result.stdout.splitlines()) == 1
     assert 'inside an Any of "x/Gone"' in result.stderr
+
+
+def test_a_name_does_not_settle_for_a_message_that_fits_badly(command, schema):
+    record = schema["Created"].encode({"id": 2**14, "who": "w" * 20}) + b"\xf8\x06\x01"
+    assert len(record) == 3 << 3 | 5  # As a tag, this length steps over the id.
+    Path("a.pb").write_bytes(bytes([len(record)]) + record)
+    assert refused(command("convert a.pb", type="Created"), "--from delimited")

@@ -26,8 +26,8 @@ class Rules:
     `keys` gives lists their key, unless the user gives another: `{"pkg.Graph.node": "name"}`.
 
     `comparers` compare a type in its own way. Each is called with two messages whose bytes differ,
-    and the Options. It returns their changes, with paths that start at those messages, or None to
-    have them compared as usual. A change to the whole message that has no `old` and `new` gets the
+    and the options. It returns their changes, or None to have them compared as usual. The paths of
+    both start at those messages. A change to the whole message that has no `old` and `new` gets the
     two messages.
 
     `embedded` gives the type of the message that a bytes field holds, or a mapping to that type
@@ -159,8 +159,13 @@ class DiffOptions:
 
     def within(self, path: Path) -> "DiffOptions":
         """The bound options for the part at `path`, to compare it as if it were the whole."""
+        return self.in_scope(self.scope.at(path))
+
+    def in_scope(self, scope: Scope) -> "DiffOptions":
+        if scope is self.bound_scope:
+            return self
         inner = self.without_paths()
-        inner.given, inner.bound_scope = self.given, self.scope.at(path)
+        inner.given, inner.bound_scope = self.given, scope
         inner.overlooks, inner.inexact = self.overlooks, self.inexact
         inner.frees_order = self.frees_order
         return inner

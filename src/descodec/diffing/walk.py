@@ -368,7 +368,8 @@ class Walk(Equality):
         comparer = self.comparer(plan, at)
         if comparer is None:
             return False
-        changes = comparer(runtime.parse(plan, a), runtime.parse(plan, b), self.options)
+        options = self.options.in_scope(at.scope)
+        changes = comparer(runtime.parse(plan, a), runtime.parse(plan, b), options)
         for change in changes or []:
             if not at.scope.at(change.path).ignored and self.findings.admits(change.op):
                 own = change.replace()

@@ -56,7 +56,10 @@ def _likeliest(
         types = {reading: type_of(reading) for reading in readings}
         doubts = {reading: _doubt(reading, types, head) for reading in readings}
         best = [each for each in readings if doubts[each] < min(doubts.values()) + _CLEAR_LEAD]
-        winner = best[0] if len(best) == 1 else _break_tie(best, types, given, named)
+        # Streams are often called .pb too, so that name vouches only for a message that fits well.
+        is_doubtful = any(each.is_plain_binary and doubts[each] > NONE for each in best)
+        vouching = None if is_doubtful and named is FORMATS["binary"] else named
+        winner = best[0] if len(best) == 1 else _break_tie(best, types, given, vouching)
     if given or doubts[winner] < FAULTY or not _may_be_chance(winner, head, named):
         return winner
     if head.is_surely_text and types[winner]:

@@ -8,6 +8,7 @@ from descodec.diffing.pairing.traits import pair_by
 from descodec.diffing.rules import DiffOptions
 from descodec.display.text import spell
 from descodec.path import Name, Path
+from descodec.query.scope import Scope
 from descodec.tensors.dtypes import DType, Shape
 from descodec.tensors.tensor import Tensor, tensor_path
 
@@ -29,12 +30,16 @@ def tensor_changes(
         if pair[0] and pair[1] and pair[1].name != name:
             changes = [renaming_change(pair[0].path, name, pair[1].name)]
         else:
-            values = ["values"] if options.scope.at(tensor_path(name)).counts else []
-            changes = pair_changes(*pair, ["dtype", "shape", *values], options)
+            changes = pair_changes(*pair, _aspects(options.scope.at(tensor_path(name))), options)
         for change in changes:
             scope = options.scope.at(change.path)
             if scope.counts or (change.op != "change" and scope.on_the_way and not scope.ignored):
                 yield change.replace(details=(change.details or {}) | _keys(*pair) or None)
+
+
+def _aspects(scope: Scope) -> list[str]:
+    aspects = [name for name in ("dtype", "shape") if scope.step(Name(name)).counts]
+    return [*aspects, "values"] if scope.counts else aspects
 
 
 def pair_changes(
@@ -45,7 +50,12 @@ def pair_changes(
         old, new = _header(a), _header(b)
         keys = [key for key in old if key in aspects and old[key] != new[key]]
         changes = [Change("change", a.path / Name(key), old[key], new[key]) for key in keys]
-        return changes + value_changes(a, b, a.path, options) if "values" in aspects else changes
+        if "values" not in aspects or "shape" in keys:
+            return changes
+        if _have_like_elements(a, b):
+            return changes + value_changes(a, b, a.path, options)
+        # Values that cannot be paired are a change, though the rules hide the reason for that.
+        return changes or [Change("change", a.path, old, new)]
     if a:
         return [Change("remove", a.path, old=_header(a))]
     return [Change("add", b.path, new=_header(b))] if b and not options.partial else []
@@ -56,12 +66,16 @@ def renaming_change(path: Path, old: str, new: str) -> Change:
     return Change("change", path / Name("name"), old, new, details=details)
 
 
-def value_changes(a: Tensor, b: Tensor, path: Path, options: DiffOptions) -> list[Change]:
-    """The one change that sums up how the elements differ, if they do and can be paired."""
-    from descodec.tensors.elementwise import Tally, comparable  # It needs NumPy.
+def _have_like_elements(a: Tensor, b: Tensor) -> bool:
+    from descodec.tensors.elementwise import comparable  # It needs NumPy.
 
-    if a.shape != b.shape or not comparable(a.dtype, b.dtype):
-        return []
+    return a.size == b.size and comparable(a.dtype, b.dtype)
+
+
+def value_changes(a: Tensor, b: Tensor, path: Path, options: DiffOptions) -> list[Change]:
+    """The one change that sums up how the elements differ, if they do. They pair off in order."""
+    from descodec.tensors.elementwise import Tally  # It needs NumPy.
+
     tally = Tally(a.shape, options)
     for old, new in zip(a.chunks(), b.chunks(), strict=True):
         tally.add(old, new)

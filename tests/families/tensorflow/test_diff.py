@@ -85,7 +85,11 @@ def test_the_report_for_two_models_is_short_and_all_of_it_can_be_had():
 
 def test_each_printed_path_works_as_a_rule():
     a, b = EXAMPLES / "model_v1", EXAMPLES / "model_v2"
-    assert not tf.diff(a, b, ignore=[str(change.path) for change in tf.diff(a, b)])
+    printed = [str(change.path) for change in tf.diff(a, b)]
+    # A change of shape stood for the tensor's values, which are listed once it is ignored.
+    values = [str(change.path) for change in tf.diff(a, b, ignore=printed)]
+    assert all(".tensor." in path for path in values)
+    assert not tf.diff(a, b, ignore=printed + values)
 
 
 def tensor(shape, dtype="DT_FLOAT", **values):

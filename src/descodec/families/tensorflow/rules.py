@@ -1,5 +1,6 @@
 """TensorFlow's rules for a diff: lists that go by name, and tensors that go by value."""
 
+from math import prod
 from typing import Any
 
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -15,7 +16,7 @@ from descodec.query.values import FieldValue
 
 def _compare_tensors(a: Any, b: Any, options: DiffOptions) -> list[Change] | None:
     """Declines tensors whose values cannot be read, or do not tell all: those go field by field."""
-    from descodec.families.tensorflow.tensors import leading_values, padded
+    from descodec.families.tensorflow.tensors import has_spare_values, leading_values, padded
     from descodec.tensors.elementwise import Tally, comparable
 
     try:
@@ -27,10 +28,14 @@ def _compare_tensors(a: Any, b: Any, options: DiffOptions) -> list[Change] | Non
     opaque = any(dtype.name in ("variant", "resource") for dtype in dtypes)
     if opaque or len(UnknownFieldSet(a)) or len(UnknownFieldSet(b)):
         return None
+    if has_spare_values(a) or has_spare_values(b):
+        return None
     changes = [_field_change("dtype", a.dtype, b.dtype)] if a.dtype != b.dtype else []
-    if shape != new_shape:
+    if shape != new_shape and not options.ignores("tensor_shape"):
         shapes = (tensor.tensor_shape.SerializeToString() for tensor in (a, b))
         return [*changes, _field_change("tensor_shape", *shapes)]
+    if prod(shape) != prod(new_shape) or (not comparable(*dtypes) and options.ignores("dtype")):
+        return None
     if len(old) and comparable(*dtypes):
         count = max(len(old), len(new))
         tally = Tally(shape, options)

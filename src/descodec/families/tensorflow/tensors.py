@@ -77,6 +77,14 @@ def leading_values(tensor: Any) -> Array:
     return values[:count]
 
 
+def has_spare_values(tensor: Any) -> bool:
+    """Whether it lists more than its shape holds. TensorFlow drops those, but a client may not."""
+    if tensor.tensor_content:
+        return False
+    count = prod(shape_of(tensor.tensor_shape))
+    return len(listed_values(tensor, dtype_of(tensor.dtype))) > max(count, 1)
+
+
 def padded(values: Array, count: int) -> Array:
     """Returns a new array of `count` elements: `values`, then its last one over and over."""
     result = np.empty(count, values.dtype)
