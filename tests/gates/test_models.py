@@ -216,7 +216,7 @@ def test_the_verdict_names_an_output_whose_size_is_left_open(tmp_path):
         text = f'<ir_version: 10, opset_import: ["": 21]> g {ports} {{ y = Halve(x) }}'
         onnx.save(onnx.parser.parse_model(text), tmp_path / f"{name}.onnx")
     found = descodec.diff_files(tmp_path / "a.onnx", tmp_path / "b.onnx", signatures=True)
-    assert str(found).endswith("whether these keep their sizes: y)")
+    assert found.caveats[0].endswith("whether these keep their sizes: y")
 
 
 def onnx_diff(tmp_path, a, b):
@@ -427,7 +427,7 @@ def test_a_table_must_be_initialized(tmp_path):
 
     assert run("validate", MODELS / "table").exit_code == 0
     broken = edited(MODELS / "table", tmp_path / "a", forget_main_op)
-    assert "which no main op initializes" in run("validate", broken).stdout
+    assert "which nothing fills" in run("validate", broken).stdout
 
 
 @pytest.mark.parametrize(

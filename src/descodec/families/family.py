@@ -1,5 +1,6 @@
 """What descodec can know about one ecosystem's files, and what it does where it knows nothing."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,6 +12,8 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from descodec import wire
 from descodec.codec import Codec
 from descodec.display.remarks import caveat
+from descodec.display.text import printable
+from descodec.display.words import first_few
 from descodec.errors import PARSE_FAILURES, DecodeError, Problem, ValidationError
 from descodec.files.locations import blame
 from descodec.files.records import OnDamage
@@ -19,6 +22,7 @@ from descodec.reflect.plan import Plan
 from descodec.schema import Schema, bundled
 
 if TYPE_CHECKING:
+    from descodec.diffing.changes import Change
     from descodec.diffing.diff import Diff
     from descodec.diffing.rules import DiffOptions, Rules
     from descodec.display.summary import Summary
@@ -255,9 +259,23 @@ class Family:
         options.bind(self.root(plan))
         return diff_messages(plan, a, b, options)
 
+    def undeclared_breaks(self, a: Opened, b: Opened) -> "Iterable[Change]":
+        """What would break a caller of A on B, though their signatures do not show it."""
+        return ()
+
     def graphs(self, a: Opened, b: Opened, exact: bool) -> "list[GraphPair]":
         """The graphs of two models, with their nodes paired as `diff` pairs them."""
         return []
+
+
+def name_unread_files(found: Found, others_read: Iterable[str]) -> None:
+    """A verdict on a folder names what else is there, such as a tokenizer."""
+    if not found.folder:
+        return
+    read = {os.path.basename(found.path), *map(os.path.normpath, others_read)}
+    names = sorted(name for name in os.listdir(found.folder) if not name.startswith("."))
+    if unread := [printable(name) for name in names if name not in read]:
+        caveat(f"not read: {', '.join(first_few(unread, 5))}", printable(found.folder))
 
 
 def message_of(source: Opened) -> bytes:

@@ -167,11 +167,11 @@ def _diff_signatures(old: Input, new: Input, options: dict[str, Any]) -> Diff:
 
     if given := [name for name, value in options.items() if value]:
         raise UsageError(f"a comparison of signatures does not take the option {given[0]}")
-    common_family(old, new)
+    family = common_family(old, new)
     ours, theirs = old.contents.signatures(), new.contents.signatures()
     if not ours or theirs is None:
         raise UsageError("it has no signatures to compare", file=new.name if ours else old.name)
-    return breaking_changes(ours, theirs)
+    return breaking_changes(ours, theirs, family.undeclared_breaks(old, new))
 
 
 def common_family(old: Input, new: Input) -> Family:

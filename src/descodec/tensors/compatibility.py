@@ -5,7 +5,7 @@ did. And an output that goes from `[1, 3]` to `[N, 3]` gives every old call what
 `N` is an input's size that was 1.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from descodec.diffing.changes import Change
 from descodec.diffing.diff import Diff
@@ -21,8 +21,13 @@ _Axis = tuple[str, int]  # An input's name, and one of its axes.
 _ROUND_SIZE, _ODD_SIZE = 2**10 * 3 * 5 * 7, 1009
 
 
-def breaking_changes(a: Sequence[Signature], b: Sequence[Signature]) -> Diff:
-    """What would break a caller of A on B. Each change says why in `details["summary"]`."""
+def breaking_changes(
+    a: Sequence[Signature], b: Sequence[Signature], undeclared: Iterable[Change] = ()
+) -> Diff:
+    """What would break a caller of A on B. Each change says why in `details["summary"]`.
+
+    The `undeclared` breaks are sought only if the signatures show none.
+    """
     news = {(each.tags, each.key): each for each in reversed(b)}  # A loader takes the first.
     changes: list[Change] = []
     moved: list[str] = []
@@ -40,6 +45,7 @@ def breaking_changes(a: Sequence[Signature], b: Sequence[Signature]) -> Diff:
             changes.append(_break("change", path / Name("tags"), before, after, reason))
         else:
             changes.append(_break("remove", path, old.name, None, "the signature is gone"))
+    changes = changes or list(undeclared)
     verdict = "Each of these would break a caller" if changes else "Nothing would break a caller"
     notes = [f"Only signatures were compared. {verdict} of A on B."]
     if moved:

@@ -69,8 +69,8 @@ def test_a_diff_of_folders_names_what_it_did_not_read(cases, tmp_path):
     tmp_path.chmod(0o700)
     assert descodec.diff_files("external", tmp_path).notes == []
     (tmp_path / "tokenizer.json").touch()
-    (note,) = descodec.diff_files("external", tmp_path).notes
-    assert note.endswith("and not tokenizer.json.")
+    (caveat,) = descodec.diff_files("external", tmp_path).caveats
+    assert caveat == "not read: tokenizer.json"
     assert descodec.diff_files("external/model.onnx", tmp_path / "model.onnx").notes == []
 
 

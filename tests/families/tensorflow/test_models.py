@@ -229,7 +229,9 @@ def test_a_diff_of_folders_notes_the_checkpoints_that_it_did_not_read(pairs, tmp
     folder = shutil.copytree(original, tmp_path / "run")
     assert not tf.diff(original, folder).notes
     shutil.copy(folder / "ckpt-1.index", folder / "ckpt-0.index")
-    assert "ckpt-1, the latest, and not the 1 other" in tf.diff(original, folder).notes[0]
+    found = tf.diff(original, folder)
+    assert found.notes[0].endswith("ckpt-1, the latest.")
+    assert "not read: ckpt-" in found.caveats[0]
     assert not tf.diff(original, folder / "ckpt-1").notes
 
 

@@ -110,7 +110,7 @@ def test_a_folder_stands_for_the_model_that_is_all_it_holds(tmp_path):
 def test_a_model_file_leads_to_the_variables_beside_it(tmp_path):
     model = shutil.copytree(DATA / "model_v1", tmp_path / "model") / "saved_model.pb"
     assert list(read_checkpoint(model)) == list(read_checkpoint(DATA / "model_v1"))
-    assert "variables and assets were not compared" in run("diff", model, model).stdout
+    assert "variables and assets are compared only" in run("diff", model, model).stdout
     shutil.rmtree(model.parent / "variables")
     assert "no variables are stored" in run("convert", model, tmp_path / "w.npz").stderr
     assert not (tmp_path / "w.npz").exists()

@@ -8,7 +8,7 @@ from typing import Any
 
 from descodec.display.summary import Block, Shown, Summary, fact, name_list, table
 from descodec.errors import Problem
-from descodec.families.family import Contents
+from descodec.families.family import Contents, name_unread_files
 from descodec.families.onnx import MODEL
 from descodec.families.onnx.dtypes import element_of
 from descodec.families.onnx.model import (
@@ -86,6 +86,7 @@ class ModelContents(Contents):
     def problems(self, structure_only: bool) -> list[Problem]:
         from descodec.families.onnx.validation import model_problems
 
+        name_unread_files(self.source.found, self._model.external_files)
         if structure_only:
             return list(model_problems(self._model))
         from descodec.families.onnx.inference import inference_problems  # It needs onnx.
@@ -143,7 +144,8 @@ def _described(declared: Any) -> tuple[str, tuple[int | str, ...] | None]:
         return f"opaque<{inner.domain}.{inner.name}>", None
     if kind == "map_type":
         name, shape = _described(inner.value_type)
-        return f"map<{element_of(inner.key_type).dtype.name}, {name}>", shape
+        # Converters leave out the shape of a map's values, which are scalars.
+        return f"map<{element_of(inner.key_type).dtype.name}, {name}>", shape or ()
     if kind in ("sequence_type", "optional_type"):
         name, shape = _described(inner.elem_type)
         return f"{kind.removesuffix('_type')}<{name}>", shape

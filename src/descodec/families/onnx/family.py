@@ -1,18 +1,31 @@
 """ONNX as a family: how to tell its files, and which part of this package answers each question."""
 
 import os
+from collections.abc import Iterable
 from glob import escape, glob
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from descodec.display.remarks import caveat
 from descodec.display.text import printable
 from descodec.display.words import listing
 from descodec.errors import UsageError
-from descodec.families.family import VARINT, Contents, Family, Found, Opened, Usual, message_of
+from descodec.families.family import (
+    VARINT,
+    Contents,
+    Family,
+    Found,
+    Opened,
+    Usual,
+    message_of,
+    name_unread_files,
+)
 from descodec.families.onnx import MODEL, TENSOR
 from descodec.reflect import runtime
 from descodec.reflect.plan import Plan
 
 if TYPE_CHECKING:
+    from descodec.diffing.changes import Change
     from descodec.diffing.diff import Diff
     from descodec.diffing.rules import DiffOptions, Rules
     from descodec.families.graph import GraphPair
@@ -96,11 +109,7 @@ class Onnx(Family):
         return RULES
 
     def diff(self, a: Opened, b: Opened, options: "DiffOptions", exact: bool) -> "Diff":
-        from descodec.families.onnx.comparing.comparison import (
-            diff_exactly,
-            diff_models,
-            unread_files,
-        )
+        from descodec.families.onnx.comparing.comparison import diff_exactly, diff_models
         from descodec.families.onnx.model import open_model
 
         plan = a.codec.plan
@@ -113,13 +122,20 @@ class Onnx(Family):
         if plan.name != MODEL:
             return super().diff(a, b, options, exact)
         old, new = open_model(a), open_model(b)
-        notes = unread_files((a.found, old), (b.found, new))
+        name_unread_files(a.found, old.external_files)
+        name_unread_files(b.found, new.external_files)
         if exact:
-            changes = diff_exactly(plan, (old, new), (message_of(a), message_of(b)), options)
-        else:
-            changes = diff_models(plan, old, new, options)
-        changes.notes += notes
-        return changes
+            return diff_exactly(plan, (old, new), (message_of(a), message_of(b)), options)
+        return diff_models(plan, old, new, options)
+
+    def undeclared_breaks(self, a: Opened, b: Opened) -> "Iterable[Change]":
+        if find_spec("onnx") is None:
+            caveat("shapes taken as declared; with the onnx extra they are worked out")
+            return
+        from descodec.families.onnx.model import open_model
+        from descodec.families.onnx.trial_call import trial_breaks
+
+        yield from trial_breaks(open_model(a), open_model(b))
 
     def diff_messages(
         self, plan: Plan, a: bytes, b: bytes, options: "DiffOptions", exact: bool

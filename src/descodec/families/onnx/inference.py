@@ -43,27 +43,43 @@ _PLACES = {
     "Opset import for": "functions",
     "opset_import": "opset_import",
 }
-_FOLLOWS_FROM_ANOTHER = "expected to have type but instead is null"
+FOLLOWS_FROM_ANOTHER = "expected to have type but instead is null"
 
 
 def inference_problems(model: Model) -> Iterator[Problem]:
     """Takes a model whose structure is sound, and leaves it without its large weights."""
-    for held in model.tensors:
-        for part in held.stored.parts:
-            _make_self_contained(part)
-    _set_aside_runtime_ops(model)
-    proto = onnx.ModelProto.FromString(model.proto.SerializeToString())
+    proto = as_onnx(model)
     try:
         onnx.checker.check_model(proto, full_check=True)
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError) as error:
         first, *rest = str(error).replace("\n\n", " ").strip().splitlines()
-        for line in [first, *(each for each in rest if _FOLLOWS_FROM_ANOTHER not in each)]:
+        for line in [first, *(each for each in rest if FOLLOWS_FROM_ANOTHER not in each)]:
             yield _located(model, line)
         return
     yield from _stale_sizes(proto)
     inferred = onnx.shape_inference.infer_shapes(proto, data_prop=True)
     for index, fault in size_faults(inferred.graph, model.opsets(model.graph).get("", 0)):
         yield Problem(model.graph.node_path(index), fault)
+
+
+def as_onnx(model: Model) -> Any:
+    """onnx's own message of a model. Both are then without the large weights."""
+    for held in model.tensors:
+        for part in held.stored.parts:
+            _make_self_contained(part)
+    _set_aside_runtime_ops(model)
+    return onnx.ModelProto.FromString(model.proto.SerializeToString())
+
+
+def without_declared_shapes(proto: Any) -> Any:
+    """A copy of a model that declares the shapes of its inputs alone."""
+    bare = deepcopy(proto)
+    for graph in _graphs_in(bare.graph):
+        graph.ClearField("value_info")
+    for info in bare.graph.output:
+        if info.type.HasField("tensor_type"):
+            info.type.tensor_type.ClearField("shape")
+    return bare
 
 
 def _set_aside_runtime_ops(model: Model) -> None:
@@ -120,12 +136,7 @@ def _stale_sizes(model: Any) -> Iterator[Problem]:
     }
     outputs = {info.name: _dims(info) for info in model.graph.output if info.name in taken}
     declared = dict(_value_infos(model.graph)) | outputs
-    bare = deepcopy(model)
-    for graph in _graphs_in(bare.graph):
-        graph.ClearField("value_info")
-    for info in bare.graph.output:
-        if info.type.HasField("tensor_type"):
-            info.type.tensor_type.ClearField("shape")
+    bare = without_declared_shapes(model)
     free = {}
     for info in bare.graph.input:
         for axis, dim in enumerate(info.type.tensor_type.shape.dim):

@@ -10,21 +10,21 @@ from typing import Any
 
 from descodec.display.text import spell
 from descodec.errors import Problem
-from descodec.families.tensorflow.graphs import asset_tensors, source_of, tensor_names
+from descodec.families.tensorflow.graphs import asset_tensors, node_path, source_of, tensor_names
 from descodec.path import Key, Name, Path
 
 MAIN_OPS = {"saved_model_main_op", "legacy_init_op"}  # What a loader runs after restoring.
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 _PLACEHOLDER_OPS = ("Placeholder", "PlaceholderV2")
-_TABLE_OPS = ("HashTable", "HashTableV2")  # Those that cannot be read until they are filled.
+TABLE_OPS = ("HashTable", "HashTableV2")  # Those that cannot be read until they are filled.
+_TABLE_READERS = ("LookupTableFind", "LookupTableSize")
 _INIT_SIGNATURE = "__saved_model_init_op"
 
 
 def call_problems(meta: Any, path: Path) -> Iterator[Problem]:
     prepared = {node.name for node in nodes_run(meta, _loaders_ops(meta), ())}
     # TensorFlow 2 restores variables by its objects, and a graph with no saver is never restored.
-    has_objects = bool(meta.object_graph_def.nodes)
-    relies_on_saver = meta.HasField("saver_def") and not has_objects
+    relies_on_saver = meta.HasField("saver_def") and not meta.object_graph_def.nodes
     for key, signature in sorted(meta.signature_def.items()):
         place = path / Name("signature_def") / Key(key)
         if key == _INIT_SIGNATURE and key not in signature.outputs:
@@ -38,8 +38,39 @@ def call_problems(meta: Any, path: Path) -> Iterator[Problem]:
             elif node.op in VARIABLE_OPS and relies_on_saver and node.name not in prepared:
                 cause = "which is neither restored nor initialized"
                 yield Problem(place, f"it reads the variable {name}, {cause}")
-            elif node.op in _TABLE_OPS and not has_objects and node.name not in prepared:
-                yield Problem(place, f"it reads the table {name}, which no main op initializes")
+            elif node.op in TABLE_OPS and node.name not in prepared:
+                yield Problem(place, f"it reads the table {name}, which nothing fills")
+
+
+def unfilled_inner_tables(graph: Any, path: Path) -> Iterator[Problem]:
+    """Finds each table that functions make for themselves, and only ever look keys up in.
+
+    A signature of TensorFlow 1 that is wrapped and saved again leaves its initializer behind so.
+    """
+    read: dict[bytes, Path] = {}  # Nodes with one shared name are one table.
+    perhaps_filled = {_shared_name(node) for node in graph.node if node.op in TABLE_OPS}
+    for function in graph.library.function:
+        tables = {
+            node.name: _shared_name(node) for node in function.node_def if node.op in TABLE_OPS
+        }
+        if not tables:
+            continue
+        passed_on = list(function.ret.values())
+        for node in function.node_def:
+            values = [each for each in node.input if not each.startswith("^")]
+            if not node.op.startswith(_TABLE_READERS):
+                passed_on += values
+            elif values and (name := source_of(values[0])) in tables:
+                read[tables[name]] = path / node_path(function.signature.name, name)
+        perhaps_filled |= {tables[name] for name in map(source_of, passed_on) if name in tables}
+    for shared_name, place in read.items():
+        if shared_name not in perhaps_filled:
+            yield Problem(place, "this table is read, and nothing fills it")
+
+
+def _shared_name(table: Any) -> bytes:
+    given = table.attr["shared_name"].s if "shared_name" in table.attr else b""
+    return bytes(given or table.name.encode())
 
 
 def unfed_placeholders(meta: Any, signature: Any) -> list[str]:

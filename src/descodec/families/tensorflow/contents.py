@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
+from descodec.display.remarks import caveat
 from descodec.display.summary import Summary
 from descodec.errors import Problem
 from descodec.families.family import FILE, Contents
@@ -16,7 +17,12 @@ from descodec.families.tensorflow.object_graphs import (
     Object,
     object_catalog,
 )
-from descodec.families.tensorflow.recognition import CHECKPOINT, KERAS_METADATA, is_model_file
+from descodec.families.tensorflow.recognition import (
+    CHECKPOINT,
+    KERAS_METADATA,
+    is_model_file,
+    name_files_beside_checkpoint,
+)
 from descodec.path import AnyDepth, Name, Path, Qualified, Step
 from descodec.query.parts import Stored
 from descodec.reflect.plan import Plan
@@ -52,9 +58,13 @@ class ModelContents(Contents):
     def signatures(self) -> list[Signature] | None:
         from descodec.families.tensorflow.summaries import signatures_in
 
-        if self._type == "tensorflow.SavedModel":
-            return signatures_in(self._message().meta_graphs)
-        return signatures_in([self._message()]) if self._type == "tensorflow.MetaGraphDef" else None
+        has_some = self._type in ("tensorflow.SavedModel", "tensorflow.MetaGraphDef")
+        return signatures_in(self.meta_graphs()) if has_some else None
+
+    def meta_graphs(self) -> Sequence[Any]:
+        """Those of a SavedModel, or a MetaGraphDef itself."""
+        message = self._message()
+        return list(message.meta_graphs) if self._type == "tensorflow.SavedModel" else [message]
 
     def constants(self) -> Iterable[tuple[Path, Tensor]]:
         from descodec.families.tensorflow.tensors import constants_in  # It needs NumPy.
@@ -70,11 +80,14 @@ class ModelContents(Contents):
         if self.source.found.kind != FILE:
             from descodec.families.tensorflow.validation import problems_of
 
+            name_files_beside_checkpoint(self.source.found)
             return problems_of(self.source.found, lambda: self._tensors, structure_only)
         from descodec.families.tensorflow.loading import model_problems
 
         if self._type not in _WHOLE_MODELS:
             return []
+        if is_model_file(self.source.found.path):
+            caveat("variables and assets are checked only if its folder is named")
         return list(model_problems(self._message(), structure_only))
 
     def parts(self, first: Step) -> ModelParts:

@@ -1,10 +1,10 @@
 """TensorFlow as a family: which part of this package answers each question."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
+from descodec.display.remarks import caveat
 from descodec.display.text import printable
-from descodec.display.words import counted
 from descodec.families.family import FILE, Contents, Family, Found, Opened
 from descodec.families.tensorflow import recognition
 from descodec.families.tensorflow.recognition import CHECKPOINT, SAVED_MODEL, is_model_file
@@ -12,6 +12,7 @@ from descodec.reflect import runtime
 from descodec.reflect.plan import Plan
 
 if TYPE_CHECKING:
+    from descodec.diffing.changes import Change
     from descodec.diffing.diff import Diff
     from descodec.diffing.rules import DiffOptions, Rules
     from descodec.families.graph import GraphPair
@@ -84,7 +85,7 @@ class TensorFlow(Family):
         if FILE in kinds and CHECKPOINT not in kinds:
             changes = super().diff(a, b, options, exact)
             if is_model_file(old.path) or is_model_file(new.path):
-                changes.notes.append("Without two folders, variables and assets were not compared.")
+                caveat("variables and assets are compared only between two folders")
             return changes
         from descodec.families.tensorflow.comparing import comparison
 
@@ -92,12 +93,21 @@ class TensorFlow(Family):
             return comparison.diff_saved_models(old.path, new.path, options, exact)
         changes = comparison.diff_checkpoints(old.path, new.path, options, exact)
         if old.kind != new.kind:
-            changes.notes.append("Only the SavedModel's variables were compared.")
+            caveat("only the SavedModel's variables were compared")
         for found in (old, new):
-            if found.folder and (others := recognition.other_checkpoints(found.path)):
-                latest, rest = printable(found.path), counted(len(others), "other checkpoint")
-                changes.notes.append(f"Compared {latest}, the latest, and not the {rest} there.")
+            recognition.name_files_beside_checkpoint(found)
+            if found.folder and recognition.has_other_checkpoints(found.path):
+                changes.notes.append(f"Compared {printable(found.path)}, the latest.")
         return changes
+
+    def undeclared_breaks(self, a: Opened, b: Opened) -> "Iterable[Change]":
+        from descodec.families.tensorflow.callers import undeclared_breaks
+        from descodec.families.tensorflow.contents import ModelContents
+
+        theirs = {_tags(meta): meta for meta in ModelContents(b).meta_graphs()}
+        for meta in ModelContents(a).meta_graphs():
+            if _tags(meta) in theirs:
+                yield from undeclared_breaks(meta, theirs[_tags(meta)])
 
     def diff_messages(
         self, plan: Plan, a: bytes, b: bytes, options: "DiffOptions", exact: bool
@@ -114,6 +124,10 @@ class TensorFlow(Family):
         from descodec.families.tensorflow.comparing.drawing import graph_pairs
 
         return graph_pairs(a, b, exact)
+
+
+def _tags(meta: Any) -> frozenset[str]:
+    return frozenset(meta.meta_info_def.tags)
 
 
 def _are_events(source: Opened) -> bool:

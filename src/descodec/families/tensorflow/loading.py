@@ -10,7 +10,13 @@ from descodec.display.text import spell
 from descodec.display.words import counted
 from descodec.errors import DecodeError, Error, Problem
 from descodec.families.tensorflow.bundled import OBJECT_GRAPH, VARIABLE_SUFFIX
-from descodec.families.tensorflow.calling import MAIN_OPS, VARIABLE_OPS, call_problems, nodes_run
+from descodec.families.tensorflow.calling import (
+    MAIN_OPS,
+    VARIABLE_OPS,
+    call_problems,
+    nodes_run,
+    unfilled_inner_tables,
+)
 from descodec.families.tensorflow.dtypes import dtype_name, dtype_of, shape_of, sizes_of, unpacked
 from descodec.families.tensorflow.graphs import (
     called_by,
@@ -51,6 +57,7 @@ def model_problems(message: Any, structure_only: bool) -> Iterator[Problem]:
         yield from wiring
         if meta is not None and not wiring:
             yield from call_problems(meta, Path(path.steps[:-1]))
+            yield from unfilled_inner_tables(graph, path)
         if not (wiring or structure_only):  # Dtypes can be followed only where the wiring is sound.
             typed = TypedGraph(graph, path)
             yield from typed.problems()

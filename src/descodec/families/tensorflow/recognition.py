@@ -12,10 +12,11 @@ from typing import Any
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
+from descodec.display.remarks import caveat
 from descodec.display.text import printable
 from descodec.display.words import listing
 from descodec.errors import DecodeError, UsageError
-from descodec.families.family import Found, Usual
+from descodec.families.family import Found, Usual, name_unread_files
 from descodec.families.tensorflow.bundled import schema
 from descodec.files.locations import blame
 
@@ -53,11 +54,22 @@ def is_model_file(path: str) -> bool:
     return os.path.basename(path) in _MODEL_FILES and os.path.isfile(path)
 
 
-def other_checkpoints(prefix: str) -> list[str]:
-    """The names of those in the same folder."""
+def has_other_checkpoints(prefix: str) -> bool:
     folder, name = os.path.split(prefix)
-    names = [each.removesuffix(".index") for each in glob("*.index", root_dir=folder or ".")]
-    return sorted(each for each in names if each != name)
+    return any(each != f"{name}.index" for each in glob("*.index", root_dir=folder or "."))
+
+
+def name_files_beside_checkpoint(found: Found) -> None:
+    """A checkpoint is only tensors. TensorFlow 1 saves its graph beside it, under its prefix."""
+    if found.kind != CHECKPOINT:
+        return
+    if found.folder:
+        own = escape(re.sub(LEGACY_SHARD, "", os.path.basename(found.path)))
+        patterns = [f"{own}.index", f"{own}.data-*-of-*", f"{own}-?????-of-?????"]
+        parts = [name for each in patterns for name in glob(each, root_dir=found.folder)]
+        name_unread_files(found, ["checkpoint", *parts])
+    elif os.path.isfile(graph := f"{found.path}.meta"):
+        caveat(f"not read: {printable(os.path.basename(graph))}")
 
 
 def _in_folder(folder: str) -> Found | None:
@@ -71,7 +83,7 @@ def _in_folder(folder: str) -> Found | None:
     legacy = [path for path in matches("*.ckpt*", "*-00000-of-?????") if _is_table(path)]
     choices = matches("*.index") or legacy
     if len(choices) == 1:
-        return locate(choices[0]) or Found(choices[0])
+        return (locate(choices[0]) or Found(choices[0]))._replace(folder=folder)
     if not choices and matches(f"*{EVENT_FILE}*"):
         return Found(folder)
     inner = matches("*/saved_model.pb*", "*/checkpoint")

@@ -9,7 +9,9 @@ from typing import Any
 from farmhash import Fingerprint64
 
 from descodec.convert.shallow import canonical
+from descodec.display.remarks import caveat
 from descodec.display.text import printable
+from descodec.display.words import first_few
 from descodec.errors import DecodeError, Error, Problem, ValidationError
 from descodec.families.family import FILE, Found, require_valid
 from descodec.families.tensorflow.bundled import parse, schema
@@ -23,7 +25,12 @@ from descodec.families.tensorflow.recognition import (
     locate,
 )
 from descodec.families.tensorflow.saved_model import files_beside, optional_file, read_model
-from descodec.families.tensorflow.vocabularies import table_readers, vocabulary_fault
+from descodec.families.tensorflow.vocabularies import (
+    constant_table_faults,
+    outside_files,
+    table_readers,
+    vocabulary_fault,
+)
 from descodec.files.folders import require_file
 from descodec.files.locations import Location, blame
 from descodec.path import Key, Name, Path
@@ -96,6 +103,9 @@ class _Check:
                     if not os.path.exists(os.path.join(file.parent, "assets", asset)):
                         self.problems.append(Problem(path, f"assets/{printable(asset)} is missing"))
                 self._vocabularies(meta, file.parent / "assets")
+                self.problems += [Problem(path, fault) for fault in constant_table_faults(meta)]
+                if files := list(map(printable, outside_files(meta))):
+                    caveat(f"needs files outside its folder: {', '.join(first_few(files, 3))}")
         with self.noting():
             self._files(str(file))
         with self.noting():
@@ -130,6 +140,8 @@ class _Check:
         elif any(map(needs_checkpoint, metas)):
             message = f"the model has variables, but {_INDEX} is missing"
             self.problems.append(Problem(Path(), message))
+        elif any(meta.object_graph_def.nodes for meta in metas):
+            caveat(f"tf.saved_model.load needs {_INDEX}, which is missing")
 
 
 def _companion(file: pathlib.Path, type_name: str) -> Any:

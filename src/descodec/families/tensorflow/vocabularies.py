@@ -12,12 +12,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from descodec.display.text import spell_value
+from descodec.display.text import spell, spell_value
 from descodec.display.words import counted
+from descodec.families.tensorflow.calling import TABLE_OPS
 from descodec.families.tensorflow.dtypes import dtype_name
-from descodec.families.tensorflow.graphs import CALLS, asset_tensors, in_dataflow_order, source_of
+from descodec.families.tensorflow.graphs import (
+    CALLS,
+    asset_tensors,
+    constants_of,
+    in_dataflow_order,
+    node_lists,
+    source_of,
+)
 
 _READERS = ("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
+_FILLERS = ("InitializeTable", "InitializeTableV2", "LookupTableImport", "LookupTableImportV2")
 _WHOLE_LINE, _LINE_NUMBER = -2, -1  # What `key_index` and `value_index` may be, besides a column.
 _INTEGER = re.compile(rb"\s*-?\d+\s*")
 
@@ -53,6 +62,38 @@ def table_readers(meta: Any) -> Iterator[tuple[str, dict[str, Any]]]:
 def _passed(function: Any, given: Sequence[str]) -> dict[str, str]:
     arguments = zip(function.signature.input_arg, given, strict=False)
     return {argument.name: origin for argument, origin in arguments}
+
+
+def outside_files(meta: Any) -> list[str]:
+    """The files that nodes read by a constant path, which no loader replaces with an asset's."""
+    fed = set(map(source_of, asset_tensors(meta)))
+    files = set()
+    for function, nodes in node_lists(meta.graph_def):
+        constants = dict(constants_of(nodes))
+        for node in nodes:
+            is_reader = node.op in (*_READERS, "ReadFile")
+            for name in map(source_of, node.input if is_reader else ()):
+                if name in constants and (function or name not in fed):
+                    files.update(constants[name].string_val)
+    return sorted(file.decode(errors="replace") for file in files)
+
+
+def constant_table_faults(meta: Any) -> Iterator[str]:
+    """TensorFlow 1 saves a table whose constants give a key two values, and then cannot load it."""
+    constants = dict(constants_of(meta.graph_def.node))
+    tables = {node.name for node in meta.graph_def.node if node.op in TABLE_OPS}
+    for node in meta.graph_def.node:
+        given = [source_of(each) for each in node.input[:3]]
+        is_filling = node.op in _FILLERS and len(given) == 3 and given[0] in tables
+        if is_filling and constants.keys() >= set(given[1:]):
+            from descodec.families.tensorflow.tensors import to_numpy  # It needs NumPy.
+
+            keys, values = (to_numpy(constants[name]).ravel().tolist() for name in given[1:])
+            held: dict[object, str] = {}
+            for key, value in zip(keys, map(repr, values), strict=False):
+                if held.setdefault(key, value) != value:
+                    yield f"the table {spell(given[0])} has the key {spell_value(key, 40)} again"
+                    break
 
 
 def vocabulary_fault(lines: Iterable[bytes], attrs: dict[str, Any]) -> str | None:

@@ -1,6 +1,5 @@
 """Diffs of whole models."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -8,10 +7,8 @@ from copy import deepcopy
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions
-from descodec.display.text import printable, spell
-from descodec.display.words import first_few
+from descodec.display.text import spell
 from descodec.errors import DecodeError
-from descodec.families.family import Found
 from descodec.families.onnx.comparing.alignment import Alignment
 from descodec.families.onnx.comparing.aspects import require_names
 from descodec.families.onnx.comparing.faults import disregarded_faults, fault_changes
@@ -59,14 +56,3 @@ def diff_exactly(
     inside = diff_messages(plan, *messages, options)
     outside = weights.diff([model.proto for model in models])
     return inside + outside if outside else inside
-
-
-def unread_files(*sides: tuple[Found, Model]) -> list[str]:
-    """A note on what else is in the folders that were named, such as a tokenizer, if anything."""
-    others: set[str] = set()
-    for found, model in sides:
-        if found.folder:
-            read = {os.path.basename(found.path), *map(os.path.normpath, model.external_files)}
-            others |= set(os.listdir(found.folder)) - read
-    names = ", ".join(first_few([printable(name) for name in sorted(others)], 3))
-    return [f"Only the models and their data were compared, and not {names}."] if others else []

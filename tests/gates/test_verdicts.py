@@ -1,0 +1,91 @@
+"""A gate fails where its runtime does, and its verdict names whatever it could not judge."""
+
+import shutil
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from support import ROOT, run
+
+import descodec
+
+MODELS = ROOT / "tests/gates/models"  # TensorFlow 2.22 wrote these, and ran or refused each.
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("unadapted", 'it reads the table "hash_table", which nothing fills'),
+        ("wrapped_table", "this table is read, and nothing fills it"),
+        ("key_twice", 'the table "hash_table" has the key "a" again'),
+    ],
+)
+def test_a_table_must_be_filled(name, cause):
+    result = run("validate", MODELS / name)
+    assert (result.exit_code, cause in result.stdout) == (1, True)
+
+
+def test_the_verdict_names_a_vocabulary_that_is_no_asset(tmp_path):
+    folder = shutil.copytree(MODELS / "table", tmp_path / "a")
+    saved = descodec.read(folder / "saved_model.pb")
+    nodes = saved.meta_graphs[0].graph_def.node
+    path = nodes.add(name="path", op="Const")
+    path.attr["dtype"].type = path.attr["value"].tensor.dtype = 7
+    path.attr["value"].tensor.string_val.append(b"/data/words.txt")
+    nodes.add(name="words", op="ReadFile", input=["path"])
+    descodec.write(folder / "saved_model.pb", saved)
+    assert "needs files outside its folder: /data/words.txt" in run("validate", folder).stdout
+
+
+def test_the_verdict_names_what_lies_beside_a_checkpoint(tmp_path):
+    for file in (MODELS / "one_variable/variables").iterdir():
+        shutil.copy(file, tmp_path)
+    assert run("diff", tmp_path, tmp_path).stdout == "No differences\n"
+    (tmp_path / "variables.meta").touch()
+    for named in (tmp_path, tmp_path / "variables"):
+        assert run("diff", named, named).stdout == "No differences (not read: variables.meta)\n"
+        assert run("validate", named).stdout.endswith("ok (checkpoint; not read: variables.meta)\n")
+
+
+def test_inputs_in_another_order_break_a_caller_in_python():
+    a, b = MODELS / "user_item", MODELS / "item_user"
+    assert "user, item -> item, user" in str(descodec.diff_files(a, b, signatures=True))
+    assert not descodec.diff_files(a, a, signatures=True)
+
+
+def test_a_first_axis_that_may_not_be_the_batch_is_named():
+    a, b = MODELS / "pooled", MODELS / "unpooled"
+    (caveat,) = descodec.diff_files(a, b, signatures=True).caveats
+    assert caveat == "a free first axis was taken for the batch: output_0"
+    assert not descodec.diff_files(a, a, signatures=True).caveats
+
+
+def saved(path, nodes):
+    constants = "<int64[3] one = {1, 2, -1}, int64[3] any = {0, 2, -1}>"
+    graph = f"g (float[n, 2, w] x) => (float[n, 2, w] y) {constants} {{ {nodes} }}"
+    header = '<ir_version: 8, opset_import: ["": 17, "acme": 1]>'
+    onnx.save(onnx.parser.parse_model(header + graph), path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "y = Tanh(x)",
+        "y = Reshape(x, any)",
+        "y = Reshape(x, one)",
+        "y = MaxPool<kernel_shape = [1], strides = [2]>(x)",
+    ],
+)
+def test_an_output_is_held_to_its_real_shape_and_not_to_the_declared_one(tmp_path, nodes):
+    a, b = saved(tmp_path / "a.onnx", "y = Relu(x)"), saved(tmp_path / "b.onnx", nodes)
+    given = np.ones((5, 2, 8), np.float32)
+    (result,) = onnxruntime.InferenceSession(b).run(None, {"x": given})
+    found = descodec.diff_files(a, b, signatures=True)
+    assert (bool(found), found.caveats) == (result.shape != given.shape, [])
+
+
+def test_a_shape_that_cannot_be_worked_out_is_named(tmp_path):
+    a, b = saved(tmp_path / "a.onnx", "y = Relu(x)"), saved(tmp_path / "b.onnx", "y = acme.Op(x)")
+    assert descodec.diff_files(a, b, signatures=True).caveats == ["shapes taken as declared: y"]
