@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 from descodec.convert.drops import watch_drops
 from descodec.display.remarks import collecting_caveats, listening
 from descodec.display.text import printable
+from descodec.display.words import first_few
 from descodec.errors import DecodeError, Error, UsageError, ValidationError, as_error
 from descodec.files.formats import FORMATS, WRITABLE, split_name, writable_format
-from descodec.files.locations import STANDARD, Location, display_name, make_parent
+from descodec.files.locations import STANDARD, Location, display_name, is_url, make_parent
+from descodec.files.shards import is_numbered
 from descodec.files.writing import protecting_inputs
 from descodec.inputs.locating import each_file, each_input
 from descodec.inputs.reading import Input, open_input
@@ -124,6 +126,7 @@ def convert(
         wider = common_schemas(tables)
         again = {name: partial(tasks[name], at_least=columns) for name, columns in wider.items()}
         outcomes |= _run(again, executor, None)
+    _remark_on_older_shards(outcomes.values())
     return list(outcomes.values())
 
 
@@ -188,6 +191,19 @@ def _convert(
             output = Output(source, target, format, options)
             outcome.table_schema = convert_file(output, on_damage, at_least)
     outcome.target = target
+
+
+def _remark_on_older_shards(outcomes: Iterable[Outcome]) -> None:
+    """A part that an earlier, larger dataset left in the folder would be read with the new ones."""
+    written = {each.target: each for each in outcomes if each.target and not is_url(each.target)}
+    shards = {os.path.dirname(path): each for path, each in written.items() if is_numbered(path)}
+    for folder, outcome in shards.items():
+        names = filter(is_numbered, sorted(os.listdir(folder or ".")))
+        if older := [
+            printable(name) for name in names if os.path.join(folder, name) not in written
+        ]:
+            listed = ", ".join(first_few(older, 3))
+            outcome.remarks.append(f"{printable(folder)}: it also has shards from before: {listed}")
 
 
 def _validate(

@@ -300,3 +300,12 @@ def test_a_small_float_is_a_number_to_older_yaml_too(command):
 def test_no_zero_is_printed_for_a_field_that_was_not_selected(command):
     result = command("convert - --from json --select name --defaults", input='{"mode": 7}')
     assert (result.exit_code, result.stdout) == (2, "")
+
+
+def test_shards_that_an_earlier_conversion_left_are_named(command):
+    Path("in").mkdir()
+    for number in range(2):
+        Path(f"in/part-0000{number}.jsonl").write_text('{"mode": 1}\n')
+    assert not command("convert in --out-dir out").stderr
+    Path("in/part-00001.jsonl").unlink()
+    assert "shards from before: part-00001.jsonl" in command("convert in --out-dir out").stderr

@@ -156,7 +156,8 @@ def bind_key(plan: Plan, path: Path) -> tuple[Bound, Field]:
         if place.whole and not isinstance(following, Key):
             raise UsageError(f"the key {path} must pick one element of {place.field.name}")
     if others:
-        raise UsageError(f"the key {path} can mean {bound.path} or {others[0].path}")
+        meanings = " or ".join(str(each.path) for each in [bound, *others[:2]])
+        raise UsageError(f"the key {path} can mean {meanings}")
     if bound.end.field is None or bound.end.plan is not None:
         raise UsageError(f"the key {path} must end at a field that is not a message")
     return bound, bound.end.field
