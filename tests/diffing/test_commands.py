@@ -96,7 +96,7 @@ def test_tensorflows_rules_apply_unless_exact(tmp_path):
 def test_a_folder_against_a_file_says_what_was_left_out():
     result = run("diff", DATA / "model_v1", DATA / "model_v1/saved_model.pb")
     assert result.exit_code == 0
-    assert "variables and assets were not compared" in result.stdout
+    assert "variables and assets are compared only" in result.stdout
 
 
 @pytest.mark.parametrize(

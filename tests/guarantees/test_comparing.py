@@ -397,3 +397,18 @@ def test_values_that_a_shape_has_no_room_for_count():
     tensors = descodec.tf.schema()["TensorProto"]
     a, b = (tensors.build(dtype=1, float_val=[0.5, last]) for last in (1, 2))
     assert descodec.tf.diff(a, b)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_equal"),
+    [
+        ({"value": 1}, {"value": 2}, True),
+        ({"limit": 1}, {"limit": 2}, False),
+        ({"meta": {"a": 1}}, {"meta": {"a": 2}}, False),
+        ({"detail": {"@type": "/User"}}, {"detail": {"@type": "/User", "mode": 1}}, False),
+        ({"detail": {"@type": "/User"}}, {"detail": {"@type": "/User", "value": 1}}, True),
+    ],
+)
+def test_a_search_ignores_only_the_fields_that_people_see(user, old, new, is_equal):
+    found = user.diff(user.from_dict(old), user.from_dict(new), ignore=["**.value", "**.fields"])
+    assert (not found) == is_equal

@@ -279,7 +279,7 @@ def test_a_shard_and_its_compressed_copy_are_not_both_read(command):
     Path("parts").mkdir()
     for name in ("part-00000.jsonl", "part-00000.jsonl.gz"):
         command(f"convert - --from jsonl -o parts/{name}", input='{"name": "a"}\n')
-    assert "is there twice" in command("convert parts").stderr
+    assert "in another form too" in command("convert parts").stderr
 
 
 def test_a_range_index_that_no_longer_fits_its_rows_is_named(command):
@@ -294,11 +294,13 @@ def test_a_folder_that_a_table_was_written_into_is_named_as_unread(command):
     assert "not read from a folder's name: mode" in command("validate mode=3/a.parquet").stdout
 
 
-def test_doubles_that_an_example_rounds_are_named(tmp_path):
+def test_doubles_that_an_example_rounds_are_named(tmp_path, caplog):
     a, b, exact = (tmp_path / f"{name}.parquet" for name in ("a", "b", "exact"))
     for path, value in [(a, 1700000001.0), (b, 1700000050.0), (exact, 0.5)]:
         pq.write_table(pa.table({"ts": [value, float("nan")]}), path)
-    assert 'no room for, in the column "ts")' in run("diff", a, b, "-t", "Example").stdout
+    assert 'column "ts" were rounded' in run("diff", a, b, "-t", "Example").stdout
+    descodec.read_table(a, descodec.tf.schema()["Example"])
+    assert caplog.text.count("were rounded") == 1
     assert run("diff", exact, exact, "-t", "Example").stdout == "No differences\n"
     assert run("convert", a, a, "-t", "Example", "--to", "parquet").exit_code == 2
 

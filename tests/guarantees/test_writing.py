@@ -309,3 +309,18 @@ def test_shards_that_an_earlier_conversion_left_are_named(command):
     assert not command("convert in --out-dir out").stderr
     Path("in/part-00001.jsonl").unlink()
     assert "shards from before: part-00001.jsonl" in command("convert in --out-dir out").stderr
+
+
+@pytest.mark.parametrize(("first", "content"), [("_SUCCESS", ""), ("a.json", '{"mode": 1}')])
+def test_the_second_match_of_a_glob_is_not_written_over(command, first, content):
+    Path(first).write_text(content)
+    Path("b.json").write_text(records := '{"mode": 2}\n{"mode": 3}\n')
+    assert command(f"convert {first} b.json --to jsonl").exit_code == 2
+    assert Path("b.json").read_text() == records
+
+
+def test_a_shard_in_two_formats_is_not_read_twice(command):
+    Path("in").mkdir()
+    Path("in/part-00000.jsonl").write_text('{"mode": 1}\n')
+    command("convert in --out-dir in --to parquet")
+    assert "in another form too" in command("convert in").stderr

@@ -70,7 +70,7 @@ def test_records(shared, name, entry):
 def test_checkpoints_validate(shared, name, entry):
     result = run("validate", shared / "corpus" / name)
     assert result.exit_code == 0
-    assert result.stdout.endswith(": ok (checkpoint)\n")
+    assert re.search(r": ok \(checkpoint(; not read: \S+\.meta)?\)\n$", result.stdout)
 
 
 def test_a_file_of_another_schema_is_not_taken_for_tensorflow_s(shared):

@@ -149,7 +149,12 @@ def _refuse_second_input(source: Input, first: str, second: str, to: str) -> Non
             return
         held = plausible_readings(file)[0].name
     named_alike = split_name(first)[1] == split_name(second)[1]
-    if held == source.format or (named_alike and held != to):
+    # Spark leaves an empty _SUCCESS beside its parts, and that sorts first.
+    is_no_data = os.path.basename(first).startswith("_") or (
+        source.found.has_messages and source.is_empty
+    )
+    is_earlier_output = held == to == "text" and source.is_binary
+    if held == source.format or is_no_data or (named_alike and not is_earlier_output):
         message = "it looks like a second input; use --out-dir for many, or -o to replace it"
         raise UsageError(message, file=second)
 

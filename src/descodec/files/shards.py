@@ -11,8 +11,7 @@ from descodec.display.remarks import caveat, remark
 from descodec.display.text import printable
 from descodec.display.words import first_few, listing
 from descodec.errors import DecodeError, UsageError
-from descodec.files.compression import SUFFIXES
-from descodec.files.formats import COUNTED, named_format
+from descodec.files.formats import COUNTED, named_format, split_name
 from descodec.files.locations import display_name, is_url, remote
 
 _NUMBERED = r"(.*-)(\d{1,9})(-of-(\d{1,9})(?!\d)[^/\\]*)"  # As in "train-00002-of-00008.gz".
@@ -35,7 +34,7 @@ def shards_in(folder: str) -> list[str]:
     paths = [os.path.join(folder, name) for name in names]
     shards = [path for path in paths if _is_shard(path) and not os.path.isdir(path)]
     shards = _complete(shards, "*", folder)
-    _refuse_compressed_copies(shards, folder)
+    _refuse_copies(shards, folder)
     _note_gaps(shards, folder)
     if shards and (others := sorted({*paths} - {*shards})):
         _pass_over(others, folder)
@@ -54,14 +53,14 @@ def require_one_set(shards: Sequence[str], folder: str) -> None:
         )
 
 
-def _refuse_compressed_copies(shards: Sequence[str], folder: str) -> None:
-    """`gzip -k` leaves both, and their records would be read twice."""
-    found = set(shards)
+def _refuse_copies(shards: Sequence[str], folder: str) -> None:
+    """`gzip -k`, or a conversion into the same folder, leaves a shard there twice."""
+    by_stem: dict[str, str] = {}
     for path in shards:
-        original, suffix = os.path.splitext(path)
-        if suffix.lower() in SUFFIXES and original in found:
-            name = printable(os.path.basename(original))
-            message = f"{name} is there twice, once as {suffix}; name one set with a glob"
+        stem = split_name(path)[0]
+        if by_stem.setdefault(stem, path) != path:
+            name = printable(os.path.basename(path))
+            message = f"{name} is there in another form too; name one set with a glob"
             raise UsageError(message, file=folder)
 
 

@@ -23,7 +23,6 @@ from descodec.files.opening import open_file
 from descodec.files.text import utf8
 from descodec.inputs.reading import Input, open_input
 from descodec.operations.rendering import ConvertOptions, is_written_out, renderer
-from descodec.reflect.features import has_features
 
 # These hold nothing but their messages, and can be laid out in only one way.
 _BARE = ("binary", "delimited", "tfrecord")
@@ -43,10 +42,8 @@ def rewritten_as(
     if own in _BARE or source.is_empty:
         return to or own, options
     if source.reading.syntax == "table":
-        if not (to or source.is_own_table):
-            raise _refusal("its metadata and its layout", own)
-        if not source.is_own_table and has_features(source.codec.plan):
-            raise _refusal("the types of its columns, which an Example does not have")
+        if not source.is_own_table:
+            raise _refusal("its metadata, and the types and the nulls of its columns")
         return to or own, options
 
     asks_for_layout = to or _style_of(options) != _style_of(ConvertOptions())

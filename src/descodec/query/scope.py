@@ -101,7 +101,7 @@ class Scope:
     def _enter(self, field: Field) -> "Scope":
         if not self.wanted and self._seeks_contents() and _is_of_any(field):
             return self._next([field.step], True)  # An Any that cannot be opened counts whole.
-        scope = self._next([field.step], self.wanted)
+        scope = self._next([field.step], self.wanted, is_hidden=_only_holds_a_value(field))
         has_parts = field.is_message or field.repeated or field.kind == kinds.BYTES
         return scope if scope.wanted or has_parts else Scope([], False, True)
 
@@ -176,11 +176,28 @@ class Scope:
             scope = scope.step(step)
         return scope
 
-    def _next(self, names: list[Step], wanted: bool, is_element: bool = False) -> "Scope":
+    def _next(
+        self, names: list[Step], wanted: bool, is_element: bool = False, is_hidden: bool = False
+    ) -> "Scope":
+        """A field that `is_hidden` from people is not ignored just because `**` finds its name."""
         progress = (self._after.get(AnyElement(), []) if is_element else []) + self._after_any
         for name in names:
             progress += self._after.get(name, [])
+        if is_hidden:
+            progress = [each for each in progress if not _ends_a_search_to_ignore(*each)]
         return Scope(progress, self.unordered, self.ignored, wanted)
+
+
+def _ends_a_search_to_ignore(rule: Rule, matched: int) -> bool:
+    steps = rule.pattern.steps
+    return rule.option == IGNORE and matched == len(steps) and steps[-2:-1] == (AnyDepth(),)
+
+
+def _only_holds_a_value(field: Field) -> bool:
+    """Whether it is one that JSON never spells, such as the `value` of an Any or of a wrapper."""
+    message = field.descriptor.containing_type
+    shape = kinds.PLAIN if message is None else field.plans.of(message).shape
+    return shape >= kinds.FIELD_MASK or (shape == kinds.ANY and field.name == "value")
 
 
 def _is_of_any(field: Field) -> bool:

@@ -77,7 +77,11 @@ def row_encoders(
     plan: Plan, batches: Iterable[pa.RecordBatch], unknown: int
 ) -> Iterator[Callable[[], bytes]]:
     """For each row, a function that makes its wire bytes or says what is wrong with it."""
-    encoders = example_encoders if has_features(plan) else partial(_message_encoders, unknown)
+    encoders = (
+        partial(example_encoders, set())
+        if has_features(plan)
+        else partial(_message_encoders, unknown)
+    )
 
     def isolating(rows: pa.RecordBatch) -> list[Callable[[], bytes]]:
         """Where a value spoils its whole column, only its own row fails."""

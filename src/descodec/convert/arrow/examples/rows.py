@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from descodec import wire
 from descodec.convert.arrow.arrays import LIST_NAMES, as_numpy, bad_value, members_of
 from descodec.convert.arrow.buffers import UNKNOWN
-from descodec.convert.drops import note_drop
+from descodec.display.remarks import caveat
 from descodec.display.text import printable, spell
 from descodec.errors import UsageError
 from descodec.reflect import runtime
@@ -32,10 +32,17 @@ _PIECES = pa.large_binary()
 _NOTHING = pa.scalar(b"", _PIECES)
 
 
-def example_encoders(plan: Plan, batch: pa.RecordBatch) -> list[Callable[[], bytes]]:
+def example_encoders(
+    rounded: set[str], plan: Plan, batch: pa.RecordBatch
+) -> list[Callable[[], bytes]]:
+    """`rounded` has the columns that are known to lose digits. Each is named only once."""
     columns = dict(zip(batch.schema.names, batch.columns, strict=True))
     rests = columns.pop(UNKNOWN, pa.nulls(len(batch))).to_pylist()
     lists = _feature_lists(plan, columns.pop(SEQUENCES)) if SEQUENCES in columns else {}
+    for name, array in (columns | lists).items():
+        if name not in rounded and _loses_digits(array):
+            rounded.add(name)
+            caveat(f"the doubles of the column {spell(name)} were rounded to an Example's 32 bits")
     context = _map_holder(1, {name: _features(name, columns[name]) for name in columns}, len(batch))
     sequences = _map_holder(2, {name: _steps(name, lists[name]) for name in lists}, len(batch))
     records = zip(_joined(context, sequences).to_pylist(), rests, strict=True)
@@ -121,8 +128,6 @@ def _values(name: str, values: pa.Array) -> tuple[int, pa.Array]:
         floats = values.cast(pa.float32())
         if type == pa.float64() and pc.is_inf(floats).true_count > pc.is_inf(values).true_count:
             raise bad_value(name, "a value is out of range for float")
-        if type == pa.float64() and _is_rounded(values, floats):
-            note_drop(f"the digits that a float has no room for, in the column {spell(name)}")
         return _FLOAT_LIST, floats.view(pa.binary(4)).cast(_PIECES)
     if type in _BYTES or pa.types.is_fixed_size_binary(type):
         return _BYTES_LIST, _delimited(1, values.cast(_PIECES))
@@ -130,7 +135,13 @@ def _values(name: str, values: pa.Array) -> tuple[int, pa.Array]:
     raise UsageError(f"the column {spell(name)} holds {held}; a feature holds numbers or strings")
 
 
-def _is_rounded(doubles: pa.Array, floats: pa.Array) -> bool:
+def _loses_digits(array: pa.Array) -> bool:
+    while isinstance(array.type, _LISTS):
+        array = array.flatten()
+    if array.type != pa.float64():
+        return False
+    doubles = array.drop_null()
+    floats = doubles.cast(pa.float32())
     return not np.array_equal(as_numpy(doubles), as_numpy(floats), equal_nan=True)
 
 
