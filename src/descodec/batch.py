@@ -1,7 +1,7 @@
 """Converting or validating many files, in this process or on any `concurrent.futures.Executor`."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
@@ -107,6 +107,8 @@ def convert(
     """
     sources = each_file(inputs)
     opener = partial(open_input, schema=schema, type=type, format=format, follow_state=to == "npz")
+    # A generator of paths or of conditions could be read only once.
+    options |= {name: list(each) for name, each in options.items() if isinstance(each, Iterator)}
     asked = ConvertOptions(**options)
     is_checked = _check_names(sources, opener, to, asked)
     convert_one = partial(_convert, opener, to, asked, skip_damaged, is_checked)

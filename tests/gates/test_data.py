@@ -52,12 +52,12 @@ def compare(tmp_path):
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
-        ({"emb": [0.5] * 7}, "always 8 values in A, and not 3 times in B: first 7 values"),
-        ({"label": None}, "always there in A, and not 3 times in B: first missing"),
-        ({"label": [10]}, "always one of 10 values in A, and not 3 times in B: first 10"),
-        ({"age": [float("nan")]}, "always finite in A, and not 3 times in B: first nan"),
-        ({"age": [float("inf")]}, "always finite in A, and not 3 times in B: first inf"),
-        ({"age": [1e30]}, "always at most 90 in A, and not 3 times in B: first 1e+30"),
+        ({"emb": [0.5] * 7}, "always 8 values in A, but fails 3 times in B: first 7 values"),
+        ({"label": None}, "always there in A, but fails 3 times in B: first missing"),
+        ({"label": [10]}, "always one of 10 values in A, but fails 3 times in B: first 10"),
+        ({"age": [float("nan")]}, "always finite in A, but fails 3 times in B: first nan"),
+        ({"age": [float("inf")]}, "always finite in A, but fails 3 times in B: first inf"),
+        ({"age": [1e30]}, "always at most 90 in A, but fails 3 times in B: first 1e+30"),
     ],
 )
 def test_what_always_held_is_reported_however_seldom_it_fails(compare, fault, words):
@@ -74,7 +74,7 @@ def test_like_datasets_are_equal_and_a_threshold_lets_a_few_faults_pass(compare)
 def test_a_feature_that_a_whole_shard_lacks_is_counted(compare):
     lacking = [example(id=[1], label=[1])] * 4000 + [example(id=[1])] * 2
     (change,) = compare(lacking[:4000], lacking)
-    assert "not 2 times in B: first missing in record 0 of part-04" in change.details["summary"]
+    assert "fails 2 times in B: first missing in record 0 of part-04" in change.details["summary"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -131,7 +131,7 @@ def test_a_rare_class_that_shrinks_is_a_finding(compare):
     ("draw", "fault", "words"),
     [
         (lambda rng: [int(rng.integers(400))], [400], "always at most 399 in A"),
-        (lambda rng: [int(rng.integers(50_000))], [-1], "never negative in A, but 1 time"),
+        (lambda rng: [int(rng.integers(50_000))], [-1], "never negative in A, but fails 1 time"),
         (lambda rng: [rng.bytes(rng.integers(50, 90))], [b""], "first an empty string"),
     ],
 )
@@ -143,13 +143,32 @@ def test_one_record_past_a_cliff_is_a_finding(compare, draw, fault, words):
     assert words in change.details["summary"]
 
 
-def test_the_verdict_names_raw_arrays_and_a_small_sample(compare):
+def test_a_new_label_is_a_finding_though_the_classes_are_uneven(compare):
+    labels = [example(y=[label]) for label in [0] * 9000 + [1] * 800 + [2] * 200]
+    (change,) = compare(labels, [*labels[1:], example(y=[3])])
+    assert "always one of 3 values" in change.details["summary"]
+
+
+def test_a_list_past_the_length_at_which_a_was_cut_off_is_a_finding(compare):
+    lists = [example(y=[1] * min(1 + number % 50, 30)) for number in range(1000)]
+    (change,) = compare(lists, [*lists[1:], example(y=[1] * 31)])
+    assert "at most 30 values in A" in change.details["summary"]
+
+
+@pytest.mark.parametrize("new", [{"x": [float("nan")]}, {"id": [10**6]}, {"word": [b"new"]}])
+def test_the_verdict_names_what_is_new_and_too_rare_to_judge(compare, new):
+    rng = np.random.default_rng(0)
+    rows = [{"x": [rng.random()], "id": [number], "word": [b"w"]} for number in range(100)]
+    a = [example(**row) for row in rows]
+    assert not compare(a, a).caveats
+    (caveat,) = compare(a, [*a[1:], example(**rows[0] | new)]).caveats
+    assert caveat.endswith(f"too seldom to tell from chance, in: {next(iter(new))}")
+
+
+def test_the_verdict_names_raw_arrays(compare):
     rng = np.random.default_rng(0)
     records = [example(raw=[rng.random(8).tobytes()], word=["é".encode()]) for _ in range(250)]
-    assert compare(records, records).caveats == [
-        "compared only as bytes: raw",
-        "a few faulty records pass, as A has fewer than 300",
-    ]
+    assert compare(records, records).caveats == ["compared only as bytes: raw"]
 
 
 def test_the_verdict_names_what_statistics_do_not_reach(compare):
@@ -189,8 +208,8 @@ def test_an_image_of_another_size_and_an_infinity_among_nans_are_found(compare):
 
     assert not compare(records(1, False), records(2, False))
     report = " ".join(str(compare(records(1, False), records(2, True))).split())
-    assert "always 16 bytes in A, and not 3 times in B: first 48 bytes" in report
-    assert "always finite or NaN in A, and not 3 times in B: first inf" in report
+    assert "always 16 bytes in A, but fails 3 times in B: first 48 bytes" in report
+    assert "always finite or NaN in A, but fails 3 times in B: first inf" in report
 
 
 def test_a_token_that_every_record_had_is_missed_among_thousands(compare):
@@ -207,7 +226,7 @@ def test_a_token_that_every_record_had_is_missed_among_thousands(compare):
 @pytest.mark.parametrize(("label", "rule"), [(-1, "at least 0"), (100, "at most 99")])
 def test_labels_that_fill_a_range_must_stay_in_it(compare, label, rule):
     a = [example(label=[number % 100]) for number in range(5000)]
-    assert f"always {rule} in A, and not 1 time" in str(compare(a, [*a, example(label=[label])]))
+    assert f"always {rule} in A, but fails 1 time" in str(compare(a, [*a, example(label=[label])]))
 
 
 def test_a_new_token_in_every_record_is_found(compare):

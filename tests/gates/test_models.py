@@ -73,7 +73,7 @@ def test_finite_covers_attributes_and_allows_a_mask(shared):
     result = run("validate", "--finite", gates / "onnx/valid/nan_in_attribute.onnx")
     assert (result.exit_code, 'attribute[name="coefficients"]: 1 NaN' in result.stdout) == (1, True)
     result = run("validate", "--finite", gates / "tensorflow/softmax_mask")
-    assert (result.exit_code, "taken for a mask" in result.stderr) == (0, True)
+    assert (result.exit_code, "taken for a mask" in result.stdout) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -382,15 +382,15 @@ def declaring(path, given, returned):
     [
         ("2*h", "4*n", "1 changed"),
         ("h + 1", "n", "1 changed"),
-        ("2*h", "floor(n*2.0)", "No differences"),
-        ("floor(h/2)", "ceiling(n/2)", "keep their sizes: y)"),
-        ("2*h", "2*other", "keep their sizes: y)"),
-        ("Gemm_dim_1", "Gemm_dim_1", "keep their sizes: y)"),
+        ("2*h", "floor(n*2.0)", "No differences (the graphs differ"),
+        ("floor(h/2)", "ceiling(n/2)", "keep their sizes: y"),
+        ("2*h", "2*other", "keep their sizes: y"),
+        ("Gemm_dim_1", "Gemm_dim_1", "keep their sizes: y"),
     ],
 )
 def test_a_formula_for_a_size_goes_by_its_value(tmp_path, old, new, verdict):
     a, b = declaring(tmp_path / "a.onnx", "h", old), declaring(tmp_path / "b.onnx", "n", new)
-    assert str(descodec.diff_files(a, b, signatures=True)).endswith(verdict)
+    assert verdict in str(descodec.diff_files(a, b, signatures=True)).splitlines()[-1]
 
 
 def test_a_number_in_a_formula_is_no_counter(tmp_path):

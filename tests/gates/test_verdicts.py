@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, run
 
 import descodec
+from descodec.families.family import GRAPHS_DIFFER
 
 MODELS = ROOT / "tests/gates/models"  # TensorFlow 2.22 wrote these, and ran or refused each.
 
@@ -54,11 +55,41 @@ def test_inputs_in_another_order_break_a_caller_in_python():
     assert not descodec.diff_files(a, a, signatures=True)
 
 
-def test_a_first_axis_that_may_not_be_the_batch_is_named():
+def test_the_verdict_says_when_more_than_the_weights_changed(shared):
     a, b = MODELS / "pooled", MODELS / "unpooled"
-    (caveat,) = descodec.diff_files(a, b, signatures=True).caveats
-    assert caveat == "a free first axis was taken for the batch: output_0"
+    assert descodec.diff_files(a, b, signatures=True).caveats == [GRAPHS_DIFFER]
     assert not descodec.diff_files(a, a, signatures=True).caveats
+    base, nudged = shared / "cases/onnx/base.onnx", shared / "cases/onnx/nudged.onnx"
+    assert not descodec.diff_files(base, nudged, signatures=True).caveats
+
+
+def test_a_python_function_must_take_and_give_what_it_did():
+    found = descodec.diff_files(MODELS / "user_item", MODELS / "by_key", signatures=True)
+    assert 'signatures["serve()"].inputs["[0][0][0]"]: the input is no longer taken' in str(found)
+
+
+def test_a_layer_that_was_frozen_is_listed_beside_a_new_one():
+    found = descodec.diff_files(MODELS / "trainable", MODELS / "frozen")
+    assert "trainable_variables" in str(found)
+
+
+def test_a_layer_may_be_called_as_a_setting_is():
+    assert not descodec.diff_files(MODELS / "activation", MODELS / "activation_1")
+    assert not descodec.diff_files(MODELS / "activation_1", MODELS / "activation")
+
+
+def test_shards_that_tensorflow_cannot_read_together_are_named(tmp_path):
+    records = list(descodec.read_records(ROOT / "examples/data/examples.tfrecord.gz"))[:3]
+    descodec.write_records(tmp_path / "part-00000.tfrecord", records)
+    descodec.write_records(tmp_path / "part-00001.tfrecord.gz", records)
+    assert "not all compressed alike" in run("validate", tmp_path).stdout
+
+
+def test_a_dtype_that_runtimes_often_lack_is_named(tmp_path):
+    graph = "g (double[1, 1, 4] x, double[1, 1, 1] w) => (double[1, 1, 4] y) { y = Conv(x, w) }"
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}')
+    onnx.save(model, tmp_path / "a.onnx")
+    assert "your runtime has its ops for float64)" in run("validate", tmp_path / "a.onnx").stdout
 
 
 def saved(path, nodes):
@@ -83,9 +114,9 @@ def test_an_output_is_held_to_its_real_shape_and_not_to_the_declared_one(tmp_pat
     given = np.ones((5, 2, 8), np.float32)
     (result,) = onnxruntime.InferenceSession(b).run(None, {"x": given})
     found = descodec.diff_files(a, b, signatures=True)
-    assert (bool(found), found.caveats) == (result.shape != given.shape, [])
+    assert bool(found) == (result.shape != given.shape)
 
 
 def test_a_shape_that_cannot_be_worked_out_is_named(tmp_path):
     a, b = saved(tmp_path / "a.onnx", "y = Relu(x)"), saved(tmp_path / "b.onnx", "y = acme.Op(x)")
-    assert descodec.diff_files(a, b, signatures=True).caveats == ["shapes taken as declared: y"]
+    assert descodec.diff_files(a, b, signatures=True).caveats == [GRAPHS_DIFFER]

@@ -412,3 +412,11 @@ def test_values_that_a_shape_has_no_room_for_count():
 def test_a_search_ignores_only_the_fields_that_people_see(user, old, new, is_equal):
     found = user.diff(user.from_dict(old), user.from_dict(new), ignore=["**.value", "**.fields"])
     assert (not found) == is_equal
+
+
+def test_a_stated_member_of_a_oneof_is_not_met_by_another():
+    source = 'syntax = "proto3"; message M { oneof o { M route = 1; int32 status = 2; } }'
+    codec = descodec.load(compile_proto(source))["M"]
+    assert_equal({"route": {}}, codec.build(), partial=True, equivalent=True)
+    with pytest.raises(AssertionError):
+        assert_equal({"route": {}}, codec.build(status=403), partial=True, equivalent=True)

@@ -12,9 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import compile_proto, run
+from support import ROOT, compile_proto, run
 
 import descodec
+import descodec.batch
 import descodec.tf
 from descodec.convert.arrow import tabulator
 
@@ -315,3 +316,32 @@ def test_a_feature_may_be_called_features(tmp_path):
     assert found.to_pydict() == {"features": [[7, 3]]}
     assert descodec.read_table(a, select="features[0]").column(0).to_pylist() == [1, 7]
     assert len(descodec.diff_files(a, b, ignore="features")) == 2
+
+
+def test_paths_and_conditions_may_come_from_a_generator(tmp_path):
+    source, given = (
+        ROOT / "examples/data/examples.tfrecord.gz",
+        {"select": "id", "where": "label=1"},
+    )
+
+    def generators():
+        return {name: iter([each]) for name, each in given.items()}
+
+    expected = descodec.read_table(source, **given)
+    assert descodec.read_table(source, **generators()) == expected
+    assert descodec.read_batches(source, **generators()).read_all() == expected
+    (outcome,) = descodec.batch.convert(source, tmp_path, "parquet", **generators())
+    assert pq.read_table(outcome.target).to_pydict() == expected.to_pydict()
+
+
+def test_labels_that_an_unnamed_index_holds_are_named(command):
+    pd.DataFrame({"mode": [1]}, index=["A-17"]).to_parquet("a.parquet")
+    assert "labels of pandas's index" in command("diff a.parquet a.parquet").stdout
+
+
+def test_a_version_in_a_folders_name_is_no_float(tmp_path):
+    for version in ("1.1", "1.10"):
+        (tmp_path / f"version={version}").mkdir()
+        pq.write_table(pa.table({"id": [1]}), tmp_path / f"version={version}/part-0.parquet")
+    found = descodec.read_table(f"{tmp_path}/*/*.parquet", "tensorflow.Example", "version")
+    assert found.column(0).to_pylist() == [[b"1.1"], [b"1.10"]]

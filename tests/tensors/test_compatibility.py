@@ -9,8 +9,8 @@ from descodec.tensors.tensor import Port, Signature
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("ok_output_added", "Nothing would break"),
-        ("ok_retrained", "Nothing would break"),
+        ("ok_output_added", "Nothing in them would break"),
+        ("ok_retrained", "Nothing in them would break"),
         ("breaks_batch_fixed", "no longer takes all that it did"),
         ("breaks_dtype", "the dtype has changed"),
         ("breaks_input_added", "a new input is required"),

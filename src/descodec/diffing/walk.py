@@ -128,6 +128,8 @@ class Walk(Equality):
                 self.payload(plan, old, new, at)
             elif self.for_patch and y is None and self.is_displaced(plan, field, new, at):
                 self.findings.add("remove", FieldValue(field, x), None, at.field(field))
+            elif self.partial and y is None and self.is_displaced(plan, field, new, at):
+                self.replaced(field, x, None, at.field(field))  # No default stands in for it.
             elif x is None and self.partial and stated & field.bit:
                 self.partial = False
                 self.field(field, None, y, at.field(field))
@@ -142,7 +144,7 @@ class Walk(Equality):
             self.unknown(plan, unknown_a, unknown_b, stated, at)
 
     def is_displaced(self, plan: Plan, field: Field, b: Level, at: Place) -> bool:
-        """Whether a patch sets another member of this field's oneof, and so must clear this one."""
+        """Whether B sets another member of this field's oneof, so that this one must be clear."""
         rivals = [rival for rival in plan.members(field.excludes) if rival.name in b]
         return any(self.counts(rival, None, b[rival.name], at.field(rival)) for rival in rivals)
 

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 FILE = "file"
+# No declaration tells that a table has become too short for an index, or a sum has another axis.
+GRAPHS_DIFFER = "the graphs differ, so a call that fits the declared shapes may still break"
 VARINT = rb"[\x80-\xff]{0,9}[\x00-\x7f]"  # For patterns.
 
 
@@ -260,7 +262,10 @@ class Family:
         return diff_messages(plan, a, b, options)
 
     def undeclared_breaks(self, a: Opened, b: Opened) -> "Iterable[Change]":
-        """What would break a caller of A on B, though their signatures do not show it."""
+        """What would break a caller of A on B, though their signatures do not show it.
+
+        If it finds nothing, and more than the weights' values changed, a caveat must say so.
+        """
         return ()
 
     def graphs(self, a: Opened, b: Opened, exact: bool) -> "list[GraphPair]":

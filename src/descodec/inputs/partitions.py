@@ -23,6 +23,7 @@ from descodec.reflect.features import has_features
 from descodec.reflect.plan import Field
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
+_FLOAT_DIGITS = 7
 _INTEGER = r"0|-?[1-9][0-9]{0,17}"
 _FLOAT = rf"{_INTEGER}|-?[0-9]+\.[0-9]+([eE][-+]?[0-9]+)?"
 
@@ -88,10 +89,18 @@ def _values_beside(path: str, name: str) -> set[str]:
 def _feature(text: str, others: set[str]) -> dict[str, object]:
     if {text, *others} <= {"true", "false"}:
         return {"int64_list": {"value": [int(text == "true")]}}
-    for kind, pattern in [("int64_list", _INTEGER), ("float_list", _FLOAT)]:
-        if all(re.fullmatch(pattern, each) for each in {text, *others}):
-            return {kind: {"value": [text]}}
+    if all(re.fullmatch(_INTEGER, each) for each in {text, *others}):
+        return {"int64_list": {"value": [text]}}
+    if all(map(_is_float, {text, *others})):
+        return {"float_list": {"value": [text]}}
     return {"bytes_list": {"value": [_base64(text)]}}
+
+
+def _is_float(text: str) -> bool:
+    """Whether 32 bits keep all that it says. Version 1.10 is not 1.1."""
+    digits = re.sub(r"[eE].*|\D", "", text).strip("0")
+    has_spare_zero = re.search(r"\.[0-9]+0$", text)
+    return bool(re.fullmatch(_FLOAT, text)) and len(digits) <= _FLOAT_DIGITS and not has_spare_zero
 
 
 def _base64(text: str) -> str:

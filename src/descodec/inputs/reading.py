@@ -201,6 +201,10 @@ class Input:
                 if shard.reading.is_plain_binary and self.reading.is_stream:
                     message = "this is not a stream of records, as the shards before it are"
                     raise DecodeError(message, file=shard.name)
+                if shard.format == "tfrecord" and file.compression != self.file.compression:
+                    caveat(
+                        "its shards are not all compressed alike, as TensorFlow needs", self.name
+                    )
                 if known or not shard.is_binary:
                     shard.hold_to(self.codec)
                 self.current = location

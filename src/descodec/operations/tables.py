@@ -37,7 +37,7 @@ from descodec.operations.querying import (
 )
 from descodec.query.binding import Root
 from descodec.query.columns import tabulator_for
-from descodec.query.records import Conditions, Query, Selection, paths_in
+from descodec.query.records import Conditions, Query, Selection, listed, paths_in
 from descodec.schema import CodecLike
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ def read_table(
     `select` has the paths that are to be its columns.
     """
     with open_input(path, None, codec, format) as source:
-        batches, _ = table_for(source, select, where)
+        batches, _ = table_for(source, listed(select), listed(where))
         return table_of(list(batches))
 
 
@@ -74,7 +74,7 @@ def read_batches(
     temporary file.
     """
     with open_input(path, None, codec, format) as source:
-        batches, _ = table_for(source, select, where)
+        batches, _ = table_for(source, listed(select), listed(where))
         return pa.RecordBatchReader.from_batches(*with_one_schema(batches))
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from descodec.display.remarks import remark
+from descodec.display.remarks import caveat
 from descodec.display.summary import Row, Shown, Summary, fact, table
 from descodec.display.text import printable
 from descodec.display.words import counted, first_few
@@ -57,7 +57,7 @@ def not_finite_problems(source: Input) -> Iterator[Problem]:
         yield Problem(path, f"{what} among {counted(tensor.size, 'element')}{place}")
     if masks:
         names = ", ".join(first_few(masks, 3))
-        remark(f"{printable(source.name)}: infinity was taken for a mask or a bound in {names}")
+        caveat(f"infinity was taken for a mask or a bound in {names}", printable(source.name))
 
 
 def _is_mask(tensor: Tensor, found: TensorStatistics) -> bool:

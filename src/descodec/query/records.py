@@ -1,7 +1,7 @@
 """What `--select` and `--where` ask of each record."""
 
 from collections.abc import Iterable
-from typing import final
+from typing import Any, final
 
 from descodec.display.text import printable
 from descodec.errors import UsageError
@@ -25,7 +25,7 @@ class Query:
     def __init__(self, root: Root, select: Selection = None, where: Conditions = None) -> None:
         self._root = root = root._replace(narrows=True)
         paths = paths_in(select)
-        self._conditions = [_condition(root, text) for text in _listed(where)]
+        self._conditions = [_condition(root, text) for text in listed(where)]
         self.selectors = [_selector(root, path) for path in dict.fromkeys(paths)]
         self._scope = bind_rules(root, [Rule(ONLY, path) for path in paths])
         tested = [condition.selector.path for condition in self._conditions]
@@ -74,7 +74,7 @@ class Query:
 
 def paths_in(select: Selection) -> list[Path]:
     paths: list[Path] = []
-    for given in _listed(select):
+    for given in listed(select):
         if not isinstance(given, (str, Path)):
             raise UsageError(f"select takes paths, not {type(given).__name__}")
         paths += [given] if isinstance(given, Path) else parse_list(given)
@@ -83,11 +83,12 @@ def paths_in(select: Selection) -> list[Path]:
 
 def first_steps(select: Selection, where: Conditions) -> set[Step]:
     """Where the paths of a query start. It takes no type to tell."""
-    tested = [split_condition(text)[0] for text in _listed(where) if isinstance(text, str)]
+    tested = [split_condition(text)[0] for text in listed(where) if isinstance(text, str)]
     return {path.steps[0] for path in [*paths_in(select), *tested] if path}
 
 
-def _listed(given: object) -> list[object]:
+def listed(given: object) -> list[Any]:
+    """None, one or several as a list, which can be read more than once."""
     if given is None:
         return []
     if isinstance(given, Iterable) and not isinstance(given, (str, bytes)):

@@ -25,6 +25,7 @@ from descodec.statistics.invariants import (
     Breach,
     Invariants,
     closed_set,
+    cut_off_length,
     far_bounds,
     fixed_length,
     lack_infinity,
@@ -96,6 +97,7 @@ class Column:
         return Invariants(
             is_present=self.slots.count >= LEAST_CASES and not self.missing,
             length=fixed_length(self.lengths),
+            longest=cut_off_length(self.lengths),
             size=None if values or self.is_opaque else fixed_length(self.sizes),
             lacks_empty_lists=never_empty(self.lengths),
             lacks_empty_strings=not (values or self.is_opaque) and never_empty(self.sizes),
@@ -287,6 +289,9 @@ class Statistics:
         if column.expected.length is not None:
             is_other = lengths != column.expected.length
             self._note_breach(column, "length", owners[is_other], lengths[is_other])
+        if column.expected.longest is not None:
+            is_longer = lengths > column.expected.longest
+            self._note_breach(column, "longer", owners[is_longer], lengths[is_longer])
         if column.expected.lacks_empty_lists:
             self._note_breach(column, "empty list", owners[lengths == 0], [0])
         column.empty += int((lengths == 0).sum())

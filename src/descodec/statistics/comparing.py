@@ -1,5 +1,6 @@
 """Two datasets' statistics as a diff, in which two samples of one distribution are equal."""
 
+import math
 from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from descodec.statistics.distances import (
     total_variation,
 )
 from descodec.statistics.histograms import histograms
-from descodec.statistics.invariants import LEAST_CASES, Breach
+from descodec.statistics.invariants import Breach
 from descodec.statistics.positions import MOST_POSITIONS, furthest_move
 from descodec.statistics.significance import fisher_tail
 from descodec.statistics.sketches import NumberSketch, shown
@@ -25,6 +26,7 @@ from descodec.statistics.sketches import NumberSketch, shown
 THRESHOLD = 0.01
 FALSE_ALARMS = 0.001  # The chance of any finding at all, between two samples of one distribution.
 
+_LABEL_USES = 10  # Strings that each come so often, on average, are labels and not free text.
 _STARK_RATIO = 2  # A class whose share halves or doubles has moved, however small it is.
 
 # A finding that is left out if the column has the other, which says the same.
@@ -37,6 +39,7 @@ _SEEN_BY = {
     "missing": {"missing"},
     "length": {"lengths", "empty"},
     "size": {"sizes", "empty"},
+    "longer": {"lengths"},
     "empty list": {"lengths", "empty"},
     "empty string": {"sizes", "empty"},
     "finite": {"nan"},
@@ -78,11 +81,13 @@ def compare(
     pairs = [(a.counterpart(column), b.counterpart(column)) for column in columns]
     tests = [list(_tests(old, new)) if old and new else [] for old, new in pairs]
     level = FALSE_ALARMS / max(sum(map(len, tests)), 1)
-    changes, figures = [], []
+    changes, figures, doubtful = [], [], []
     for column, (old, new), tried in zip(columns, pairs, tests, strict=True):
         if old and new:
             findings = _with_breaches(old, new, _findings(tried, threshold, level), threshold)
             found = [_change(old, new, test) for test in findings]
+            if not found and _goes_beyond(old, new):
+                doubtful.append(printable(column.name))
         else:
             found = [_came_or_went(column, went=new is None)]
         changes += found
@@ -92,8 +97,9 @@ def compare(
     sizes = f"{a.records.count:,} and {counted(b.records.count, 'record')}"
     note = f"Only statistics were compared: {counted(len(pairs), 'column')}, over {sizes}."
     caveats = list(_caveats(columns))
-    if 0 < a.records.count < LEAST_CASES:
-        caveats.append(f"a few faulty records pass, as A has fewer than {LEAST_CASES}")
+    if doubtful:
+        names = ", ".join(first_few(doubtful, 5))
+        caveats.append(f"B has what A never has, too seldom to tell from chance, in: {names}")
     return Diff(changes, [note], figures=figures, caveats=caveats)
 
 
@@ -111,6 +117,28 @@ def _caveats(columns: Collection[Column]) -> Iterator[str]:
         yield f"not compared key by key: {', '.join(first_few(names, 5))}"
 
 
+def _goes_beyond(a: Column, b: Column) -> bool:
+    """Whether B has something that could stop a program which was fitted to A.
+
+    An integer or a length may be an index into a table. A float or a free text is none.
+    """
+    if (b.nans and not a.nans) or (b.missing and not a.missing):
+        return True
+    if _is_wider(a.lengths, b.lengths):
+        return True
+    is_measure = not isinstance(b.numbers.low, int)
+    has_infinity = b.numbers.count and math.inf in (-b.numbers.low, b.numbers.high)
+    if (has_infinity or not is_measure) and _is_wider(a.numbers, b.numbers):
+        return True
+    known = a.strings.counts
+    is_label = a.strings.is_exact and 0 < len(known) <= a.strings.count / _LABEL_USES
+    return is_label and not known.keys() >= b.strings.counts.keys()
+
+
+def _is_wider(old: NumberSketch, new: NumberSketch) -> bool:
+    return bool(old.count) and (new.low < old.low or new.high > old.high)
+
+
 def _is_long_vector(column: Column) -> bool:
     return column.lengths.low == column.lengths.high > MOST_POSITIONS
 
@@ -125,7 +153,7 @@ def _with_breaches(
     """Adds each breach of an invariant. Where a test has found it too, that gains its place."""
     findings = list(findings)
     for name, breach in b.breaches.items():
-        of_lists = dict.fromkeys(["length", "empty list"], b.present)
+        of_lists = dict.fromkeys(["length", "longer", "empty list"], b.present)
         cases = {"missing": b.slots, **of_lists}.get(name, b.values).count
         if threshold is not None and breach.times / cases <= threshold:
             continue
@@ -139,8 +167,7 @@ def _with_breaches(
             findings[seen[0]] = test._replace(summary=summary)
         else:
             times = counted(breach.times, "time")
-            in_b = f"but {times}" if rule.startswith("never") else f"and not {times}"
-            summary = f"{rule} in A, {in_b} in B: first {found} in {breach.place}"
+            summary = f"{rule} in A, but fails {times} in B: first {found} in {breach.place}"
             findings.append(_Test(name, _CERTAIN, rule, found, summary))
     return findings
 
@@ -151,6 +178,10 @@ def _breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[s
         return "always there", "missing"
     if name == "length":
         return f"always {counted(b.expected.length or 0, 'value')}", counted(breach.value, "value")
+    if name == "longer":
+        return f"at most {counted(b.expected.longest or 0, 'value')}", counted(
+            breach.value, "value"
+        )
     if name == "size":
         return f"always {counted(b.expected.size or 0, 'byte')}", counted(breach.value, "byte")
     if name in ("empty list", "empty string"):

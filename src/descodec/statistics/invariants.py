@@ -22,6 +22,7 @@ LEAST_CASES = 300
 _MOST_VALUES = 50
 _LEAST_COUNT = 30
 _LEAST_EVENNESS = 0.1
+_LEAST_UNSEEN = 30  # Or it is closed if a tail that went on would have shown a next value so often.
 
 # A run of integers ends at a cliff if its last ten come so often. Had it gone on, a value as common
 # would have been missed in 3 of 10,000 samples.
@@ -39,6 +40,7 @@ class Invariants(NamedTuple):
 
     is_present: bool = False
     length: int | None = None
+    longest: int | None = None  # If its lists are cut off at that length.
     size: int | None = None  # Of its strings, in bytes.
     lacks_empty_lists: bool = False
     lacks_empty_strings: bool = False
@@ -61,6 +63,11 @@ def fixed_length(lengths: NumberSketch) -> int | None:
     return int(lengths.low) if is_fixed else None
 
 
+def cut_off_length(lengths: NumberSketch) -> int | None:
+    counts = sorted((lengths.exact or {}).items(), reverse=True)
+    return int(lengths.high) if lengths.count >= LEAST_CASES and _ends_abruptly(counts) else None
+
+
 def never_empty(lengths: NumberSketch) -> bool:
     """Lengths that are fixed have an invariant of their own."""
     return lengths.count >= LEAST_CASES and _FAR_FROM_EMPTY <= lengths.low < lengths.high
@@ -75,7 +82,10 @@ def closed_set(counts: Mapping[Any, int] | None) -> list[Any] | None:
     if not counts or len(counts) > _MOST_VALUES or (total := sum(counts.values())) < LEAST_CASES:
         return None
     least = max(_LEAST_COUNT, _LEAST_EVENNESS * total / len(counts))
-    return sorted(counts) if min(counts.values()) >= least else None
+    rarest, next_rarest, *_ = *sorted(counts.values()), total
+    # Had the counts gone on falling at this rate, one more value would have come so often.
+    is_cut_off = rarest * rarest / next_rarest >= _LEAST_UNSEEN
+    return sorted(counts) if rarest >= least or is_cut_off else None
 
 
 def far_bounds(numbers: NumberSketch) -> tuple[float, float] | None:

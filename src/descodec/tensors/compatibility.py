@@ -46,7 +46,9 @@ def breaking_changes(
         else:
             changes.append(_break("remove", path, old.name, None, "the signature is gone"))
     changes = changes or list(undeclared)
-    verdict = "Each of these would break a caller" if changes else "Nothing would break a caller"
+    verdict = (
+        "Each of these would break a caller" if changes else "Nothing in them would break a caller"
+    )
     notes = [f"Only signatures were compared. {verdict} of A on B."]
     if moved:
         listed = "; ".join(first_few(moved, 3))

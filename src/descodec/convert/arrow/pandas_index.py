@@ -19,6 +19,8 @@ def with_pandas_index(
         yield from batches
         return
     unnamed = [name for name in schema.names if name.startswith("__index_level_")]
+    if not all(pa.types.is_integer(schema.field(name).type) for name in unnamed):
+        caveat("not read: the labels of pandas's index, which has no name")
     name, index = _named_range(schema)
     # The metadata outlives a filter, and then no longer says which row had which number.
     is_noted = name is not None and name not in schema.names

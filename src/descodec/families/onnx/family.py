@@ -11,6 +11,7 @@ from descodec.display.text import printable
 from descodec.display.words import listing
 from descodec.errors import UsageError
 from descodec.families.family import (
+    GRAPHS_DIFFER,
     VARINT,
     Contents,
     Family,
@@ -129,13 +130,19 @@ class Onnx(Family):
         return diff_models(plan, old, new, options)
 
     def undeclared_breaks(self, a: Opened, b: Opened) -> "Iterable[Change]":
-        if find_spec("onnx") is None:
-            caveat("shapes taken as declared; with the onnx extra they are worked out")
-            return
+        from descodec.families.onnx.comparing.comparison import differ_in_structure
         from descodec.families.onnx.model import open_model
-        from descodec.families.onnx.trial_call import trial_breaks
 
-        yield from trial_breaks(open_model(a), open_model(b))
+        if not differ_in_structure(a.codec.plan, open_model(a), open_model(b), self.rules):
+            return
+        breaks = []
+        if find_spec("onnx"):
+            from descodec.families.onnx.trial_calls import trial_breaks
+
+            breaks = trial_breaks(open_model(a), open_model(b))
+        if not breaks:
+            caveat(GRAPHS_DIFFER)
+        yield from breaks
 
     def diff_messages(
         self, plan: Plan, a: bytes, b: bytes, options: "DiffOptions", exact: bool

@@ -13,8 +13,10 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
+from descodec.display.remarks import caveat
 from descodec.display.text import printable, spell
 from descodec.errors import Problem, missing_extra
+from descodec.families.onnx.dtypes import element_of
 from descodec.families.onnx.model import Model, domain_of
 from descodec.families.onnx.operators import is_of_runtime
 from descodec.families.onnx.storage import EXTERNAL
@@ -34,6 +36,8 @@ except ModuleNotFoundError:
 _MOST_NUMBERS, _MOST_INTEGERS = 1 << 12, 1 << 24
 _IN_MEMORY = "#"  # A location that onnx's checker does not look for.
 
+_USUAL_DTYPES = {"float32", "float16", "int64", "int32", "int8", "uint8", "bool", "string"}
+
 _ASIDE = "descodec.unchecked"
 
 _NODE = r"\(op_type:(\w+)(?:, node name: (.*?))?\): |Name: (.*?) OpType: (\w+)"
@@ -43,7 +47,7 @@ _PLACES = {
     "Opset import for": "functions",
     "opset_import": "opset_import",
 }
-FOLLOWS_FROM_ANOTHER = "expected to have type but instead is null"
+_FOLLOWS_FROM_ANOTHER = "expected to have type but instead is null"
 
 
 def inference_problems(model: Model) -> Iterator[Problem]:
@@ -53,13 +57,25 @@ def inference_problems(model: Model) -> Iterator[Problem]:
         onnx.checker.check_model(proto, full_check=True)
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError) as error:
         first, *rest = str(error).replace("\n\n", " ").strip().splitlines()
-        for line in [first, *(each for each in rest if FOLLOWS_FROM_ANOTHER not in each)]:
+        for line in [first, *(each for each in rest if _FOLLOWS_FROM_ANOTHER not in each)]:
             yield _located(model, line)
         return
     yield from _stale_sizes(proto)
     inferred = onnx.shape_inference.infer_shapes(proto, data_prop=True)
+    if rare := _rare_needs(model, inferred.graph):
+        caveat(f"not checked: whether your runtime has {', '.join(rare)}")
     for index, fault in size_faults(inferred.graph, model.opsets(model.graph).get("", 0)):
         yield Problem(model.graph.node_path(index), fault)
+
+
+def _rare_needs(model: Model, graph: Any) -> list[str]:
+    """What the standard allows, and runtimes often lack: its newest opset, and most dtypes."""
+    opset = model.opsets(model.graph).get("", 0)
+    needs = [f"opset {opset}"] if opset >= onnx.defs.onnx_opset_version() else []
+    values = [*graph.input, *graph.value_info, *graph.output]
+    types = {info.type.tensor_type.elem_type for info in values}
+    dtypes = {element_of(each).dtype.name for each in types if each} - _USUAL_DTYPES
+    return needs + [f"its ops for {name}" for name in sorted(dtypes)]
 
 
 def as_onnx(model: Model) -> Any:

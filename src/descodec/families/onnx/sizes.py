@@ -63,7 +63,7 @@ def size_faults(graph: Any, opset: int) -> Iterator[tuple[int, str]]:
             shapes[info.name] = [dim.dim_value if dim.dim_value > 0 else None for dim in dims]
     constants = {each.name: each for each in graph.initializer}
     for index, node in enumerate(graph.node):
-        if node.domain not in ("", "ai.onnx"):
+        if node.domain not in ("", "ai.onnx", "ai.onnx.ml"):
             continue
         if node.op_type == "Constant" and node.attribute[0].HasField("t"):
             constants[node.output[0]] = node.attribute[0].t
@@ -147,6 +147,19 @@ def _recurrent(node: _Node) -> Iterator[str]:
     yield from _needs("B", node.shape(3), [ways, rows and 2 * rows])
 
 
+def _trees(node: _Node) -> Iterator[str]:
+    width, last = node.size(0, -1), max(node.attribute("nodes_featureids", ()), default=0)
+    if width and last >= width:
+        yield f"it tests feature {last:,}, and its input has {counted(width, 'feature')}"
+
+
+def _linear_model(node: _Node) -> Iterator[str]:
+    width, count = node.size(0, -1), len(node.attribute("coefficients", ()))
+    rows = len(node.attribute("intercepts", ()))
+    if width and rows and count != rows * width:
+        yield f"it has {counted(count, 'coefficient')}, and its input needs {rows * width:,}"
+
+
 def _needs(name: str, shape: Sizes | None, needed: Sizes) -> Iterator[str]:
     if shape is None:
         return
@@ -182,8 +195,11 @@ _CHECKS: dict[str, Callable[[_Node], Iterator[str]]] = {
     "Gemm": _gemm,
     "InstanceNormalization": _instance_normalization,
     "LayerNormalization": _layer_normalization,
+    "LinearClassifier": _linear_model,
+    "LinearRegressor": _linear_model,
     "PRelu": _prelu,
     "QuantizeLinear": _quantization,
     "Reshape": _reshape,
+    **dict.fromkeys(["TreeEnsembleClassifier", "TreeEnsembleRegressor"], _trees),
     **dict.fromkeys(_GATES, _recurrent),
 }

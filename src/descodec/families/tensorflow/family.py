@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from descodec.display.remarks import caveat
 from descodec.display.text import printable
-from descodec.families.family import FILE, Contents, Family, Found, Opened
+from descodec.families.family import FILE, GRAPHS_DIFFER, Contents, Family, Found, Opened
 from descodec.families.tensorflow import recognition
 from descodec.families.tensorflow.recognition import CHECKPOINT, SAVED_MODEL, is_model_file
 from descodec.reflect import runtime
@@ -101,13 +101,17 @@ class TensorFlow(Family):
         return changes
 
     def undeclared_breaks(self, a: Opened, b: Opened) -> "Iterable[Change]":
-        from descodec.families.tensorflow.callers import undeclared_breaks
+        from descodec.diffing.rules import DiffOptions
         from descodec.families.tensorflow.contents import ModelContents
+        from descodec.families.tensorflow.python_calls import python_breaks
 
         theirs = {_tags(meta): meta for meta in ModelContents(b).meta_graphs()}
-        for meta in ModelContents(a).meta_graphs():
-            if _tags(meta) in theirs:
-                yield from undeclared_breaks(meta, theirs[_tags(meta)])
+        pairs = [(meta, theirs.get(_tags(meta))) for meta in ModelContents(a).meta_graphs()]
+        breaks = [each for old, new in pairs if new for each in python_breaks(old, new)]
+        options = DiffOptions(rules=self.rules)
+        if not breaks and self.diff_messages(a.codec.plan, a.data(), b.data(), options, False):
+            caveat(GRAPHS_DIFFER)
+        yield from breaks
 
     def diff_messages(
         self, plan: Plan, a: bytes, b: bytes, options: "DiffOptions", exact: bool

@@ -91,7 +91,7 @@ def _structure_faults(value: Any) -> Iterator[str]:
             yield "a named tuple in its signature has a name that Python does not allow"
     elif kind == "tensor_spec_value" and not value.tensor_spec_value.dtype:
         yield "a tensor in its signature has no dtype"
-    for member in members_of(value):
+    for member in _members(value):
         yield from _structure_faults(member)
 
 
@@ -102,11 +102,11 @@ def _count_tensors(value: Any) -> int | None:
         return None
     if kind in ("tensor_spec_value", "bounded_tensor_spec_value"):
         return 1
-    counts = list(map(_count_tensors, members_of(value)))
+    counts = list(map(_count_tensors, _members(value)))
     return None if None in counts else sum(filter(None, counts))
 
 
-def members_of(value: Any) -> list[Any]:
+def _members(value: Any) -> list[Any]:
     named = [pair.value for pair in value.named_tuple_value.values]
     listed = [*value.list_value.values, *value.tuple_value.values]
     return [*listed, *named, *value.dict_value.fields.values()]

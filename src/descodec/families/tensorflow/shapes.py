@@ -20,7 +20,6 @@ _KEEP_SHAPE = {
 }
 _WINDOWED = {"Conv2D", "DepthwiseConv2dNative", "MaxPool", "AvgPool"}
 _BROADCAST = {"Add", "AddV2", "Sub", "Mul", "RealDiv", "Maximum", "Minimum", "Pow"}
-KEEP_THE_BATCH = {*_KEEP_SHAPE, *_WINDOWED, *_BROADCAST, "MatMul", "BiasAdd"}
 
 
 def output_shape(node: Any, inputs: Sequence[Shape | None]) -> Shape | None:

@@ -113,6 +113,8 @@ class _Check:
         with self.noting():
             _companion(file.with_name("keras_metadata.pb"), KERAS_METADATA)
         with self.noting():
+            _companion(file.parent / "debug/saved_model_debug_info.pb", "tensorflow.GraphDebugInfo")
+        with self.noting():
             fingerprint = _companion(file.with_name("fingerprint.pb"), "tensorflow.FingerprintDef")
             for name in _changed_files(file, data, fingerprint) if metas else ():
                 text = f"{name} changed after it was saved: fingerprint.pb has another hash of it"

@@ -1,12 +1,13 @@
 """Diffs of whole models."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 
 from descodec.diffing.compare import diff_messages
 from descodec.diffing.diff import Diff
-from descodec.diffing.rules import DiffOptions
+from descodec.diffing.rules import DiffOptions, Rules
 from descodec.display.text import spell
 from descodec.errors import DecodeError
 from descodec.families.onnx.comparing.alignment import Alignment
@@ -17,6 +18,8 @@ from descodec.families.onnx.comparing.structure import structure_changes
 from descodec.families.onnx.comparing.weights import Weights, external_pairs, pairs_by_place
 from descodec.families.onnx.model import Model
 from descodec.reflect.plan import Plan
+
+_MOST_SIZES = 16  # The pads of a tensor with eight axes.
 
 
 @contextmanager
@@ -46,6 +49,27 @@ def diff_models(plan: Plan, a: Model, b: Model, options: DiffOptions) -> Diff:
     require_names(weights.root, options.given, a)
     found = Diff([change for change in faults if options.scope.at(change.path).counts])
     return found + structure_changes(plan, a, b, alignment, options) + weights.diff(originals)
+
+
+@_text_names()
+def differ_in_structure(plan: Plan, a: Model, b: Model, rules: Rules) -> bool:
+    """Whether more has changed than training changes. Reads no weight."""
+    if _tensor_outlines(a) != _tensor_outlines(b):
+        return True
+    return bool(structure_changes(plan, a, b, aligned(a, b), DiffOptions(rules=rules)))
+
+
+def _tensor_outlines(model: Model) -> Counter[object]:
+    """Each tensor's dtype and shape, with its values if they are few enough to be sizes or axes."""
+    outlines: Counter[object] = Counter()
+    for tensor in (held.tensor for held in model.tensors):
+        may_give_sizes = len(tensor.shape) <= 1 and tensor.size <= _MOST_SIZES
+        is_integer = tensor.dtype.name in ("int32", "int64")
+        values = (
+            [each.tobytes() for each in tensor.chunks()] if may_give_sizes and is_integer else []
+        )
+        outlines[tensor.dtype, tensor.shape, *values] += 1
+    return outlines
 
 
 def diff_exactly(

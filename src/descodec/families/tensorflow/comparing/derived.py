@@ -167,6 +167,22 @@ def _is_of_variable(each: Placed) -> bool:
     return each.part == "tensors" and change.tensor is None
 
 
+def _is_of_trainables(each: Placed) -> bool:
+    return each.part == OBJECTS and each.steps[1:3] == ("trainable_variables", "children")
+
+
+def _linked(each: Placed) -> set[str]:
+    return {name for name in (each.change.old, each.change.new) if isinstance(name, str)}
+
+
+def _regrouped(changes: Sequence[Placed]) -> set[str]:
+    """The variables that only one side lists as trainable. Others have only changed places."""
+    names: set[str] = set()
+    for each in filter(_is_of_trainables, changes):
+        names ^= _linked(each)
+    return names
+
+
 def _is_of_checked_argument(each: Placed) -> bool:
     """Whether it is to the dtype or the shape by which Python checks a trace's argument."""
     is_of_spec = {"canonicalized_input_signature", "tensor_spec_value"} <= {*each.steps}
@@ -190,6 +206,8 @@ class _Causes:
         self._objects = {c.steps[1] for c in changes if c.part == OBJECTS and len(c.steps) == 2}
         self._ports = {_edit_of(c) for c in changes if c.part == "signature_def"}
         self._rewired = {(c.steps[:-1], c.change.op) for c in changes if self._is_rewiring(c)}
+
+        self._frozen_or_thawed = _regrouped(changes) - self._objects
 
     def of(self, each: Placed) -> _Edit:
         if each.setting:
@@ -220,6 +238,8 @@ class _Causes:
         name, *rest = each.steps[1:]
         if each.part == OBJECTS and _is_of_variable(each):
             return _Edit.VARIABLES if name in self._tensors else _Edit.NONE
+        if _is_of_trainables(each) and self._frozen_or_thawed & _linked(each):
+            return _Edit.NONE
         # A checkpoint repeats the objects of its model.
         repeated = _Edit.OBJECTS if each.part == CHECKPOINT_OBJECTS else _Edit.NONE
         match rest:

@@ -19,8 +19,9 @@ from descodec.families.tensorflow.comparing.generated import Renaming, uncounted
 from descodec.path import Name
 
 _LAYER_NAME = re.compile(r'"name": "([^"\\]*)"')
-# An activation may be called as a layer is, such as "softmax", and has no counter.
-_STRING = re.compile(r'(activation": )?"((?:[^"\\]|\\.)*)"')
+# A setting may be spelled as a layer's name is, as "softmax" and "dropout" are.
+_SETTING = r'"(?:\w*activation|function_type)": "[^"\\]*"|"(?:activation|dropout)":'
+_STRING = re.compile(rf'{_SETTING}|"((?:[^"\\]|\\.)*)"')
 
 # What Keras works out from the settings, and checks a layer's inputs by.
 _WORKED_OUT = {"shared_object_id", "build_input_shape", "input_spec", "save_spec", "full_save_spec"}
@@ -71,8 +72,10 @@ def adopt_layer_names(layers: Sequence[tuple[Any, Any]]) -> None:
     if not rename.changed():
         return
 
+    names = {name for _, new in layers for name in _LAYER_NAME.findall(new.metadata)}
+
     def renamed(string: re.Match[str]) -> str:
-        return string[0] if string[1] else f'"{rename(string[2])}"'
+        return f'"{rename(string[1])}"' if string[1] in names else string[0]
 
     for _, new in layers:
         if new.metadata:
