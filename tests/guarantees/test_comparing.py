@@ -420,3 +420,9 @@ def test_a_stated_member_of_a_oneof_is_not_met_by_another():
     assert_equal({"route": {}}, codec.build(), partial=True, equivalent=True)
     with pytest.raises(AssertionError):
         assert_equal({"route": {}}, codec.build(status=403), partial=True, equivalent=True)
+
+
+def test_the_verdict_says_that_schema_ids_were_not_compared(command):
+    Path("a.hex").write_text("000000002a000807")
+    Path("b.hex").write_text("000000002b000807")
+    assert "not compared: the schema ids" in command("diff a.hex b.hex", type="Created").stdout

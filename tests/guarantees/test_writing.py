@@ -324,3 +324,8 @@ def test_a_shard_in_two_formats_is_not_read_twice(command):
     Path("in/part-00000.jsonl").write_text('{"mode": 1}\n')
     command("convert in --out-dir in --to parquet")
     assert "in another form too" in command("convert in").stderr
+
+
+def test_a_trailer_is_not_given_up_for_a_new_layout(command):
+    Path("a.grpc").write_bytes(b"\0\0\0\0\2\x18\1\x80\0\0\0\x0fgrpc-status:0\r\n")
+    assert "some of its framing" in command("convert a.grpc -o a.grpc --to grpc").stderr

@@ -332,6 +332,8 @@ def open_input(
 
     With `live`, a pipe of records whose format is given is not waited for to fill a sample.
     """
+    if not isinstance(schema, Schema | None):
+        raise UsageError("expected a Schema, as `load` gives, or None")
     formats = () if format is None else readable_formats(format)
     codec = None if type is None else which_type.find_type(schema, type)
     if isinstance(source, str | os.PathLike | list):

@@ -16,6 +16,7 @@ from descodec.display.remarks import collecting_caveats
 from descodec.errors import DecodeError, UnclearTypeError, UsageError
 from descodec.families import family_of
 from descodec.families.family import FILE, Family
+from descodec.files.framings.confluent import CONFLUENT
 from descodec.files.locations import FileLike, Location, location_of
 from descodec.files.opening import open_file
 from descodec.files.writing import atomic_write
@@ -51,7 +52,7 @@ def diff_files(
     that are marked `debug_redact`. The other options are those of `Codec.diff`, and `rules` add to
     the family's.
     """
-    if not all(isinstance(each, Schema | None) for each in (schema, schema_b)):
+    if not isinstance(schema_b, Schema | None):
         raise UsageError("expected a Schema, as `load` gives, or None")
     has_two_schemas = schema_b is not None
     kinds = {"schema_b": has_two_schemas, "signatures": signatures, "stats": stats, "patch": patch}
@@ -91,6 +92,10 @@ def diff_files(
             family = common_family(old, new)
             compare = partial(family.diff, exact=exact)
             changes = _checking_only(compare, old, new, _with_rules(family, exact, options))
+        if any(
+            each.found.has_messages and CONFLUENT in each.reading.formats for each in (old, new)
+        ):
+            caveats.append("not compared: the schema ids in Confluent's headers")
         if old.is_expectation and not changes and _states_nothing(old):
             caveats.append("A states nothing")
         changes.caveats += caveats + [f"not read: {each}" for each in dropped]

@@ -50,6 +50,8 @@ class Output:
     def __init__(
         self, source: Input, target: FileLike, to: str | None, options: ConvertOptions
     ) -> None:
+        if options.limit is not None and options.limit < 0:
+            raise UsageError(f"the limit must be zero or more, but is {options.limit}")
         self.source = source
         self.target = target
         self.location = location_of(target)

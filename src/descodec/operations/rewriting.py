@@ -46,7 +46,10 @@ def rewritten_as(
             raise _refusal("its metadata, and the types and the nulls of its columns")
         return to or own, options
 
-    asks_for_layout = to or _style_of(options) != _style_of(ConvertOptions())
+    # A binary stream has no layout to ask for. What it would lose are trailers or tombstones.
+    has_layouts = not can_keep_format or FORMATS[own].is_text
+    is_restyled = _style_of(options) != _style_of(ConvertOptions())
+    asks_for_layout = is_restyled or (to and (has_layouts or to != own))
     if not asks_for_layout:
         for layout in _layouts(own):
             if _is_reproduced(source, own, layout):
@@ -55,7 +58,7 @@ def rewritten_as(
         if extras := source.reading.extras(file):
             raise _refusal(extras)
     if not asks_for_layout:
-        raise _refusal("its layout", own)
+        raise _refusal("its layout", own) if has_layouts else _refusal("some of its framing")
     if source.reading.formats[-1].notation:
         kept = next((each for each in _SPELLINGS if _says_the_same(source, each)), None)
         if kept is None:
