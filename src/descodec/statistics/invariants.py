@@ -10,6 +10,7 @@ number of a heavy tail is no bound.
 
 import math
 from collections.abc import Mapping
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from descodec.statistics.sketches import NumberSketch
@@ -110,7 +111,8 @@ def _ends_abruptly(counts: list[tuple[float, int]]) -> bool:
     if len(times) < 2 * _EDGE or not all(isinstance(value, int) for value, _ in counts):
         return False
     has_no_gap = abs(counts[len(times) - 1][0] - counts[0][0]) == len(times) - 1
-    return has_no_gap and sum(times[:_EDGE]) >= max(_LEAST_EDGE_COUNT, sum(times[_EDGE:]) / 2)
+    is_level = fmean(times[:3]) >= fmean(times[3:]) / 2  # Three, for one count varies too much.
+    return has_no_gap and is_level and sum(times[:_EDGE]) >= _LEAST_EDGE_COUNT
 
 
 def _stays_positive(numbers: NumberSketch) -> bool:
