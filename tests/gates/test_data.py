@@ -165,9 +165,41 @@ def test_the_verdict_names_what_is_new_and_too_rare_to_judge(compare, new):
     assert caveat.endswith(f"too seldom to tell from chance, in: {next(iter(new))}")
 
 
+@pytest.mark.parametrize(
+    ("draw", "fault", "words"),
+    [
+        (
+            lambda rng: {"x": [rng.normal(0, 1e4), rng.random()]},
+            {"x": [0.0, 9.0]},
+            "of the lists go outside A's range at [1]",
+        ),
+        (
+            lambda rng: {"x": np.eye(10)[rng.integers(10)].tolist()},
+            {"x": [0.0] * 10},
+            "go outside A's range in their sum",
+        ),
+        (
+            lambda rng: dict.fromkeys("xy", [1] * rng.integers(1, 9)),
+            {"x": [1] * 4, "y": [1] * 5},
+            "always as long as x in A",
+        ),
+        (lambda rng: {"x": [b"%.2f" % rng.normal(0, 99)]}, {"x": [b"null"]}, '"null"'),
+    ],
+)
+def test_a_fault_that_pooled_values_hide_is_a_finding(compare, draw, fault, words):
+    rng = np.random.default_rng(0)
+    a, b = ([example(**draw(rng)) for _ in range(2000)] for _ in "ab")
+    assert not compare(a, b)
+    b[::50] = [example(**fault)] * 40
+    assert words in str(compare(a, b))
+
+
 def test_the_verdict_names_raw_arrays(compare):
     rng = np.random.default_rng(0)
-    records = [example(raw=[rng.random(8).tobytes()], word=["é".encode()]) for _ in range(250)]
+    records = [
+        example(raw=[b"\xff" * 100 + rng.random(8).tobytes()], word=["é".encode()])
+        for _ in range(250)
+    ]
     assert compare(records, records).caveats == ["compared only as bytes: raw"]
 
 
@@ -192,7 +224,7 @@ def test_a_restart_takes_back_the_steps_after_it(shared):
     assert descodec.read_table(folder)["step"].to_pylist() == list(range(8))
     for command in (["show"], ["convert", "--to=csv"]):
         assert "Left out 5 values that a restart took back" in run(*command, folder).output
-    assert "Left out 10 values" in run("diff", folder, folder).stdout
+    assert "10 values that a restart took back" in run("diff", folder, folder).stdout
     assert run("convert", folder).stdout.count("simpleValue") == 13
 
 

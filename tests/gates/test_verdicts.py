@@ -9,7 +9,9 @@ import pytest
 from support import ROOT, run
 
 import descodec
+import descodec.tf
 from descodec.families.family import GRAPHS_DIFFER
+from descodec.families.tensorflow.vocabularies import vocabulary_fault
 
 MODELS = ROOT / "tests/gates/models"  # TensorFlow 2.22 wrote these, and ran or refused each.
 
@@ -89,7 +91,7 @@ def test_a_dtype_that_runtimes_often_lack_is_named(tmp_path):
     graph = "g (double[1, 1, 4] x, double[1, 1, 1] w) => (double[1, 1, 4] y) { y = Conv(x, w) }"
     model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}')
     onnx.save(model, tmp_path / "a.onnx")
-    assert "your runtime has its ops for float64)" in run("validate", tmp_path / "a.onnx").stdout
+    assert "your runtime has Conv for float64)" in run("validate", tmp_path / "a.onnx").stdout
 
 
 def saved(path, nodes):
@@ -120,3 +122,55 @@ def test_an_output_is_held_to_its_real_shape_and_not_to_the_declared_one(tmp_pat
 def test_a_shape_that_cannot_be_worked_out_is_named(tmp_path):
     a, b = saved(tmp_path / "a.onnx", "y = Relu(x)"), saved(tmp_path / "b.onnx", "y = acme.Op(x)")
     assert descodec.diff_files(a, b, signatures=True).caveats == [GRAPHS_DIFFER]
+
+
+@pytest.mark.parametrize("op", ["Abs", "Neg", "Relu", "Identity", "Transpose", "ReduceSum"])
+@pytest.mark.parametrize("dtype", ["int64", "int32", "int16", "double"])
+def test_a_plain_ok_is_for_a_kernel_that_onnxruntime_has(tmp_path, op, dtype):
+    graph = f"g ({dtype}[1] x) => ({dtype}[1] y) {{ y = {op}(x) }}"
+    path = tmp_path / "a.onnx"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}'), path)
+    verdict = run("validate", path).stdout
+    if verdict.endswith("ok (onnx.ModelProto)\n"):
+        onnxruntime.InferenceSession(path)
+    else:
+        assert (op, dtype) != ("Abs", "int64")
+        assert f"{op} for " in verdict or "unsupported type" in verdict
+
+
+def test_another_scale_is_another_graph(tmp_path):
+    for scale in (2, 4):
+        graph = f"""g (float[n, w] x) => (float[n, v] y) <float[2] s = {{1, {scale}}}>
+            {{ y = Resize(x, , s) }}"""
+        model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}')
+        onnx.save(model, tmp_path / f"{scale}.onnx")
+    assert descodec.diff_files(tmp_path / "2.onnx", tmp_path / "4.onnx", signatures=True)
+
+
+def test_the_verdict_says_when_a_vocabulary_changed(tmp_path):
+    other = shutil.copytree(MODELS / "vocabulary", tmp_path / "b")
+    assert not descodec.diff_files(MODELS / "vocabulary", other, signatures=True).caveats
+    (other / "assets/vocab.txt").write_text("x\ny\nz\n")
+    (caveat,) = descodec.diff_files(MODELS / "vocabulary", other, signatures=True).caveats
+    assert caveat.startswith("the assets differ")
+
+
+def test_side_effects_in_another_order_are_listed_beside_a_new_variable():
+    found = descodec.diff_files(MODELS / "score_first", MODELS / "update_first")
+    assert any(str(change.new).startswith("^") for change in found if not change.derived)
+
+
+@pytest.mark.parametrize(
+    ("line", "dtype", "needed"),
+    [
+        (b"a\tidf", 1, "number"),
+        (b"a\t1e-3", 1, None),
+        (b"a\t3000000000", 3, "int32"),
+        (b"a\t-7", 3, None),
+    ],
+)
+def test_a_vocabulary_s_column_must_fit_its_dtype(line, dtype, needed):
+    attr = descodec.tf.schema()["tensorflow.AttrValue"].build
+    attrs = {"key_index": attr(i=0), "value_index": attr(i=1), "value_dtype": attr(type=dtype)}
+    fault = vocabulary_fault([line], attrs)
+    assert (fault and fault.rpartition("which is no ")[2]) == needed

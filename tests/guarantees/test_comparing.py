@@ -426,3 +426,56 @@ def test_the_verdict_says_that_schema_ids_were_not_compared(command):
     Path("a.hex").write_text("000000002a000807")
     Path("b.hex").write_text("000000002b000807")
     assert "not compared: the schema ids" in command("diff a.hex b.hex", type="Created").stdout
+
+
+@pytest.mark.parametrize("names", ["b", "a", "cab", "acb"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"only": "friends.mode"},
+        {"ignore": "friends.name"},
+        {"only": "**.mode", "unordered": "friends"},
+    ],
+)
+def test_a_narrow_patch_adds_and_removes_the_right_element(user, names, options):
+    a, b = (user.build(friends=[{"name": n, "mode": 1} for n in each]) for each in ("ab", names))
+    patched = user.patch(a, user.diff(a, b, **options))
+    assert sorted(each.name for each in patched.friends) == sorted(names)
+
+
+def test_a_patch_does_not_take_a_stranger_for_an_element_with_no_name_of_its_own():
+    source = """syntax = "proto3";
+        message Socket { string name = 1; }
+        message Chain { repeated string hosts = 1; Socket socket = 2; repeated Socket filters = 3; }
+        message Listener { repeated Chain chains = 1; }"""
+    codec = descodec.load(compile_proto(source))["Listener"]
+
+    def listener(host, *filters):
+        chain = {"hosts": [host], "socket": {"name": "tls"}}
+        return codec.build(chains=[chain | {"filters": [{"name": each} for each in filters]}])
+
+    changes = codec.diff(listener("a", "rbac", "tcp"), listener("a", "tcp"))
+    with pytest.raises(descodec.ConflictError):
+        codec.patch(listener("admin", "rbac", "tcp"), changes)
+
+
+def test_a_patch_does_not_change_the_value_of_another_flag(user):
+    changes = user.diff(user.build(tags=["--port", "80"]), user.build(tags=["--port", "81"]))
+    with pytest.raises(descodec.ConflictError):
+        user.patch(user.build(tags=["--timeout", "80"]), changes)
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept"), [("v!=err", [0, 2]), ("v!=500.5", [0, 1, 2]), ("v>400", [0])]
+)
+def test_values_of_two_kinds_in_a_oneof_are_unequal(tmp_path, condition, kept):
+    source = """syntax = "proto3";
+        message V { oneof kind { string text = 1; int64 whole = 2; } }
+        message M { int32 id = 1; V v = 2; }"""
+    codec = descodec.load(compile_proto(source))["M"]
+    values = [{"whole": 500}, {"text": "err"}, {"text": "90"}]
+    records = [codec.build(id=id, v=value) for id, value in enumerate(values)]
+    descodec.write_records(tmp_path / "a.delimited", records)
+    assert (
+        descodec.read_table(tmp_path / "a.delimited", codec, "id", condition)[0].to_pylist() == kept
+    )

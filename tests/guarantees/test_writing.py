@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import io
 import json
 import os
 import subprocess
@@ -329,3 +330,25 @@ def test_a_shard_in_two_formats_is_not_read_twice(command):
 def test_a_trailer_is_not_given_up_for_a_new_layout(command):
     Path("a.grpc").write_bytes(b"\0\0\0\0\2\x18\1\x80\0\0\0\x0fgrpc-status:0\r\n")
     assert "some of its framing" in command("convert a.grpc -o a.grpc --to grpc").stderr
+
+
+def test_a_file_that_takes_a_few_bytes_at_a_time_gets_them_all(user):
+    class Slow(io.RawIOBase):
+        taken = b""
+
+        def write(self, data):
+            self.taken += bytes(data[:3])
+            return len(data[:3])
+
+    message, target = user.build(name="a long name"), Slow()
+    descodec.write(target, message, format="binary")
+    assert target.taken == user.encode(message)
+
+
+@pytest.mark.parametrize("to", ["pb", "txtpb"])
+@pytest.mark.parametrize("modes", [(0, 1, 2), (1, 0, 2), (0, 0, 1), (1, 0, 0), (0, 0, 0)])
+def test_a_message_of_no_bytes_is_joined_with_the_others(command, user, to, modes):
+    for name, mode in zip("abc", modes, strict=True):
+        descodec.write(f"{name}.{to}", user.build(mode=mode))
+    lines = command(f"convert *.{to}").stdout.splitlines()
+    assert tuple(json.loads(line).get("mode", 0) for line in lines) == modes

@@ -68,7 +68,7 @@ def atomic_write(
     """
     location = location_of(target)
     if not isinstance(target, str | os.PathLike):
-        yield cast(BinaryIO, target)
+        yield _whole_writes(cast(BinaryIO, target))
         return
     compression = SUFFIXES.get(os.path.splitext(location)[1].lower())
     if in_place_of:
@@ -99,7 +99,7 @@ def _destination(location: str, has_index: bool) -> Iterator[BinaryIO]:
     is_descriptor = location.startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
     if location == STANDARD:
         try:
-            yield _appending(sys.stdout.buffer, has_index)
+            yield _whole_writes(_appending(sys.stdout.buffer, has_index))
         finally:
             sys.stdout.buffer.flush()
     elif is_descriptor or (os.path.exists(location) and not os.path.isfile(location)):
@@ -128,8 +128,17 @@ def _appending(stream: BinaryIO, has_index: bool) -> BinaryIO:
     return cast(BinaryIO, _Unseekable(stream)) if has_index else stream
 
 
+def _whole_writes(stream: BinaryIO) -> BinaryIO:
+    is_unbuffered = isinstance(stream, io.RawIOBase) and not isinstance(stream, _Unseekable)
+    return cast(BinaryIO, _Unseekable(stream)) if is_unbuffered else stream
+
+
 class _Unseekable(io.RawIOBase):
-    """Keeps a writer from going back to mend a header, which would land at the end instead."""
+    """Takes bytes in order, and all of them.
+
+    A writer cannot go back to mend a header, which would land at the end of a file that is appended
+    to. And an unbuffered file or socket, which may take only part of a write, is given the rest.
+    """
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
@@ -138,7 +147,13 @@ class _Unseekable(io.RawIOBase):
         return True
 
     def write(self, data: "ReadableBuffer") -> int:
-        return self._stream.write(data)
+        whole = rest = memoryview(data).cast("B")
+        while rest:
+            written = self._stream.write(rest)
+            if not written:
+                raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+            rest = rest[written:]
+        return len(whole)
 
 
 def _refuse_protected(location: str) -> None:

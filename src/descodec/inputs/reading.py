@@ -17,7 +17,8 @@ from descodec.display.text import printable
 from descodec.errors import DecodeError, UsageError
 from descodec.families.family import Contents, Family, Found
 from descodec.files.format import Format
-from descodec.files.formats import named_format, readable_formats, uncompressed_name
+from descodec.files.formats import named_format, readable_formats, telling_format, uncompressed_name
+from descodec.files.framings.plain import BINARY, TEXT
 from descodec.files.locations import (
     FileLike,
     blame,
@@ -182,14 +183,13 @@ class Input:
         return chain.from_iterable(each.map_file(function, on_damage, options) for each in files)
 
     def files(self) -> Iterator["Input"]:
-        """Opens in turn each shard that holds anything. All must have the first one's type."""
-        self.current = self.file.location
-        first = self.shards.index(self.current) if self.shards else 0
-        if first:
-            self._allow_empty(self.shards[0])
-        if not self.is_empty:
-            yield self
-        for location in self.shards[first + 1 :]:
+        """Opens in turn each shard that holds a record. All must have the first one's type."""
+        for location in self.shards or [self.file.location]:
+            if location == self.file.location:
+                self.current = location
+                if not self.is_empty or self._is_empty_message(self):
+                    yield self
+                continue
             with open_file(location) as file:
                 _refuse_unwritten(file)
                 known = self._codec or self.declared  # Binary records can do without a type.
@@ -197,6 +197,10 @@ class Input:
                 shard.is_expectation = self.is_expectation
                 if shard.is_empty:
                     self._allow_empty(location)
+                    if self._is_empty_message(shard):
+                        remark(f"{printable(shard.name)}: it is empty, so it sets no field")
+                        self.current = location
+                        yield shard
                     continue
                 if shard.reading.is_plain_binary and self.reading.is_stream:
                     message = "this is not a stream of records, as the shards before it are"
@@ -265,6 +269,13 @@ class Input:
         plan = self.codec.plan
         has_all_fields = has_features(plan) or self._table.width >= len(plan.fields)
         return self._table.is_own and has_all_fields
+
+    def _is_empty_message(self, shard: "Input") -> bool:
+        """Among files of one message each, one of no bytes is a message too."""
+        if not self.shards or (self.is_empty and not self.declared):
+            return False
+        is_one_each = self.reading.label in ("binary", "text")
+        return is_one_each and telling_format(shard.location) in (BINARY, TEXT)
 
     def _allow_empty(self, shard: str) -> None:
         if self.reading.syntax == "table":

@@ -70,7 +70,8 @@ def _payloads(output: Output, on_damage: OnDamage | None) -> Iterator[bytes]:
     is_queried = options.select or options.where
     is_rewritten = is_written_out(output.format) or options.canonical or is_queried
     needs_type = is_rewritten or options.unknown in ("drop", "error") or source.declared
-    if source.is_stream and (source.is_empty or (source.is_binary and not needs_type)):
+    has_nothing = source.is_empty and not source.declared
+    if source.is_stream and (has_nothing or (source.is_binary and not needs_type)):
         return islice(source.records(on_damage), options.limit)  # Only the framing changes.
     render = output.renderer()
     reading = {"unknown": options.unknown, "partial": options.partial}

@@ -47,6 +47,7 @@ class Condition:
         self.compare: Callable[[Any, Any], Any] | None = None
         self.spelled = ""
         self._orders_numbers = False
+        self._may_be_number = False  # Whether any field that the path leads to holds numbers.
         self._operands: Final[dict[Field, object]] = {}
         routes = [bound.hops(root.plan) for bound in self.selector.bounds]
         self._routes: Final = routes if rest and all(routes) else []  # Quicker than the selector.
@@ -129,6 +130,9 @@ class Condition:
     def _compares(self, field: Field, value: Any) -> bool:
         operand = self._operand_for(field)
         if operand is _UNFIT or self.compare is None:
+            return self.compare is operator.ne  # Values of two kinds are unequal.
+        if field.kind == kinds.STRING and self._orders_numbers and self._may_be_number:
+            self.misfit = f"{self.selector.path} is text; to order text, put the value in quotes"
             return False
         self.applied = True
         if isinstance(operand, frozenset):
@@ -166,6 +170,7 @@ class Condition:
                 fields += [each for each in inner if each not in fields]
             else:
                 scalars.append(field)
+        self._may_be_number = any(each.is_integer or is_float(each) for each in scalars)
         if not try_each(self._operand, scalars):
             raise UsageError(f"{self.selector.path} is no scalar: compare a field of it")
 

@@ -1,6 +1,8 @@
 """The statistics of a dataset's columns, gathered a batch at a time."""
 
+import zlib
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -37,6 +39,7 @@ from descodec.statistics.sketches import LONG_STRING, Categories, Floats, Number
 
 Owners = NDArray[np.int64]  # For each value, the index of its record in the batch.
 
+_NUMERAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _TIMES = {kinds.TIMESTAMP: "timestamp", kinds.DURATION: "duration"}
 
 
@@ -86,6 +89,9 @@ class Column:
         self.with_outliers = 0  # ...and those with one outside another dataset's range.
         self.strings = Categories()  # Bytes, enums and bools too.
         self.sizes = NumberSketch()  # Of strings, in bytes.
+        self.is_numerals = True  # Whether each of its strings so far spells a number.
+        self.lengths_digest = 0  # The same for two columns whose lists are as long in each record.
+        self.twin: Path | None = None  # A column that it always was as long as, in another dataset.
         self.slots = self.holder.values  # The records, or the messages that have this field.
         self.expected = Invariants()  # What held in another dataset's column.
         self.occurrences: dict[pa.DataType, Occurrences] = {}  # Of its numbers and of its strings.
@@ -101,6 +107,7 @@ class Column:
             size=None if values or self.is_opaque else fixed_length(self.sizes),
             lacks_empty_lists=never_empty(self.lengths),
             lacks_empty_strings=not (values or self.is_opaque) and never_empty(self.sizes),
+            is_numerals=not values and self.is_numerals and self.sizes.count >= LEAST_CASES,
             lacks_nan=self.numbers.count >= LEAST_CASES and not self.nans,
             lacks_infinity=lack_infinity(self.numbers),
             values=values,
@@ -123,7 +130,8 @@ class Column:
         """Whether its strings are too many to be categories, and are no text, as with images."""
         sample = self.strings.sample
         decoded = (each.decode(errors="replace")[:-1] for each in sample)  # The end may be cut.
-        return 2 * len({each for each in decoded if "\ufffd" in each}) > len(sample)
+        are_many = not self.strings.is_exact or 2 * len(self.strings.counts) > len(sample)
+        return are_many and 2 * sum("\ufffd" in each for each in decoded) > len(sample)
 
     @property
     def kind(self) -> str:
@@ -152,6 +160,8 @@ class Statistics:
         self.columns: dict[Path, Column] = {}
         self._baseline = baseline.columns if baseline else {}
         self._expected = {path: column.invariants() for path, column in self._baseline.items()}
+        self._twins = _twins(self._baseline.values())
+        self._lengths: dict[Path, NDArray[Any]] = {}  # Each twin's in this batch, by record.
         self._shard = ""
         self._read: Counter[str] = Counter()  # Each shard's records before the current batch.
 
@@ -159,12 +169,22 @@ class Statistics:
         self._shard = shard
         owners = np.arange(len(batch))
         self.records.add(owners)
+        self._lengths = {
+            path: np.zeros(len(batch), np.int64) for path in {*self._twins, *self._twins.values()}
+        }
         self._members(self._root, Path(), batch.to_struct_array(), owners, self._plan)
         # Only the batches that have a feature have a column for it.
         for path, expected in self._expected.items():
             is_feature = self._plan is None and len(path.steps) == 1
             if is_feature and expected.is_present and column_name(path) not in batch.schema.names:
                 self._note_breach(self._column(self._root, path), "missing", owners, owners)
+        for path, twin in self._twins.items():
+            if column := self.columns.get(path):
+                ours, theirs = self._lengths[path], self._lengths[twin]
+                # A list that is missing or empty breaks another invariant.
+                is_other = (ours != theirs) & (ours > 0) & (theirs > 0)
+                column.twin = twin
+                self._note_breach(column, "twin", owners[is_other], ours[is_other])
         self._read[shard] += len(batch)
 
     def counterpart(self, column: Column) -> Column | None:
@@ -283,9 +303,22 @@ class Statistics:
             first = [distinct[code] for code in codes[is_broken][:1]]
             self._note_breach(column, "set", owners[is_broken], first)
 
+    def _numerals(self, column: Column, strings: pa.Array, owners: Owners) -> None:
+        if not (column.expected.is_numerals if self._baseline else column.is_numerals):
+            return
+        others = pc.indices_nonzero(pc.invert(pc.match_substring_regex(strings, _NUMERAL)))
+        column.is_numerals = column.is_numerals and not len(others)
+        if column.expected.is_numerals:
+            first = strings.take(others[:1]).to_pylist()
+            self._note_breach(column, "numeral", owners[as_numpy(others)], first)
+
     def _lists(self, column: Column, lists: pa.Array, owners: Owners, field: Field | None) -> None:
         lengths = as_numpy(arrays.lengths_of(lists))
         column.lengths.add(lengths)
+        by_record = np.column_stack([owners, lengths]).astype(np.int64)
+        column.lengths_digest = zlib.crc32(by_record.tobytes(), column.lengths_digest)
+        if column.path in self._lengths:
+            np.add.at(self._lengths[column.path], owners, lengths)
         if column.expected.length is not None:
             is_other = lengths != column.expected.length
             self._note_breach(column, "length", owners[is_other], lengths[is_other])
@@ -336,10 +369,23 @@ class Statistics:
                 self._note_breach(column, "size", owners[is_other], sizes[is_other])
             if column.expected.lacks_empty_strings:
                 self._note_breach(column, "empty string", owners[sizes == 0], [0])
+            self._numerals(column, values.cast(pa.large_binary()), owners)
             if not column.lengths.count:
                 column.empty += int((sizes == 0).sum())
             self._strings(column, values.cast(pa.large_binary()), owners)
             column.is_opaque = _holds_wire_bytes(column.path, field)
+
+
+def _twins(columns: Iterable[Column]) -> dict[Path, Path]:
+    """For each column whose lengths vary in step with an earlier one's, as tags do with tokens."""
+    firsts: dict[int, Path] = {}
+    twins = {}
+    for column in columns:
+        if column.lengths.count >= LEAST_CASES and column.lengths.low < column.lengths.high:
+            first = firsts.setdefault(column.lengths_digest, column.path)
+            if first != column.path:
+                twins[column.path] = first
+    return twins
 
 
 def _without_nulls(array: pa.Array, owners: Owners) -> tuple[pa.Array, Owners]:

@@ -9,6 +9,7 @@ from descodec.diffing.diff import Diff
 from descodec.display.text import REDACTED, printable
 from descodec.display.words import counted, first_few
 from descodec.path import Path
+from descodec.query.records import column_name
 from descodec.statistics.columns import Column, SampleSize, Statistics, percent, spell_number
 from descodec.statistics.distances import (
     Distance,
@@ -19,7 +20,7 @@ from descodec.statistics.distances import (
 )
 from descodec.statistics.histograms import histograms
 from descodec.statistics.invariants import Breach
-from descodec.statistics.positions import MOST_POSITIONS, furthest_move
+from descodec.statistics.positions import MOST_POSITIONS, furthest_escape, furthest_move
 from descodec.statistics.significance import fisher_tail
 from descodec.statistics.sketches import NumberSketch, shown
 
@@ -29,10 +30,13 @@ FALSE_ALARMS = 0.001  # The chance of any finding at all, between two samples of
 _LABEL_USES = 10  # Strings that each come so often, on average, are labels and not free text.
 _STARK_RATIO = 2  # A class whose share halves or doubles has moved, however small it is.
 
-# A finding that is left out if the column has the other, which says the same.
+# A finding that is left out if the column has one of the others, which say the same.
 _IMPLIED_BY = {
-    "lengths": "empty",
-    **dict.fromkeys(["sizes", "order", "positions", "vanished", "outside", "class"], "values"),
+    "lengths": {"empty"},
+    "order": {"values", "sizes"},
+    "class": {"values", "vanished"},
+    "escaped": {"values", "positions", "outside"},
+    **{name: {"values"} for name in ("sizes", "positions", "vanished", "outside")},
 }
 # For each invariant, the tests that see a breach of it once that is common.
 _SEEN_BY = {
@@ -40,6 +44,8 @@ _SEEN_BY = {
     "length": {"lengths", "empty"},
     "size": {"sizes", "empty"},
     "longer": {"lengths"},
+    "twin": set(),
+    "numeral": {"values"},
     "empty list": {"lengths", "empty"},
     "empty string": {"sizes", "empty"},
     "finite": {"nan"},
@@ -120,7 +126,8 @@ def _caveats(columns: Collection[Column]) -> Iterator[str]:
 def _goes_beyond(a: Column, b: Column) -> bool:
     """Whether B has something that could stop a program which was fitted to A.
 
-    An integer or a length may be an index into a table. A float or a free text is none.
+    An integer or a length may be an index into a table, and a positive number may go into a
+    logarithm. Nothing depends so on the range of other floats, or on free text.
     """
     if (b.nans and not a.nans) or (b.missing and not a.missing):
         return True
@@ -128,7 +135,8 @@ def _goes_beyond(a: Column, b: Column) -> bool:
         return True
     is_measure = not isinstance(b.numbers.low, int)
     has_infinity = b.numbers.count and math.inf in (-b.numbers.low, b.numbers.high)
-    if (has_infinity or not is_measure) and _is_wider(a.numbers, b.numbers):
+    loses_sign = b.numbers.low <= 0 <= a.numbers.low and b.numbers.low < a.numbers.low
+    if (has_infinity or loses_sign or not is_measure) and _is_wider(a.numbers, b.numbers):
         return True
     known = a.strings.counts
     is_label = a.strings.is_exact and 0 < len(known) <= a.strings.count / _LABEL_USES
@@ -153,7 +161,7 @@ def _with_breaches(
     """Adds each breach of an invariant. Where a test has found it too, that gains its place."""
     findings = list(findings)
     for name, breach in b.breaches.items():
-        of_lists = dict.fromkeys(["length", "longer", "empty list"], b.present)
+        of_lists = dict.fromkeys(["length", "longer", "twin", "empty list"], b.present)
         cases = {"missing": b.slots, **of_lists}.get(name, b.values).count
         if threshold is not None and breach.times / cases <= threshold:
             continue
@@ -182,11 +190,16 @@ def _breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[s
         return f"at most {counted(b.expected.longest or 0, 'value')}", counted(
             breach.value, "value"
         )
+    if name == "twin":
+        twin = printable(column_name(b.twin or Path()))
+        return f"always as long as {twin}", counted(breach.value, "value")
     if name == "size":
         return f"always {counted(b.expected.size or 0, 'byte')}", counted(breach.value, "byte")
     if name in ("empty list", "empty string"):
         return "never empty", f"an {name}"
     found = b.spell(shown(breach.value) if isinstance(breach.value, bytes) else float(breach.value))
+    if name == "numeral":
+        return "always the text of a number", found
     if name in _OF_FLOATS:
         return _OF_FLOATS[name], found
     if name == "set":
@@ -203,9 +216,7 @@ def _breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[s
 def _findings(tests: list[_Test], threshold: float | None, level: float) -> list[_Test]:
     found = [test for test in tests if test.is_large(threshold) and test.distance.p_value < level]
     names = {test.statistic for test in found}
-    found = [test for test in found if _IMPLIED_BY.get(test.statistic) not in names]
-    repeated = {"order": "sizes", "class": "vanished"}
-    return [test for test in found if repeated.get(test.statistic) not in names]
+    return [test for test in found if names.isdisjoint(_IMPLIED_BY.get(test.statistic, ()))]
 
 
 def _came_or_went(column: Column, went: bool) -> Change:
@@ -254,6 +265,12 @@ def _positions(a: Column, b: Column) -> Iterator[_Test]:
         summary = f"values moved at [{move.position}]: {means} (distance {move.gap:.2g})"
         distance = Distance("Kolmogorov-Smirnov", move.gap, move.p_value)
         yield _Test("positions", distance, move.old_mean, move.new_mean, summary)
+    has_a_list_each = all(each.present.effective >= each.present.count for each in (a, b))
+    if has_a_list_each and (escape := furthest_escape(a.positions, b.positions)):
+        place = "in their sum" if escape.position is None else f"at [{escape.position}]"
+        summary = f"{100 * escape.share:.2g}% of the lists go outside A's range {place}"
+        distance = Distance("total variation", float(escape.share), escape.p_value)
+        yield _Test("escaped", distance, 0, distance.size, summary, is_stark=True)
 
 
 def _vanished(a: Column, b: Column) -> Iterator[_Test]:

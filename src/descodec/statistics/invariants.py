@@ -45,6 +45,7 @@ class Invariants(NamedTuple):
     size: int | None = None  # Of its strings, in bytes.
     lacks_empty_lists: bool = False
     lacks_empty_strings: bool = False
+    is_numerals: bool = False  # Whether its strings spell numbers.
     lacks_nan: bool = False
     lacks_infinity: bool = False
     values: list[Any] | None = None  # A closed set of numbers, or of strings as bytes.

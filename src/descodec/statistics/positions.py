@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from descodec.statistics.significance import kolmogorov_tail
+from descodec.statistics.significance import fisher_tail, kolmogorov_tail
 
 MOST_POSITIONS = 1_024
 _ROWS = 2_048  # Between two such samples, a gap of 0.1 at one of a thousand positions shows.
@@ -60,6 +60,28 @@ def furthest_move(a: Positions, b: Positions, size_a: float, size_b: float) -> M
     with np.errstate(all="ignore"):
         means = float(old[at].mean()), float(new[at].mean())
     return Move(at, gaps[at], min(p_value * len(gaps), 1), *means)
+
+
+class Escape(NamedTuple):
+    """The position at which the most of B's lists go outside the range that A's have there."""
+
+    position: int | None  # None stands for the sum of a list, which is 1 for a one-hot label.
+    share: float
+    p_value: float  # That so many do at any position.
+
+
+def furthest_escape(a: Positions, b: Positions) -> Escape | None:
+    """A few wild values at one position move it little, and the pooled range may hide them."""
+    if a.rows is None or b.rows is None or a.rows.shape[1] != b.rows.shape[1]:
+        return None
+    with np.errstate(all="ignore"):
+        old, new = (np.column_stack([rows, rows.sum(axis=1)]) for rows in (a.rows, b.rows))
+    counts = np.maximum((new < old.min(axis=0)).sum(axis=0), (new > old.max(axis=0)).sum(axis=0))
+    at = int(np.argmax(counts))
+    if not counts[at]:
+        return None
+    p_value = 2 * len(counts) * fisher_tail(int(counts[at]), len(new), 0, len(old))
+    return Escape(at if at < len(counts) - 1 else None, counts[at] / len(new), min(p_value, 1))
 
 
 def _gap(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:

@@ -49,7 +49,7 @@ def serve(meta):
         (lambda m: m.graph_def.library.function.remove(serve(m)), "missing from the library"),
         (lambda m: serve(m).node_def.pop(0), "no node is named"),
         (lambda m: serve(m).ret.update(identity="gone:output:0"), 'no node is named "gone"'),
-        (lambda m: m.graph_def.node.add(name="NoOp"), "2 nodes have this name"),
+        (lambda m: m.graph_def.node.add(name="NoOp", op="NoOp"), "2 nodes have this name"),
         (lambda m: setattr(m.signature_def["embed"].inputs["features"], "name", "y:0"), '"y"'),
         (lambda m: m.object_graph_def.nodes[0].children.add(node_id=999), "leads to no object"),
     ],

@@ -21,6 +21,7 @@ from descodec.diffing.pairing.likeness import (
 )
 from descodec.diffing.pairing.subsequence import Sides, common
 from descodec.diffing.pairing.unordered import pair_by_key, pair_unordered
+from descodec.query.scope import Scope
 from descodec.reflect.plan import Field
 
 _FEW: Final = 4  # So many edited messages can be paired by their own fields alone.
@@ -38,6 +39,27 @@ def paired(equality: Equality, field: Field, a: list[Any], b: list[Any], at: Pla
     else:
         pair_unordered(lists, list(range(len(a))), list(range(len(b))))
     return lists
+
+
+def prefer_true_partners(lists: Elements) -> None:
+    """Settles by what the rules leave out which element came or went, where they cannot tell.
+
+    Under `only=items.quantity`, tea and cup are equal if each has a quantity of 1, and either could
+    pass for the one that is gone. A patch would then remove the wrong one. So the lists are paired
+    again with nothing left out, and that is kept unless it gives more changes.
+    """
+    scope = lists.at.scope
+    if scope.settled or not lists.field.is_message or lists.key is not None:
+        return
+    left, right = list(range(len(lists.a))), list(range(len(lists.b)))
+    if not any(lists.free(left, right)):
+        return
+    everything = Place(Scope([], scope.unordered, False), lists.at.parent, lists.at.mark)
+    whole = paired(lists.equality, lists.field, lists.a, lists.b, everything)
+    narrow, most = (lists.to_b, lists.to_a), _edits(lists, left, right)
+    lists.to_b, lists.to_a = whole.to_b, whole.to_a
+    if _edits(lists, left, right) > most:
+        lists.to_b, lists.to_a = narrow
 
 
 def _align(lists: Elements) -> None:
@@ -182,7 +204,8 @@ def _pair_runs(lists: Elements, left: list[int], right: list[int]) -> None:
 def _edits(lists: Elements, left: list[int], right: list[int]) -> int:
     """How many changes the pairing would report."""
     edited = [i for i in left if lists.to_b[i] < 0 or not lists.equal(i, lists.to_b[i])]
-    return len(edited) + len(lists.free([], right)[1]) + len(lists.moved())
+    moved = lists.moved() if lists.ordered else ()
+    return len(edited) + len(lists.free([], right)[1]) + len(moved)
 
 
 def _equal_pairs(lists: Elements, left: list[int], right: list[int]) -> dict[int, int]:

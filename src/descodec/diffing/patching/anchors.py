@@ -114,15 +114,16 @@ class _List:
     def only_passes_through(self, index: int, inside: list["_List | None"]) -> bool:
         """Whether an element's edits are all in lists, and it or their elements have names.
 
-        An element with no name may be known by another of its lists, as an Envoy filter chain is
-        by its server names. Its outline lacks that list, and would match a stranger.
+        An element with no name of its own may be known by another of its lists, as an Envoy filter
+        chain is by its server names. Its outline lacks that list, and would match a stranger.
         """
         element, lists = self.items[index], [each for each in inside if each and each.items]
         if len(lists) < len(inside):
             return False
-        return _has_name(self.field, element) or (
-            _count_lists(self.field, element) == len(lists)
-            and all(_has_name(each.field, each.items[0]) for each in lists)
+        if _count_lists(self.field, element) > len(lists):
+            return _has_name(self.field, element, is_own=True)
+        return _has_name(self.field, element) or all(
+            _has_name(each.field, each.items[0]) for each in lists
         )
 
     def follow(self, recorded: dict[Site, AnchoredList]) -> None:
@@ -148,9 +149,12 @@ class _List:
 
     def has_left_its_flag(self, index: int, now: dict[int, int]) -> bool:
         """In `--port 80`, a string means what the one before it says. If that is here, so is it."""
-        if self.field.kind != kinds.STRING or index == 0 or index - 1 not in now:
+        if self.field.kind != kinds.STRING or index == 0:
             return False
-        return now[index - 1] != now[index] - 1
+        before = now[index] - 1
+        if index - 1 not in now:  # It is gone, and another flag may have taken its place.
+            return before >= 0 and self.items[before][:1] == "-"
+        return now[index - 1] != before
 
     def indices_now(self, digests: list[str], old: AnchoredList) -> dict[int, int]:
         """The new index of each anchored element that can be found, and of the two ends."""
@@ -289,12 +293,15 @@ def _count_lists(field: Field, value: Any) -> int:
     return count
 
 
-def _has_name(field: Field, value: Any) -> bool:
-    """Whether a value is a message with some text outside its lists and maps."""
+def _has_name(field: Field, value: Any, is_own: bool = False) -> bool:
+    """Whether a value is a message with some text outside its lists and maps.
+
+    A name that `is_own` is in one of its own fields, and not in a message inside it.
+    """
     level = split(field.message, value) if field.is_message else {}
     parts = [(field.message.by_name.get(name), part) for name, part in level.items()]
     return any(
-        bool(part) if inner.kind == kinds.STRING else _has_name(inner, part)
+        bool(part) if inner.kind == kinds.STRING else not is_own and _has_name(inner, part)
         for inner, part in parts
         if inner is not None and not inner.repeated
     )

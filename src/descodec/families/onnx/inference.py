@@ -15,8 +15,8 @@ from typing import Any
 
 from descodec.display.remarks import caveat
 from descodec.display.text import printable, spell
+from descodec.display.words import first_few
 from descodec.errors import Problem, missing_extra
-from descodec.families.onnx.dtypes import element_of
 from descodec.families.onnx.model import Model, domain_of
 from descodec.families.onnx.operators import is_of_runtime
 from descodec.families.onnx.storage import EXTERNAL
@@ -26,6 +26,7 @@ from descodec.path import Name, Path, keyed
 try:
     import onnx
 
+    from descodec.families.onnx.runtime_needs import rare_needs
     from descodec.families.onnx.sizes import size_faults
 except ModuleNotFoundError:
     error = missing_extra("an ONNX model's types and shapes are checked by onnx", "onnx")
@@ -35,8 +36,6 @@ except ModuleNotFoundError:
 # Inference reads a tensor that gives sizes, axes or scales. None has more bytes than these.
 _MOST_NUMBERS, _MOST_INTEGERS = 1 << 12, 1 << 24
 _IN_MEMORY = "#"  # A location that onnx's checker does not look for.
-
-_USUAL_DTYPES = {"float32", "float16", "int64", "int32", "int8", "uint8", "bool", "string"}
 
 _ASIDE = "descodec.unchecked"
 
@@ -62,20 +61,11 @@ def inference_problems(model: Model) -> Iterator[Problem]:
         return
     yield from _stale_sizes(proto)
     inferred = onnx.shape_inference.infer_shapes(proto, data_prop=True)
-    if rare := _rare_needs(model, inferred.graph):
-        caveat(f"not checked: whether your runtime has {', '.join(rare)}")
-    for index, fault in size_faults(inferred.graph, model.opsets(model.graph).get("", 0)):
-        yield Problem(model.graph.node_path(index), fault)
-
-
-def _rare_needs(model: Model, graph: Any) -> list[str]:
-    """What the standard allows, and runtimes often lack: its newest opset, and most dtypes."""
     opset = model.opsets(model.graph).get("", 0)
-    needs = [f"opset {opset}"] if opset >= onnx.defs.onnx_opset_version() else []
-    values = [*graph.input, *graph.value_info, *graph.output]
-    types = {info.type.tensor_type.elem_type for info in values}
-    dtypes = {element_of(each).dtype.name for each in types if each} - _USUAL_DTYPES
-    return needs + [f"its ops for {name}" for name in sorted(dtypes)]
+    if rare := rare_needs(inferred.graph, opset):
+        caveat(f"not checked: whether your runtime has {', '.join(first_few(rare, 5))}")
+    for index, fault in size_faults(inferred.graph, opset):
+        yield Problem(model.graph.node_path(index), fault)
 
 
 def as_onnx(model: Model) -> Any:

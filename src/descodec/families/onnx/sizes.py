@@ -17,6 +17,15 @@ from descodec.tensors.dtypes import spell_shape
 Sizes = Sequence[int | None]  # None for a size that is not fixed.
 
 _GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
+_OF_EACH_TREE_NODE = (
+    "treeids",
+    "nodeids",
+    "featureids",
+    "modes",
+    "values",
+    "truenodeids",
+    "falsenodeids",
+)
 _ACTIVATIONS = {"RNN": 1, "GRU": 2, "LSTM": 3}  # For each direction.
 
 
@@ -148,6 +157,9 @@ def _recurrent(node: _Node) -> Iterator[str]:
 
 
 def _trees(node: _Node) -> Iterator[str]:
+    counts = {len(node.attribute(f"nodes_{name}", ())) for name in _OF_EACH_TREE_NODE}
+    if len(counts - {0}) > 1:
+        yield "its lists that describe the trees' nodes have different lengths"
     width, last = node.size(0, -1), max(node.attribute("nodes_featureids", ()), default=0)
     if width and last >= width:
         yield f"it tests feature {last:,}, and its input has {counted(width, 'feature')}"

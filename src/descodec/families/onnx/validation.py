@@ -76,6 +76,8 @@ def _repeated(names: Iterable[str]) -> list[str]:
 
 def _end_problems(graph: Body) -> Iterator[Problem]:
     """The main graph must say what it takes and gives."""
+    if not graph.proto.output and not graph.nodes:
+        yield Problem(graph.path, "it has no node and no output")
     defaults = {held.value: held.stored for held in graph.tensors if held.slot is None}
     for info in graph.proto.input:
         is_typed = info.type.tensor_type.elem_type in ELEMENTS

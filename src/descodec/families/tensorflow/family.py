@@ -111,6 +111,8 @@ class TensorFlow(Family):
         options = DiffOptions(rules=self.rules)
         if not breaks and self.diff_messages(a.codec.plan, a.data(), b.data(), options, False):
             caveat(GRAPHS_DIFFER)
+        elif not breaks and _assets_of(a) != _assets_of(b):
+            caveat("the assets differ, so a call that fits the declared shapes may still break")
         yield from breaks
 
     def diff_messages(
@@ -128,6 +130,14 @@ class TensorFlow(Family):
         from descodec.families.tensorflow.comparing.drawing import graph_pairs
 
         return graph_pairs(a, b, exact)
+
+
+def _assets_of(source: Opened) -> dict[str, object]:
+    from descodec.families.tensorflow.comparing.comparison import file_content
+    from descodec.families.tensorflow.saved_model import files_beside
+
+    files = files_beside(source.found.path)["assets"] if is_model_file(source.found.path) else {}
+    return {name: file_content(file) for name, file in files.items()}
 
 
 def _tags(meta: Any) -> frozenset[str]:

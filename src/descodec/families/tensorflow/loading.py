@@ -153,6 +153,8 @@ def _node_problems(
         is_control = [reference.startswith("^") for reference in node.input]
         if is_control != sorted(is_control):
             yield Problem(path / keyed(name=node.name), "its control inputs must come last")
+        if not node.op:
+            yield Problem(path / keyed(name=node.name), "it has no op")
         if node.op in _CALLBACKS:
             cause = f"{node.op} calls back into Python, which no other process can do"
             yield Problem(path / keyed(name=node.name), cause)

@@ -28,7 +28,9 @@ from descodec.families.tensorflow.graphs import (
 _READERS = ("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
 _FILLERS = ("InitializeTable", "InitializeTableV2", "LookupTableImport", "LookupTableImportV2")
 _WHOLE_LINE, _LINE_NUMBER = -2, -1  # What `key_index` and `value_index` may be, besides a column.
-_INTEGER = re.compile(rb"\s*-?\d+\s*")
+_INTEGER = re.compile(rb"\s*-?\d{1,99}\s*")
+_INTEGER_BITS = {"int32": 32, "int64": 64}
+_FLOAT = re.compile(rb"(?i)\s*[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|0x[\da-f]+|inf(inity)?|nan)\s*")
 
 
 def table_readers(meta: Any) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -102,10 +104,10 @@ def vocabulary_fault(lines: Iterable[bytes], attrs: dict[str, Any]) -> str | Non
         attrs[name].i if name in attrs else -1
         for name in ("key_index", "value_index", "vocab_size")
     )
-    of_integers = [
-        index
+    columns = [
+        (index, dtype_name(attrs[name].type))
         for index, name in [(key_index, "key_dtype"), (value_index, "value_dtype")]
-        if name in attrs and dtype_name(attrs[name].type) in ("int32", "int64")
+        if name in attrs
     ]
     delimiter = (attrs["delimiter"].s if "delimiter" in attrs else b"") or b"\t"
     values: dict[bytes, bytes] = {}
@@ -118,11 +120,22 @@ def vocabulary_fault(lines: Iterable[bytes], attrs: dict[str, Any]) -> str | Non
         parts.update(enumerate(line.split(delimiter)))
         if key_index not in parts or value_index not in parts:
             return f"line {number} has too few columns"
-        for index in of_integers:
-            if not _INTEGER.fullmatch(parts[index]):
-                return f"line {number} has {spell_value(parts[index], 40)}, which is no integer"
+        for index, dtype in columns:
+            if needed := _unless_it_is(parts[index], dtype):
+                return f"line {number} has {spell_value(parts[index], 40)}, which is no {needed}"
         if values.setdefault(parts[key_index], parts[value_index]) != parts[value_index]:
             return f"line {number} has the key {spell_value(parts[key_index], 40)} again"
     if number < max(size, 1):
         return f"it has {counted(number, 'line')}, and its table needs {max(size, 1):,}"
     return None
+
+
+def _unless_it_is(text: bytes, dtype: str) -> str | None:
+    """What a column of this dtype needs, if the text is not that."""
+    if dtype in _INTEGER_BITS:
+        if not _INTEGER.fullmatch(text):
+            return "integer"
+        limit = 2 ** (_INTEGER_BITS[dtype] - 1)
+        return None if -limit <= int(text) < limit else dtype
+    is_float = dtype in ("float32", "float64")
+    return "number" if is_float and not _FLOAT.fullmatch(text) else None

@@ -19,6 +19,7 @@ from descodec.families.onnx.comparing.weights import Weights, external_pairs, pa
 from descodec.families.onnx.model import Model
 from descodec.reflect.plan import Plan
 
+_SCALED = ("Resize", "Upsample")  # They take sizes as floats.
 _MOST_SIZES = 16  # The pads of a tensor with eight axes.
 
 
@@ -60,14 +61,16 @@ def differ_in_structure(plan: Plan, a: Model, b: Model, rules: Rules) -> bool:
 
 
 def _tensor_outlines(model: Model) -> Counter[object]:
-    """Each tensor's dtype and shape, with its values if they are few enough to be sizes or axes."""
+    """Each tensor's dtype and shape, with its values unless it looks like a trained weight."""
+    nodes = (node for body in model.bodies for node in body.nodes)
+    scales = {name for node in nodes if node.op_type in _SCALED for name in node.input}
     outlines: Counter[object] = Counter()
-    for tensor in (held.tensor for held in model.tensors):
-        may_give_sizes = len(tensor.shape) <= 1 and tensor.size <= _MOST_SIZES
-        is_integer = tensor.dtype.name in ("int32", "int64")
-        values = (
-            [each.tobytes() for each in tensor.chunks()] if may_give_sizes and is_integer else []
-        )
+    for held in model.tensors:
+        tensor = held.tensor
+        is_small = tensor.size <= _MOST_SIZES and bool(tensor.dtype.width)
+        is_fixed = held.slot is not None or held.value in scales or tensor.dtype.name == "int32"
+        counts = tensor.dtype.name == "int64" or (is_small and (is_fixed or not tensor.shape))
+        values = [hash(each.tobytes()) for each in tensor.chunks()] if counts else []
         outlines[tensor.dtype, tensor.shape, *values] += 1
     return outlines
 

@@ -212,7 +212,7 @@ def _file_changes(
             path = Path((Name(start), Key(name)))
             if not options.scope.at(path).counts or ((start, name) == _FINGERPRINT and not exact):
                 continue
-            old, new = _content(a[start].get(name)), _content(b[start].get(name))
+            old, new = file_content(a[start].get(name)), file_content(b[start].get(name))
             op = "add" if old is None else "remove" if new is None else "change"
             if old != new and op == "change" and (start, name) == _TRACEBACKS and not exact:
                 notes.append(f"{name} differs, as it does at each saving. --exact counts it.")
@@ -221,7 +221,7 @@ def _file_changes(
     return Diff(changes, notes)
 
 
-def _content(file: pathlib.Path | None) -> object:
+def file_content(file: pathlib.Path | None) -> object:
     if file is None:
         return None
     with blame(str(file)):

@@ -276,7 +276,10 @@ class _Causes:
         if rest[:1] == ("input",):
             if self._is_new_order(each):
                 return _Edit.STRUCTURE
-            return self._of_argument(each) if self._is_passed_on(each) else _Edit.NONE
+            # A control input puts side effects in order, and no wire shows that.
+            is_control = str(each.change.old or each.change.new).startswith("^")
+            is_argument = self._is_passed_on(each) and not is_control
+            return self._of_argument(each) if is_argument else _Edit.NONE
         is_wrapper = function is None or _WRAPPER in function
         is_port = not rest and (op == "Identity" if function else op in _PORT_OPS)
         is_type = bool(_TYPE_ATTRS & {*rest[:2]})

@@ -12,6 +12,7 @@ from descodec.diffing.pairing.traits import pair_by
 from descodec.diffing.reporting.figures import Curves
 from descodec.diffing.rules import DiffOptions
 from descodec.diffing.streams import diff_streams
+from descodec.display.remarks import caveat
 from descodec.display.words import counted
 from descodec.families.family import Opened
 from descodec.families.tensorflow.bundled import parse, schema
@@ -20,7 +21,6 @@ from descodec.families.tensorflow.runs.run import (
     SCALARS,
     Run,
     is_same_setting,
-    purge_note,
     read_runs,
     run_path,
     session_plan,
@@ -62,7 +62,7 @@ def diff_runs(a: Opened, b: Opened, options: DiffOptions) -> Diff:
     options.bind(Root(None, parts=starts_of(old, new)))
     notes = ["Only event files were compared."] if any(map(has_other_files, (a, b))) else []
     if purged := sum(run.purged for side in (old, new) for run in side.values()):
-        notes.append(f"{purge_note(purged)} --exact compares them too.")
+        caveat(f"not compared without --exact: {counted(purged, 'value')} that a restart took back")
     if len(old) == len(new) == 1:
         (ours,), (theirs,) = old, new
         if ours != theirs and TOP not in (ours, theirs):
