@@ -194,6 +194,12 @@ def test_a_fault_that_pooled_values_hide_is_a_finding(compare, draw, fault, word
     assert words in str(compare(a, b))
 
 
+def test_the_verdict_names_an_id_that_is_out_of_range_for_its_position(compare):
+    a = [example(ids=[number % 1000, number % 5]) for number in range(2000)]
+    (caveat,) = compare(a, [*a[1:], example(ids=[0, 880])]).caveats
+    assert caveat.endswith("in: ids")
+
+
 def test_the_verdict_names_raw_arrays(compare):
     rng = np.random.default_rng(0)
     records = [

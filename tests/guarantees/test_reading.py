@@ -405,3 +405,8 @@ def test_a_name_does_not_settle_for_a_message_that_fits_badly(command, schema):
     assert len(record) == 3 << 3 | 5  # As a tag, this length steps over the id.
     Path("a.pb").write_bytes(bytes([len(record)]) + record)
     assert refused(command("convert a.pb", type="Created"), "--from delimited")
+
+
+def test_a_body_that_is_cut_in_a_header_gains_no_empty_records(command):
+    Path("a.bin").write_bytes(b"\0\0\0\0\2\x18\7\0\0\0\0\2\x18\x08\0\0\0")
+    assert command("convert a.bin").exit_code == 2

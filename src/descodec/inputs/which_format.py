@@ -184,7 +184,7 @@ def _framing_doubt(reading: Reading) -> float:
     # The zeros of a 4-byte length are three empty records to a framing with shorter lengths.
     counts_bytes = any(each.framing and not each.is_text for each in reading.formats)
     if counts_bytes and len(reading.payloads) >= max(4 * reading.filled, 2):
-        doubt += NEWER
+        doubt += FAULTY
     return doubt
 
 

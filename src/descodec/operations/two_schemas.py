@@ -8,6 +8,7 @@ from descodec.diffing.compare import diff_messages
 from descodec.diffing.diff import Diff
 from descodec.diffing.rules import DiffOptions
 from descodec.diffing.streams import diff_streams
+from descodec.display.remarks import caveat
 from descodec.errors import UsageError
 from descodec.families.family import FILE, message_of, records_of
 from descodec.inputs.reading import Input
@@ -40,6 +41,8 @@ def diff_by_name(a: Input, b: Input, options: DiffOptions) -> Diff:
         changes = diff_streams(plan, old, new, options)
     else:
         changes = diff_messages(plan, b"".join(old), b"".join(new), options)
+    if options.only and merged.notes:
+        caveat("a field of another type in B is compared only if `only` has its name there too")
     return Diff(changes, changes.notes + merged.notes)
 
 

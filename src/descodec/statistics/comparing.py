@@ -20,7 +20,7 @@ from descodec.statistics.distances import (
 )
 from descodec.statistics.histograms import histograms
 from descodec.statistics.invariants import Breach
-from descodec.statistics.positions import MOST_POSITIONS, furthest_escape, furthest_move
+from descodec.statistics.positions import MOST_POSITIONS, furthest_escape, furthest_move, is_wider
 from descodec.statistics.significance import fisher_tail
 from descodec.statistics.sketches import NumberSketch, shown
 
@@ -137,6 +137,8 @@ def _goes_beyond(a: Column, b: Column) -> bool:
     has_infinity = b.numbers.count and math.inf in (-b.numbers.low, b.numbers.high)
     loses_sign = b.numbers.low <= 0 <= a.numbers.low and b.numbers.low < a.numbers.low
     if (has_infinity or loses_sign or not is_measure) and _is_wider(a.numbers, b.numbers):
+        return True
+    if not is_measure and is_wider(a.positions, b.positions):
         return True
     known = a.strings.counts
     is_label = a.strings.is_exact and 0 < len(known) <= a.strings.count / _LABEL_USES

@@ -20,6 +20,8 @@ class Positions:
 
     def __init__(self) -> None:
         self.rows: NDArray[np.float64] | None = None
+        self.lows: Any = None  # Arrays, with the least and the greatest number at each position.
+        self.highs: Any = None
         self._is_possible = True
         self._draws = np.empty(0)  # Each list draws a number, and the sample has the least.
         self._random = np.random.default_rng(0)
@@ -32,12 +34,23 @@ class Positions:
         if not 1 < length <= MOST_POSITIONS or (lengths != length).any():
             self.rows, self._is_possible = None, False
             return
+        table = numbers.reshape(-1, length)
+        lows, highs = table.min(axis=0), table.max(axis=0)
+        self.lows = lows if self.lows is None else np.minimum(self.lows, lows)
+        self.highs = highs if self.highs is None else np.maximum(self.highs, highs)
         draws = np.append(self._draws, self._random.random(len(lengths)))
         kept = np.sort(np.argsort(draws)[:_ROWS])
         old = len(self._draws)
-        new = numbers.reshape(-1, length)[kept[kept >= old] - old].astype(np.float64)
+        new = table[kept[kept >= old] - old].astype(np.float64)
         self.rows = new if self.rows is None else np.vstack([self.rows[kept[kept < old]], new])
         self._draws = draws[kept]
+
+
+def is_wider(a: Positions, b: Positions) -> bool:
+    """Whether, at some position, B has a number outside A's range there."""
+    if a.rows is None or b.rows is None or a.rows.shape[1] != b.rows.shape[1]:
+        return False
+    return bool(np.any(np.less(b.lows, a.lows)) or np.any(np.greater(b.highs, a.highs)))
 
 
 class Move(NamedTuple):
