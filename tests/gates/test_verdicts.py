@@ -174,3 +174,31 @@ def test_a_vocabulary_s_column_must_fit_its_dtype(line, dtype, needed):
     attrs = {"key_index": attr(i=0), "value_index": attr(i=1), "value_dtype": attr(type=dtype)}
     fault = vocabulary_fault([line], attrs)
     assert (fault and fault.rpartition("which is no ")[2]) == needed
+
+
+@pytest.mark.parametrize(
+    ("node", "values"),
+    [
+        ("Reshape(x, p)", [2, 2]),
+        ("Unsqueeze(x, p)", [0]),
+        ("Tile(x, p)", [1, 1]),
+        ("ReduceSum(x, p)", [0]),
+        ("Slice(x, p, p)", [0]),
+        ("Pad(x, p)", [0, 0, 0, 0]),
+        ("Expand(x, p)", [2, 2]),
+        ("Gather(x, p)", [0]),
+    ],
+)
+def test_what_a_runtime_reads_as_it_loads_cannot_be_external(tmp_path, node, values):
+    graph = f"g (float[2, 2] x) => (int64[n] y) {{ t = {node} y = Shape(t) }}"
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}')
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.int64(values), "p"))
+    whole, split = tmp_path / "whole.onnx", tmp_path / "split.onnx"
+    onnx.save(model, whole)
+    onnx.save(model, split, save_as_external_data=True, size_threshold=0)
+    try:
+        loads = bool(onnxruntime.InferenceSession(split))
+    except Exception:
+        loads = False
+    assert (run("validate", split).exit_code == 0) == loads
+    assert (not descodec.diff_files(whole, split)) == loads

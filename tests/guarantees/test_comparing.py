@@ -479,3 +479,18 @@ def test_values_of_two_kinds_in_a_oneof_are_unequal(tmp_path, condition, kept):
     assert (
         descodec.read_table(tmp_path / "a.delimited", codec, "id", condition)[0].to_pylist() == kept
     )
+
+
+def test_only_sees_two_elements_exchange_a_value(user):
+    def friends(**modes):
+        return user.build(friends=[{"name": name, "mode": mode} for name, mode in modes.items()])
+
+    a = friends(tea=1, cup=2)
+    changes = user.diff(a, friends(cup=1, tea=2), only="friends.mode")
+    assert {each.name: each.mode for each in user.patch(a, changes).friends} == {"tea": 2, "cup": 1}
+    assert not user.diff(a, friends(pot=1, jam=2), only="friends.mode")
+
+
+def test_a_patch_with_unknown_fields_fits_its_own_message(user):
+    b = user.encode({"labels": dict.fromkeys("zyxw", "v")}) + b"\xf8\x06\x01"
+    assert user.patch(b"", user.diff(b"", b).to_patch()) == user.decode(b)

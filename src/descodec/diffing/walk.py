@@ -12,7 +12,7 @@ from descodec.diffing.changes import Change, NumberRun
 from descodec.diffing.equality import Equality, canonical_if_sound, opened, packed_type
 from descodec.diffing.findings import Findings, Place
 from descodec.diffing.numbers import Numbers, holds_numbers, listed, packed
-from descodec.diffing.pairing.align import paired, prefer_true_partners
+from descodec.diffing.pairing.align import paired, paired_whole
 from descodec.diffing.pairing.elements import Elements
 from descodec.diffing.pairing.number_lists import MANY, stretches
 from descodec.diffing.redaction import holds_secret
@@ -209,10 +209,8 @@ class Walk(Equality):
         elif min(len(a), len(b)) >= MANY and holds_numbers(field) and not scope.unordered:
             self.numbers(field, listed(field, a), listed(field, b), at)
         else:
-            lists = paired(self, field, a, b, at)
-            if not self.findings.probing and not self.partial:
-                prefer_true_partners(lists)
-            self.elements(lists)
+            pair = paired if self.findings.probing or self.partial else paired_whole
+            self.elements(pair(self, field, a, b, at))
 
     def elements(self, lists: Elements) -> None:
         """Reports on the elements of two lists, in A's order, with additions where they fall."""

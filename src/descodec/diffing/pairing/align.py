@@ -41,25 +41,48 @@ def paired(equality: Equality, field: Field, a: list[Any], b: list[Any], at: Pla
     return lists
 
 
-def prefer_true_partners(lists: Elements) -> None:
-    """Settles by what the rules leave out which element came or went, where they cannot tell.
+def paired_whole(
+    equality: Equality, field: Field, a: list[Any], b: list[Any], at: Place
+) -> Elements:
+    """As `paired`, but what the rules leave out still helps to tell which element is which.
 
-    Under `only=items.quantity`, tea and cup are equal if each has a quantity of 1, and either could
-    pass for the one that is gone. A patch would then remove the wrong one. So the lists are paired
-    again with nothing left out, and that is kept unless it gives more changes.
+    Under `only=items.quantity`, tea and cup would be equal if each had a quantity of 1. Either
+    could pass for the one that is gone, and they could exchange their quantities unseen. So `only`
+    takes the pairs of the whole diff. What `ignore` leaves out may be noise, so there those pairs
+    only settle which element came or went.
     """
-    scope = lists.at.scope
-    if scope.settled or not lists.field.is_message or lists.key is not None:
+    scope = at.scope
+    is_plain = scope.settled or scope.selective or not field.is_message
+    if is_plain or equality.key_of(field, scope) is not None:
+        return paired(equality, field, a, b, at)
+    left, right = list(range(len(a))), list(range(len(b)))
+    everything = Place(Scope([], scope.unordered, False), at.parent, at.mark)
+    if not scope.any_element().wanted:
+        lists, whole = (
+            Elements(equality, field, a, b, at),
+            paired(equality, field, a, b, everything),
+        )
+        lists.to_b, lists.to_a = whole.to_b, whole.to_a
+        _pair_the_rest(lists, *lists.free(left, right))
+        return lists
+    lists = paired(equality, field, a, b, at)
+    if any(lists.free(left, right)):
+        narrow, most = (lists.to_b, lists.to_a), _edits(lists, left, right)
+        whole = paired(equality, field, a, b, everything)
+        lists.to_b, lists.to_a = whole.to_b, whole.to_a
+        if _edits(lists, left, right) > most:
+            lists.to_b, lists.to_a = narrow
+    return lists
+
+
+def _pair_the_rest(lists: Elements, left: list[int], right: list[int]) -> None:
+    """Elements that have little in common may yet agree in all that counts."""
+    if not lists.ordered:
+        pair_unordered(lists, left, right)
         return
-    left, right = list(range(len(lists.a))), list(range(len(lists.b)))
-    if not any(lists.free(left, right)):
-        return
-    everything = Place(Scope([], scope.unordered, False), lists.at.parent, lists.at.mark)
-    whole = paired(lists.equality, lists.field, lists.a, lists.b, everything)
-    narrow, most = (lists.to_b, lists.to_a), _edits(lists, left, right)
-    lists.to_b, lists.to_a = whole.to_b, whole.to_a
-    if _edits(lists, left, right) > most:
-        lists.to_b, lists.to_a = narrow
+    for gap_a, gap_b in lists.gaps():
+        if len(gap_a) == len(gap_b):
+            lists.pair_in_order(gap_a, gap_b)
 
 
 def _align(lists: Elements) -> None:

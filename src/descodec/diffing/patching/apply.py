@@ -254,7 +254,11 @@ def _check_not_overridden(plan: Plan, known: bytes, patched: bytes, site: Site) 
     """A field that was unknown where the patch was made may be one that this schema knows."""
     after = split(plan, checked(plan, patched))
     for name, value in split(plan, checked(plan, known)).items():
-        if name != kinds.UNKNOWN_KEY and repr(after.get(name)) != repr(value):  # NaN equals NaN.
+        now = after.get(name)
+        # Maps may be in any order, and NaN equals NaN.
+        if isinstance(value, dict) and isinstance(now, dict):
+            value, now = (sorted(map(repr, each.items())) for each in (value, now))
+        if name != kinds.UNKNOWN_KEY and repr(now) != repr(value):
             raise site.conflict(f"an unknown field in the patch would replace {name}, which is set")
 
 

@@ -23,6 +23,7 @@ from descodec.families.onnx.operators import (
     knows,
     operator,
 )
+from descodec.families.onnx.parameters import external_parameters
 from descodec.families.onnx.tensors import is_declared_as
 from descodec.path import Key, Name, Path, keyed
 from descodec.tensors.tensor import tensor_path
@@ -62,6 +63,9 @@ def model_problems(model: Model) -> Iterator[Problem]:
             ):
                 path = body.path / Name("value_info") / keyed(name=info.name)
                 yield Problem(path, "its elem_type is unknown")
+        for index, name in external_parameters(body):
+            cause = f"its input {spell(name)} is external data, which a runtime needs as it loads"
+            yield Problem(body.node_path(index), cause)
         for held in body.tensors:
             try:
                 held.stored.check()

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from descodec.diffing.changes import Change
 from descodec.families.onnx.model import Body, Model
 from descodec.families.onnx.operators import ATTRIBUTE_FIELDS
+from descodec.families.onnx.parameters import external_parameters
 from descodec.path import Path
 
 
@@ -30,6 +31,8 @@ def _faults_of(body: Body) -> Iterator[str]:
     slots = [held.slot for held in body.tensors if held.slot and held.value]
     if any(ATTRIBUTE_FIELDS.get(body.nodes[at.node].attribute[0].type) != at.field for at in slots):
         yield "a Constant's attribute has the wrong type"
+    if any(external_parameters(body)):
+        yield "a node's sizes or axes are in external data"
     if body.parent or body.is_function:  # A runtime sorts the main graph for itself.
         to_come = {name for node in body.nodes for name in node.output if name}
         for node in body.nodes:
