@@ -10,8 +10,8 @@ from support import compile_proto, run
 import descodec
 from descodec.display.layout import Layout
 from descodec.reports.column_stats import statistics_lines
-from descodec.statistics.columns import Statistics
 from descodec.statistics.comparing import compare
+from descodec.statistics.gathering import Statistics
 
 SECRETS = """
 syntax = "proto3";

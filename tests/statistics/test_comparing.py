@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from descodec.statistics.columns import Statistics
 from descodec.statistics.comparing import compare
+from descodec.statistics.gathering import Statistics
 
 
 def statistics(columns, baseline=None):

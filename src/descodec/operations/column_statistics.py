@@ -14,8 +14,8 @@ from descodec.operations.tables import batches_of
 from descodec.path import AnyElement, Path, Step
 from descodec.query.binding import Root, bind
 from descodec.query.records import paths_in
-from descodec.statistics.columns import Statistics
 from descodec.statistics.comparing import compare
+from descodec.statistics.gathering import Statistics
 
 _LEAST_RECORDS = 20  # With fewer, chance could explain even values that have nothing in common.
 

@@ -7,7 +7,8 @@ from descodec.display.layout import Layout
 from descodec.display.summary import Row, Shown, Summary, fact, summary_lines, table
 from descodec.display.text import REDACTED
 from descodec.display.words import counted
-from descodec.statistics.columns import Column, Statistics, percent
+from descodec.statistics.columns import Column, percent
+from descodec.statistics.gathering import Statistics
 from descodec.statistics.sketches import NumberSketch
 
 _QUANTILES = {"5%": 0.05, "25%": 0.25, "50%": 0.5, "75%": 0.75, "95%": 0.95}

@@ -1,16 +1,16 @@
 """Two datasets' statistics as a diff, in which two samples of one distribution are equal."""
 
-import math
-from collections.abc import Callable, Collection, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from descodec.diffing.changes import Change
 from descodec.diffing.diff import Diff
-from descodec.display.text import REDACTED, printable
-from descodec.display.words import counted, first_few
+from descodec.display.text import REDACTED
+from descodec.display.words import counted
 from descodec.path import Path
-from descodec.query.records import column_name
-from descodec.statistics.columns import Column, SampleSize, Statistics, percent, spell_number
+from descodec.statistics.breaches import breach_in_words
+from descodec.statistics.caveats import caveats_of
+from descodec.statistics.columns import Column, SampleSize, percent, spell_number
 from descodec.statistics.distances import (
     Distance,
     between_numbers,
@@ -18,16 +18,15 @@ from descodec.statistics.distances import (
     between_shares,
     total_variation,
 )
+from descodec.statistics.gathering import Statistics
 from descodec.statistics.histograms import histograms
-from descodec.statistics.invariants import Breach
-from descodec.statistics.positions import MOST_POSITIONS, furthest_escape, furthest_move, is_wider
+from descodec.statistics.positions import furthest_escape, furthest_move
 from descodec.statistics.significance import fisher_tail
 from descodec.statistics.sketches import NumberSketch, shown
 
 THRESHOLD = 0.01
 FALSE_ALARMS = 0.001  # The chance of any finding at all, between two samples of one distribution.
 
-_LABEL_USES = 10  # Strings that each come so often, on average, are labels and not free text.
 _STARK_RATIO = 2  # A class whose share halves or doubles has moved, however small it is.
 
 # A finding that is left out if the column has one of the others, which say the same.
@@ -53,11 +52,6 @@ _SEEN_BY = {
     "infinite": set(),
     "set": {"values"},
     "range": {"values"},
-}
-_OF_FLOATS = {
-    "finite": "always finite",
-    "nan": "always a number",
-    "infinite": "always finite or NaN",
 }
 _OF_VALUES = ("values", "vanished", "class")  # These findings spell out a value.
 _CERTAIN = Distance("", 1, 0)
@@ -87,13 +81,13 @@ def compare(
     pairs = [(a.counterpart(column), b.counterpart(column)) for column in columns]
     tests = [list(_tests(old, new)) if old and new else [] for old, new in pairs]
     level = FALSE_ALARMS / max(sum(map(len, tests)), 1)
-    changes, figures, doubtful = [], [], []
+    changes, figures, unchanged = [], [], []
     for column, (old, new), tried in zip(columns, pairs, tests, strict=True):
         if old and new:
             findings = _with_breaches(old, new, _findings(tried, threshold, level), threshold)
             found = [_change(old, new, test) for test in findings]
-            if not found and _goes_beyond(old, new):
-                doubtful.append(printable(column.name))
+            if not found:
+                unchanged.append((old, new))
         else:
             found = [_came_or_went(column, went=new is None)]
         changes += found
@@ -102,59 +96,7 @@ def compare(
             figures.append(histograms(old, new, told))
     sizes = f"{a.records.count:,} and {counted(b.records.count, 'record')}"
     note = f"Only statistics were compared: {counted(len(pairs), 'column')}, over {sizes}."
-    caveats = list(_caveats(columns))
-    if doubtful:
-        names = ", ".join(first_few(doubtful, 5))
-        caveats.append(f"B has what A never has, too seldom to tell from chance, in: {names}")
-    return Diff(changes, [note], figures=figures, caveats=caveats)
-
-
-def _caveats(columns: Collection[Column]) -> Iterator[str]:
-    filled = [column for column in columns if column.values.count]
-    if names := [
-        printable(column.name) for column in filled if column.is_opaque or column.is_binary
-    ]:
-        yield f"compared only as bytes: {', '.join(first_few(names, 5))}"
-    long = [column for column in filled if column.numbers.count and _is_long_vector(column)]
-    if names := [printable(column.name) for column in long]:
-        yield f"not compared position by position: {', '.join(first_few(names, 5))}"
-    maps = [column for column in filled if column.is_map]
-    if names := [printable(column.name) for column in maps if not _has_one_key(column)]:
-        yield f"not compared key by key: {', '.join(first_few(names, 5))}"
-
-
-def _goes_beyond(a: Column, b: Column) -> bool:
-    """Whether B has something that could stop a program which was fitted to A.
-
-    An integer or a length may be an index into a table, and a positive number may go into a
-    logarithm. Nothing depends so on the range of other floats, or on free text.
-    """
-    if (b.nans and not a.nans) or (b.missing and not a.missing):
-        return True
-    if _is_wider(a.lengths, b.lengths):
-        return True
-    is_measure = not isinstance(b.numbers.low, int)
-    has_infinity = b.numbers.count and math.inf in (-b.numbers.low, b.numbers.high)
-    loses_sign = b.numbers.low <= 0 <= a.numbers.low and b.numbers.low < a.numbers.low
-    if (has_infinity or loses_sign or not is_measure) and _is_wider(a.numbers, b.numbers):
-        return True
-    if not is_measure and is_wider(a.positions, b.positions):
-        return True
-    known = a.strings.counts
-    is_label = a.strings.is_exact and 0 < len(known) <= a.strings.count / _LABEL_USES
-    return is_label and not known.keys() >= b.strings.counts.keys()
-
-
-def _is_wider(old: NumberSketch, new: NumberSketch) -> bool:
-    return bool(old.count) and (new.low < old.low or new.high > old.high)
-
-
-def _is_long_vector(column: Column) -> bool:
-    return column.lengths.low == column.lengths.high > MOST_POSITIONS
-
-
-def _has_one_key(column: Column) -> bool:
-    return len(column.strings.counts) == 1 or column.numbers.low == column.numbers.high
+    return Diff(changes, [note], figures=figures, caveats=caveats_of(columns, unchanged))
 
 
 def _with_breaches(
@@ -167,7 +109,7 @@ def _with_breaches(
         cases = {"missing": b.slots, **of_lists}.get(name, b.values).count
         if threshold is not None and breach.times / cases <= threshold:
             continue
-        rule, found = _breach_in_words(name, a, b, breach)
+        rule, found = breach_in_words(name, a, b, breach)
         seen = [at for at, test in enumerate(findings) if test.statistic in _SEEN_BY[name]]
         if seen and name == "range":  # All of its values may have moved, and none is the first.
             continue
@@ -180,39 +122,6 @@ def _with_breaches(
             summary = f"{rule} in A, but fails {times} in B: first {found} in {breach.place}"
             findings.append(_Test(name, _CERTAIN, rule, found, summary))
     return findings
-
-
-def _breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[str, str]:
-    """What held in A, and what B had in its place."""
-    if name == "missing":
-        return "always there", "missing"
-    if name == "length":
-        return f"always {counted(b.expected.length or 0, 'value')}", counted(breach.value, "value")
-    if name == "longer":
-        return f"at most {counted(b.expected.longest or 0, 'value')}", counted(
-            breach.value, "value"
-        )
-    if name == "twin":
-        twin = printable(column_name(b.twin or Path()))
-        return f"always as long as {twin}", counted(breach.value, "value")
-    if name == "size":
-        return f"always {counted(b.expected.size or 0, 'byte')}", counted(breach.value, "byte")
-    if name in ("empty list", "empty string"):
-        return "never empty", f"an {name}"
-    found = b.spell(shown(breach.value) if isinstance(breach.value, bytes) else float(breach.value))
-    if name == "numeral":
-        return "always the text of a number", found
-    if name in _OF_FLOATS:
-        return _OF_FLOATS[name], found
-    if name == "set":
-        return f"always one of {counted(len(b.expected.values or ()), 'value')}", found
-    if breach.value < a.numbers.low and b.expected.bounds and b.expected.bounds[0] == a.numbers.low:
-        return f"always at least {a.spell(a.numbers.low)}", found
-    if breach.value < 0 and b.expected.bounds and b.expected.bounds[0] == 0:
-        return "never negative", found
-    if breach.value > a.numbers.high and a.numbers.high in (b.expected.bounds or ()):
-        return f"always at most {a.spell(a.numbers.high)}", found
-    return f"always near {a.spell(a.numbers.low)} to {a.spell(a.numbers.high)}", found
 
 
 def _findings(tests: list[_Test], threshold: float | None, level: float) -> list[_Test]:

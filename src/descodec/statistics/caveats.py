@@ -1,0 +1,72 @@
+"""What a comparison of statistics could not judge, for its verdict to name."""
+
+import math
+from collections.abc import Collection, Iterable
+
+from descodec.display.text import printable
+from descodec.display.words import first_few
+from descodec.statistics.columns import Column
+from descodec.statistics.positions import MOST_POSITIONS, is_wider
+from descodec.statistics.sketches import Categories, NumberSketch
+
+_LABEL_USES = 10  # Strings that each come so often, on average, are labels and not free text.
+
+
+def caveats_of(
+    columns: Collection[Column], unchanged: Iterable[tuple[Column, Column]]
+) -> list[str]:
+    """`unchanged` has both sides of each column in which nothing was found."""
+    filled = [column for column in columns if column.values.count]
+    by_caveat = {
+        "compared only as bytes": [each for each in filled if each.is_opaque or each.is_binary],
+        "not compared position by position": list(filter(_is_long_vector, filled)),
+        "not compared key by key": [
+            each for each in filled if each.is_map and not _has_one_key(each)
+        ],
+        "B has what A never has, too seldom to tell from chance, in": [
+            a for a, b in unchanged if _goes_beyond(a, b)
+        ],
+    }
+    return [
+        f"{caveat}: {', '.join(first_few([printable(each.name) for each in found], 5))}"
+        for caveat, found in by_caveat.items()
+        if found
+    ]
+
+
+def _goes_beyond(a: Column, b: Column) -> bool:
+    """Whether B has something that could stop a program which was fitted to A."""
+    has_a_new_gap = (b.nans and not a.nans) or (b.missing and not a.missing)
+    return (
+        bool(has_a_new_gap)
+        or _is_wider(a.lengths, b.lengths)
+        or _has_a_new_number(a, b)
+        or _has_a_new_label(a.strings, b.strings)
+    )
+
+
+def _has_a_new_number(a: Column, b: Column) -> bool:
+    """An integer may be an index into a table, and a positive float may go into a logarithm."""
+    old, new = a.numbers, b.numbers
+    if isinstance(new.low, int):
+        return _is_wider(old, new) or is_wider(a.positions, b.positions)
+    has_infinity = new.low == -math.inf or new.high == math.inf
+    loses_its_sign = new.low <= 0 <= old.low and new.low < old.low
+    return (has_infinity or loses_its_sign) and _is_wider(old, new)
+
+
+def _has_a_new_label(old: Categories, new: Categories) -> bool:
+    are_labels = old.is_exact and 0 < len(old.counts) <= old.count / _LABEL_USES
+    return are_labels and not old.counts.keys() >= new.counts.keys()
+
+
+def _is_wider(old: NumberSketch, new: NumberSketch) -> bool:
+    return bool(old.count) and (new.low < old.low or new.high > old.high)
+
+
+def _is_long_vector(column: Column) -> bool:
+    return bool(column.numbers.count) and column.lengths.low == column.lengths.high > MOST_POSITIONS
+
+
+def _has_one_key(column: Column) -> bool:
+    return len(column.strings.counts) == 1 or column.numbers.low == column.numbers.high
