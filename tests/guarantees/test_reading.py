@@ -410,3 +410,22 @@ def test_a_name_does_not_settle_for_a_message_that_fits_badly(command, schema):
 def test_a_body_that_is_cut_in_a_header_gains_no_empty_records(command):
     Path("a.bin").write_bytes(b"\0\0\0\0\2\x18\7\0\0\0\0\2\x18\x08\0\0\0")
     assert command("convert a.bin").exit_code == 2
+
+
+def test_ragged_lines_are_records_though_they_would_join_up(command):
+    Path("a.hex").write_text("0807\n2203616263\n2206616263646566\n220161\n")
+    assert len(command("convert a.hex", type="Created").stdout.splitlines()) == 4
+
+
+def test_a_stream_may_be_joined_with_itself(command):
+    Path("a.jsonl").write_text('{"mode": 1}\n')
+    assert command("convert a.jsonl a.jsonl -o -").stdout == '{"mode":1}\n' * 2
+
+
+def test_shards_may_each_end_in_a_digest(command):
+    Path("d").mkdir()
+    statuses = []
+    for number, digit in ["0a", "1b", "1c"]:
+        Path(f"d/train-0000{number}-of-00002-{digit * 16}.jsonl").write_text('{"mode": 1}\n')
+        statuses.append(command("convert d").exit_code)
+    assert statuses == [2, 0, 2]

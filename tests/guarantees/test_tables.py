@@ -345,3 +345,9 @@ def test_a_version_in_a_folders_name_is_no_float(tmp_path):
         pq.write_table(pa.table({"id": [1]}), tmp_path / f"version={version}/part-0.parquet")
     found = descodec.read_table(f"{tmp_path}/*/*.parquet", "tensorflow.Example", "version")
     assert found.column(0).to_pylist() == [[b"1.1"], [b"1.10"]]
+
+
+def test_one_member_of_a_struct_does_not_change_the_column_of_another(user):
+    message = user.build(meta={"s": "x", "o": {"k": 1}})
+    table = user.to_arrow([message], select='meta["s"],meta["o"]["k"]')
+    assert table.to_pylist() == [{'meta["s"]': "x", 'meta["o"]["k"]': 1}]

@@ -15,6 +15,7 @@ from descodec.files.formats import COUNTED, named_format, split_name
 from descodec.files.locations import display_name, is_url, remote
 
 _NUMBERED = r"(.*-)(\d{1,9})(-of-(\d{1,9})(?!\d)[^/\\]*)"  # As in "train-00002-of-00008.gz".
+_DIGEST = r"-[0-9a-f]{16}(?=\.)"  # Hugging Face ends each shard's name with one of its own.
 _PART = r"part-(?:\w-)?(\d{1,9})"  # As Spark and Hadoop name their files.
 # What editors, downloads and people leave beside a file.
 _LEFTOVER = r"(?i)(~|\.(bak|backup|orig|old|tmp|temp|swp|part|partial|crc|md5|sha\d+))\Z"
@@ -171,7 +172,8 @@ def _numbered_sets(paths: Iterable[str]) -> dict[tuple[str, str, int], list[str]
     sets: dict[tuple[str, str, int], list[str]] = {}
     for path in paths:
         if parts := re.fullmatch(_NUMBERED, path):
-            sets.setdefault((parts[1], parts[3], int(parts[4])), []).append(parts[2])
+            end = re.sub(_DIGEST, "-*", parts[3])
+            sets.setdefault((parts[1], end, int(parts[4])), []).append(parts[2])
     return sets
 
 
@@ -180,6 +182,10 @@ def _complete(shards: list[str], pattern: str, name: str) -> list[str]:
     shards, wanted = sorted({*shards}, key=_place), os.path.basename(pattern)
     for (start, end, count), numerals in _numbered_sets(shards).items():
         numbers, width = set(map(int, numerals)), min(map(len, numerals))
+        if "*" in end and len(numbers) < len(numerals):
+            raise UsageError(
+                "a shard is there under two digests; name one set", file=display_name(name)
+            )
         first = 1 if count in numbers and 0 not in numbers else 0  # Some writers count from 1.
         for number in range(first, first + min(count, len(numbers) + 100_000)):
             path = f"{start}{number:0{width}}{end}"

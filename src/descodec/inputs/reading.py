@@ -184,8 +184,10 @@ class Input:
 
     def files(self) -> Iterator["Input"]:
         """Opens in turn each shard that holds a record. All must have the first one's type."""
-        for location in self.shards or [self.file.location]:
-            if location == self.file.location:
+        locations = self.shards or [self.file.location]
+        opened = locations.index(self.file.location)
+        for number, location in enumerate(locations):
+            if number == opened:
                 self.current = location
                 if not self.is_empty or self._is_empty_message(self):
                     yield self

@@ -42,6 +42,10 @@ class Pick(NamedTuple):
     steps: Sequence[ColumnStep]
     narrow: Callable[[bytes], bytes] | None = None
 
+    @property
+    def is_in_struct(self) -> bool:
+        return any(isinstance(step, Field) and step.is_implied for step in self.steps)
+
 
 class Tabulator:
     def __init__(
@@ -75,12 +79,14 @@ class Tabulator:
         """Raises Irregular for bytes that need to be `normalized` by upb first."""
         if not self.picks:
             return self._filled(group, normalized, [])
-        plain = [pick for pick in self.picks if pick.narrow is None]
+        plain = [pick for pick in self.picks if pick.narrow is None and not pick.is_in_struct]
         columns = self._filled(group, normalized, plain) if plain else {}
         for pick in self.picks:
             if pick.narrow is not None:
                 narrowed = self._normalized(group, pick.narrow)
                 columns |= self._filled(narrowed, True, [pick])
+            elif pick.is_in_struct:  # A deeper path would take the values of this one apart too.
+                columns |= self._filled(group, normalized, [pick])
         return {pick.name: columns[pick.name] for pick in self.picks}
 
     def _checked(self, group: Group) -> dict[str, pa.Array]:

@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from math import inf
 
 from descodec.errors import DecodeError
 from descodec.files.format import Fit, Format, Head
-from descodec.files.records import lines
+from descodec.files.records import is_message, lines
 from descodec.files.text import lenient_text, stray_text, utf8
 
 _BASE64 = r"[A-Za-z0-9+/_=-]+"
@@ -36,7 +37,9 @@ def _is_one_line(head: Head) -> bool:
     return head.whole and len(lenient_text(head.data).strip().splitlines()) == 1
 
 
-def _wrapped_fit(pattern: str, usual_widths: set[int], head: Head) -> Fit:
+def _wrapped_fit(
+    pattern: str, usual_widths: set[int], unwrap: Callable[[bytes], bytes], head: Head
+) -> Fit:
     if not head.lines or not all(re.fullmatch(pattern, line) for line in head.lines):
         return Fit.NO
     full_lines = head.lines[:-1]
@@ -45,8 +48,18 @@ def _wrapped_fit(pattern: str, usual_widths: set[int], head: Head) -> Fit:
     widths = {len(line.replace(" ", "")) for line in full_lines}
     if len(widths) > 1 and max(widths) in usual_widths:
         return Fit.NO  # A short line ends a payload, so these are several that were each wrapped.
+    is_ragged = len(widths) > 1 or len(head.lines[-1].replace(" ", "")) > max(widths, default=inf)
+    if is_ragged and _are_messages(unwrap, full_lines):
+        return Fit.NO  # They would join up as a message too, but no tool wraps so.
     is_usual = len(widths) == 1 and widths <= usual_widths
     return Fit.LIKELY if is_usual or _is_one_line(head) else Fit.UNLIKELY
+
+
+def _are_messages(unwrap: Callable[[bytes], bytes], lines: Iterable[str]) -> bool:
+    try:
+        return all(is_message(unwrap(line.encode())) for line in lines)
+    except DecodeError:
+        return False
 
 
 def rejoined(format: Format, head: Head) -> Iterator[bytes]:
@@ -143,7 +156,8 @@ def _wrapped(
     unwrap: Callable[[bytes], bytes],
     frame: Callable[[bytes], bytes],
 ) -> Format:
-    fit, finish = partial(_wrapped_fit, pattern, usual_widths), partial(_marked, usual_widths)
+    fit = partial(_wrapped_fit, pattern, usual_widths, unwrap)
+    finish = partial(_marked, usual_widths)
     return Format(name, None, suffixes, fit, None, unwrap, frame, finish, is_text=True)
 
 
