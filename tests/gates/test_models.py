@@ -307,7 +307,28 @@ def first_trace(meta):
     return traces[min(traces)]
 
 
-# TensorFlow 2.21 refuses to load each of these.
+def signature_map(meta):
+    objects = (each.user_object for each in meta.object_graph_def.nodes)
+    return next(each for each in objects if each.identifier == "signature_map")
+
+
+def signature_parameters(meta):
+    objects = meta.object_graph_def.nodes
+    bare = next(each for each in objects if each.HasField("bare_concrete_function"))
+    spec = bare.bare_concrete_function.function_spec.fullargspec
+    return {pair.key: pair.value for pair in spec.named_tuple_value.values}
+
+
+def forget_parameters(meta):
+    for key in ("args", "kwonlyargs"):
+        signature_parameters(meta)[key].list_value.values.clear()
+
+
+def served_input(meta):
+    return meta.signature_def["serving_default"].inputs["x"]
+
+
+# TensorFlow 2.21 refuses to load each of these, or to call it.
 BROKEN = {
     "must be float16": lambda m: setattr(first_node(m, "MatMul").attr["T"], "type", 19),
     'needs the attr "T"': lambda m: first_node(m, "MatMul").attr.pop("T"),
@@ -318,6 +339,17 @@ BROKEN = {
     ),
     "is of no kind": lambda m: first_trace(m).ClearField("output_signature"),
     "but it takes": lambda m: first_trace(m).bound_inputs.pop(),
+    "no variable, constant": lambda m: first_trace(m).bound_inputs.__setitem__(0, 0),
+    "declares 0 results": lambda m: first_trace(m).output_signature.dict_value.fields.clear(),
+    "declares result": lambda m: setattr(
+        first_trace(m).output_signature.tensor_spec_value, "dtype", 7
+    ),
+    "was traced with": forget_parameters,
+    "just one op": lambda m: m.collection_def["saved_model_main_op"].node_list.value.pop(),
+    "asset_file_def lacks": lambda m: m.object_graph_def.nodes[1].asset.SetInParent(),
+    "no map of signatures": lambda m: signature_map(m).ClearField("version"),
+    "which is no function": lambda m: m.object_graph_def.nodes[1].saveable_objects["t"],
+    "but its tensor is [": lambda m: served_input(m).tensor_shape.dim.pop(),
     "save_tensor_name": lambda m: m.saver_def.ClearField("save_tensor_name"),
     "for a loader to run": lambda m: m.signature_def["__saved_model_init_op"].outputs.clear(),
     "another number of keys": lambda m: first_node(m, "RestoreV2").attr["dtypes"].list.type.pop(),

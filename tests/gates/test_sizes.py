@@ -26,6 +26,10 @@ GRAPHS = [
     "[ y = LSTM<hidden_size=2>(x, w, r) ]",
     "(float[5,1,3] x, float[1,6,3] w, float[1,6,2] r, float[1,{12|6}] b) => (float[5,1,1,2] y) "
     "[ y = GRU<hidden_size=2>(x, w, r, b) ]",
+    "(float[5,1,3] x, float[1,2,3] w, float[1,2,2] r) => (float[5,1,1,2] y) "
+    '[ y = RNN<hidden_size=2, direction="{reverse|backward}">(x, w, r) ]',
+    "(float[5,1,3] x, float[1,2,3] w, float[1,2,2] r) => (float[5,1,1,2] y) "
+    '[ y = RNN<hidden_size=2, activations=["{Relu|Gelu}"]>(x, w, r) ]',
 ]
 
 

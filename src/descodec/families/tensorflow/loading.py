@@ -33,6 +33,7 @@ from descodec.families.tensorflow.node_types import Body, TypedGraph
 from descodec.families.tensorflow.object_graphs import objects_of
 from descodec.families.tensorflow.object_problems import object_problems
 from descodec.families.tensorflow.ops import GRAPH_VERSION, REFERENCE
+from descodec.families.tensorflow.shapes import can_be_same
 from descodec.path import Key, Name, Path, keyed
 from descodec.tensors.dtypes import Shape, spell_shape
 from descodec.tensors.tensor import Tensors, tensor_path
@@ -94,6 +95,11 @@ def _signature_problems(meta: Any, graph: Body, path: Path) -> Iterator[Problem]
         if dtypes and dtypes[0] and dtypes[0] % REFERENCE != info.dtype % REFERENCE:
             actual, declared = dtype_name(dtypes[0]), dtype_name(info.dtype)
             yield Problem(place, f"it is declared as {declared}, but its tensor is {actual}")
+        if info.name and info.HasField("tensor_shape"):
+            shapes = sizes_of(info.tensor_shape), graph.shape_of(info.name)
+            if not can_be_same(*shapes):
+                declared, actual = map(spell_shape, shapes)
+                yield Problem(place, f"it is declared as {declared}, but its tensor is {actual}")
 
 
 def _signature_ports(meta: Any, path: Path) -> Iterator[tuple[Path, Any]]:
@@ -179,9 +185,10 @@ def _meta_graph_problems(meta: Any, path: Path) -> Iterator[Problem]:
         if meta.HasField("saver_def") and source_of(getattr(meta.saver_def, field)) not in names:
             yield _no_node(path / Name("saver_def") / Name(field), getattr(meta.saver_def, field))
     for key in sorted(meta.collection_def.keys() & MAIN_OPS):
-        for name in meta.collection_def[key].node_list.value:
-            if source_of(name) not in names:
-                yield _no_node(path / Name("collection_def") / Key(key), name)
+        place, ops = path / Name("collection_def") / Key(key), meta.collection_def[key].node_list
+        if len(ops.value) != 1:
+            yield Problem(place, "it must name just one op, for a loader to run")
+        yield from (_no_node(place, name) for name in ops.value if source_of(name) not in names)
     yield from object_problems(meta, path)
 
 

@@ -29,7 +29,7 @@ from descodec.families.tensorflow.ops import (
     attr_of,
     standard_ops,
 )
-from descodec.families.tensorflow.shapes import output_shape
+from descodec.families.tensorflow.shapes import can_be_same, output_shape
 from descodec.path import Key, Name, Path, keyed
 from descodec.tensors.dtypes import Shape
 
@@ -155,7 +155,7 @@ class Body:
             _check_outputs(node, op)
             if node.op in ("SaveV2", "RestoreV2"):
                 self._check_keys(node, inputs)
-            shapes = list(map(self._shape_of, inputs))
+            shapes = list(map(self.shape_of, inputs))
             if node.op == "ReadVariableOp":
                 shapes = [self._variable_read_by(node, source_of(inputs[0]))]
             self._shapes[node.name] = output_shape(node, shapes)
@@ -203,10 +203,11 @@ class Body:
     def _check_keys(self, node: Any, inputs: list[str]) -> None:
         """A saver has a key, a slice and a dtype for each tensor."""
         count = len(node.attr["dtypes"].list.type)
-        if any(self._shape_of(each) not in (None, (count,), (-1,)) for each in inputs[1:3]):
+        if not all(can_be_same(self.shape_of(each), (count,)) for each in inputs[1:3]):
             raise DecodeError(f"it has {count} dtypes, and another number of keys or slices")
 
-    def _shape_of(self, reference: str) -> Shape | None:
+    def shape_of(self, reference: str) -> Shape | None:
+        """That of the tensor that an input names, if `problems` could follow it."""
         if reference in self._arguments:
             return self._shapes.get(reference)
         node = self._nodes.get(source_of(reference))

@@ -22,6 +22,11 @@ _WINDOWED = {"Conv2D", "DepthwiseConv2dNative", "MaxPool", "AvgPool"}
 _BROADCAST = {"Add", "AddV2", "Sub", "Mul", "RealDiv", "Maximum", "Minimum", "Pow"}
 
 
+def can_be_same(a: Shape | None, b: Shape | None) -> bool:
+    """Whether some tensor has both shapes."""
+    return a is None or b is None or (len(a) == len(b) and not any(map(_clash, a, b)))
+
+
 def output_shape(node: Any, inputs: Sequence[Shape | None]) -> Shape | None:
     """That of a node's first output, if it is known. Raises DecodeError if shapes do not fit."""
     inferred = _inferred(node, *[*inputs, None, None][:2])
@@ -29,7 +34,7 @@ def output_shape(node: Any, inputs: Sequence[Shape | None]) -> Shape | None:
     declared = sizes_of(listed[0]) if listed else None
     if inferred is None or declared is None:
         return declared if inferred is None else inferred
-    if len(inferred) != len(declared) or any(map(_clash, inferred, declared)):
+    if not can_be_same(inferred, declared):
         shapes = f"{spell_shape(inferred)}, and its _output_shapes says {spell_shape(declared)}"
         raise DecodeError(f"its output has the shape {shapes}")
     return tuple(map(max, inferred, declared))
