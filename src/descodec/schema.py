@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 
 from descodec import wire
 from descodec.codec import Codec
+from descodec.display.remarks import caveat
 from descodec.display.text import printable
 from descodec.display.words import listing, suggestion
 from descodec.errors import UnknownTypeError, UsageError
@@ -108,7 +109,7 @@ class Schema(Mapping[str, Codec[DynamicMessage]]):
         codec = self._codecs.get(name)
         if codec is None:
             full = name if self._has_message(name) else self.resolve(name, self._names)
-            codec = self._codecs.get(full) or Codec(self.pool.FindMessageTypeByName(full), self)
+            codec = self._codecs.get(full) or self._new_codec(full)
             codec = self._codecs[name] = self._codecs.setdefault(full, codec)
         return codec
 
@@ -165,18 +166,34 @@ class Schema(Mapping[str, Codec[DynamicMessage]]):
             raise UnknownTypeError(listing(f"{printable(name)} is ambiguous", choices, 10))
         if not matches:
             raise UnknownTypeError(self._unknown(name))
-        if matches[0] not in names:
-            reasons = self._linked.reasons([self._unusable[matches[0]]])
-            raise UnknownTypeError(listing(f"{printable(matches[0])} cannot be used", reasons, 10))
-        return matches[0]
+        (full,) = matches
+        if full not in names:
+            heading = f"{printable(full)} cannot be used"
+            raise UnknownTypeError(listing(heading, self._unusable[full], 10))
+        return full
+
+    def _new_codec(self, name: str) -> Codec:
+        """Generated code may stand in for a `.proto` file that was left out, and be older."""
+        descriptor = self.pool.FindMessageTypeByName(name)
+        for source in self._unreadable:
+            if name in source.types:
+                used = next(
+                    file for file in self._linked.files if file.name == descriptor.file.name
+                )
+                caveat(f"{name} comes from {used.origin}, as {source.origin} could not be read")
+        return Codec(descriptor, self)
 
     @cached_property
     def _names(self) -> dict[str, None]:
         return dict.fromkeys(name for file in self._linked.files for name in _messages(file))
 
     @cached_property
-    def _unusable(self) -> dict[str, ProtoFile]:
-        return {name: file for file in self._linked.failures for name in _messages(file)}
+    def _unusable(self) -> dict[str, list[str]]:
+        """The types of the files that were left out, each with the reasons."""
+        unusable = {name: [str(source)] for source in self._unreadable for name in source.types}
+        for file in self._linked.failures:
+            unusable |= dict.fromkeys(_messages(file), self._linked.reasons([file]))
+        return unusable
 
     def _has_message(self, name: str) -> bool:
         try:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cramjam
 import pytest
-from support import run
+from support import compile_proto, run
 
 import descodec
 import descodec.tf
@@ -429,3 +429,95 @@ def test_shards_may_each_end_in_a_digest(command):
         Path(f"d/train-0000{number}-of-00002-{digit * 16}.jsonl").write_text('{"mode": 1}\n')
         statuses.append(command("convert d").exit_code)
     assert statuses == [2, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "caveat"),
+    [
+        ("a.tfrecord", b'{"name": "a"}\n{"name": "b"}\n', "a.tfrecord holds jsonl, not tfrecord"),
+        ("a.binpb", b'{"name": "a"}', "a.binpb holds json, not binary"),
+        ("a.pb", b"tags: 'a' tags: 'b'", "a.pb holds text, not binary"),
+        ("a.json", b"\x10\x01", "a.json holds binary, not json"),
+        ("a.json.gz", b'{"name": "a"}', "a.json.gz is not compressed"),
+        ("a.json", b'{"name": "a"}\n{"name": "b"}\n', "2 records"),
+        ("a.jsonl", b'{"name": "a"}\n', None),
+        ("a.hex", b"1001\n1001\n", None),
+        ("a.bin", b'{"name": "a"}', None),
+    ],
+)
+def test_a_verdict_says_if_a_file_is_not_what_its_name_says(command, name, content, caveat):
+    Path(name).write_bytes(content)
+    verdict = f"ok (User; {caveat})" if caveat else "ok (User)"
+    assert command(f"validate {name}").stdout == f"{name}: {verdict}\n"
+
+
+@pytest.mark.parametrize(("name", "to"), [("a.json", "binary"), ("a.tfrecord", "jsonl")])
+def test_no_format_is_written_under_the_name_of_another(command, name, to):
+    assert refused(command(f"convert - -o {name} --to {to}", input="{}"), "another name")
+
+
+def test_a_glob_does_not_read_a_shard_in_two_forms(command):
+    Path("part-00000.jsonl").write_text('{"mode": 1}\n')
+    Path("part-00001.jsonl.gz").write_bytes(gzip.compress(b'{"mode": 2}\n'))
+    assert command("convert part-*").stdout == '{"mode":1}\n{"mode":2}\n'
+    Path("part-00000.jsonl.gz").write_bytes(gzip.compress(b'{"mode": 1}\n'))
+    assert refused(command("convert part-*"), "in another form too")
+    assert refused(command("convert -o a.jsonl", *Path().glob("part-*")), "in another form too")
+    assert command("convert part-*.gz").stdout == '{"mode":1}\n{"mode":2}\n'
+    assert command("validate part-*").exit_code == 0  # It takes each file by itself.
+
+
+def test_a_dataset_in_several_formats_is_remarked_on(command):
+    Path("logs").mkdir()
+    Path("logs/monday.jsonl").write_text('{"mode": 1}\n')
+    assert command("convert logs logs/all.parquet").stderr == ""
+    assert "several formats: jsonl, parquet" in command("convert logs").stderr
+
+
+def test_lengths_of_two_bytes_are_not_read_as_empty_records(command):
+    records = b"\0\2\x18\1\0\2\x18\2"
+    assert refused(command("convert -", input=records), "a length of two bytes")
+    assert command("convert - --from delimited", input=records).stdout.count("\n") == 4
+
+
+def test_validate_names_a_reserved_field_that_it_passed_over(tmp_path):
+    (tmp_path / "s.proto").write_text('syntax = "proto3"; message M { reserved "old"; }')
+    (tmp_path / "a.txtpb").write_text("old: 1")
+    result = run("validate", tmp_path / "a.txtpb", "-s", tmp_path / "s.proto", "-t", "M")
+    assert 'not read: the reserved field "old"' in result.stdout
+
+
+def test_a_file_that_protoc_refuses_keeps_its_names(tmp_path, caplog):
+    old = 'syntax = "proto3"; package v1; message Order { message Item {} }'
+    new = """syntax = "proto3"; package v2; import "gone.proto"; // message Note {
+        message Order { oneof kind { int32 a = 1; } message Item {} }"""
+    (tmp_path / "old.proto").write_text(old + " message Note {}")
+    (tmp_path / "new.proto").write_text(new)
+    schema = descodec.load(tmp_path)
+    for name, cause in [("Order", "ambiguous"), ("Order.Item", "ambiguous"), ("v2.Order", "gone")]:
+        with pytest.raises(descodec.UnknownTypeError, match=cause):
+            schema[name]
+    assert (schema["v1.Order"].name, schema["Note"].name) == ("v1.Order", "v1.Note")
+    assert not caplog.text
+
+    (tmp_path / "stale.binpb").write_bytes(compile_proto(old.replace("v1", "v2")))
+    assert descodec.load(tmp_path)["v2.Order"].name == "v2.Order"
+    assert "new.proto could not be read" in caplog.text
+
+
+def test_the_first_name_of_an_enums_number_counts(tmp_path):
+    enum = 'syntax = "proto3"; enum S { option allow_alias = true; UNSET = 0; %s }'
+    orders = {"a": "X = 1; Y = 1; Z = 2;", "b": "Z = 2; X = 1; Y = 1;", "c": "Y = 1; X = 1; Z = 2;"}
+    for name, values in orders.items():
+        (tmp_path / f"{name}.binpb").write_bytes(compile_proto(enum % values))
+    assert not descodec.diff_files(tmp_path / "a.binpb", tmp_path / "b.binpb")
+    (change,) = descodec.diff_files(tmp_path / "a.binpb", tmp_path / "c.binpb")
+    assert (change.old, change.new) == ("X", "Y")
+
+
+def test_a_short_trace_id_is_not_read_as_base64(shared):
+    (descriptors,) = shared.glob("services/ot*.binpb")
+    span = descodec.load(descriptors)["trace.v1.Span"]
+    assert span.from_json('{"spanId": "00f067aa0ba902b7"}').span_id.hex() == "00f067aa0ba902b7"
+    with pytest.raises(descodec.ValidationError, match="must have 32"):
+        span.from_json('{"traceId": "00f067aa0ba902b7"}')

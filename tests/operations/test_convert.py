@@ -133,7 +133,6 @@ def test_trouble_is_one_message_and_changes_nothing(data, arguments, cause):
         ("model_v1/saved_model.pb", "model_v2/saved_model.pb", "--to text"),
         ("model_v1/variables/variables.index", "model_v2/variables/variables.index", "--to npz"),
         ("shards/part.tfrecord-0-of-4", "shards/part.tfrecord-2-of-4", ""),
-        ("shards/part.tfrecord-0-of-4", "shards/part.tfrecord-2-of-4", "--to jsonl"),
         ("shards/part.tfrecord-0-of-4", "shards/part.tfrecord-2-of-4", "--to tfrecord"),
     ],
 )

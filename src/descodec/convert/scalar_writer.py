@@ -22,6 +22,7 @@ from descodec.reflect.rejection import Rejected, mention, mismatch
 
 _PADDINGS: Final = [b"", b"=", b"=="]
 _NOT_BASE64: Final = re.compile(rb"[^A-Za-z0-9+/]")
+_SHORT_TRACE_ID: Final = re.compile(rb"[0-9a-f]{16}")  # As Zipkin and Jaeger may write one.
 
 
 def unwrapped(value: Any) -> object:
@@ -238,6 +239,8 @@ def from_json_bytes(field: Field, text: bytes) -> bytes:
     if field.id_size and len(text) == 2 * field.id_size:
         with suppress(ValueError):
             return binascii.unhexlify(text)
+    if field.id_size == 16 and _SHORT_TRACE_ID.fullmatch(text):
+        raise Rejected("this id has 16 hex digits, and must have 32; put zeros before it")
     return from_base64(text)
 
 

@@ -79,10 +79,17 @@ class DescriptorSets(Family):
 
 
 def _first_values(message: Any, path: Path) -> Iterator[tuple[Path, str]]:
-    """An enum's first value is its default, so that much of their order counts."""
+    """The part of the order of an enum's values that counts.
+
+    The first value is the enum's default. Of several names for one number, the first is printed.
+    """
     if message.DESCRIPTOR.name == "EnumDescriptorProto":
         for first in message.value[:1]:
             yield path / Name("value") / Key(0) / Name("name"), first.name
+        printed = {value.number: value.name for value in reversed(message.value)}
+        if message.options.allow_alias:
+            for number, name in sorted(printed.items()):
+                yield path / Name("value") / keyed(number=number) / Name("name"), name
     for field in ("file", "message_type", "nested_type", "enum_type"):
         for each in getattr(message, field, ()):
             yield from _first_values(each, path / Name(field) / keyed(name=each.name))

@@ -80,7 +80,7 @@ def output_format(location: str, given: str | None = None) -> str | None:
     if re.search(_OTHER_COMPRESSION, stem):
         raise UsageError("only .gz and .zlib are written compressed", file=name)
     bound = telling_format(location)
-    if bound and written and _is_taken_for(written, bound):
+    if bound and written and _contradicts(written, bound):
         message = f"a file of this name is read as {bound.name}; give {format} another name"
         raise UsageError(message, file=name)
     if re.fullmatch(COUNTED, file_name(location)) and (written is None or written.holds_many):
@@ -89,12 +89,11 @@ def output_format(location: str, given: str | None = None) -> str | None:
     return format
 
 
-def _is_taken_for(written: Format, named: Format) -> bool:
-    """Whether a name would have a file read as another format than it is in."""
+def _contradicts(written: Format, named: Format) -> bool:
+    """Whether a name promises another format. One such as `.pb` promises none."""
     if named.notation:
-        return written.is_text and written.notation != named.notation
-    is_binary_stream = named.framing is not None and not named.is_text
-    return is_binary_stream and written is not named and not (written.is_text or written.has_index)
+        return written.notation != named.notation
+    return named is not plain.BINARY and written is not named
 
 
 def named_format(location: str) -> Format | None:

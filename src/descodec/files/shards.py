@@ -35,7 +35,7 @@ def shards_in(folder: str) -> list[str]:
     paths = [os.path.join(folder, name) for name in names]
     shards = [path for path in paths if _is_shard(path) and not os.path.isdir(path)]
     shards = _complete(shards, "*", folder)
-    _refuse_copies(shards, folder)
+    refuse_copies(shards, folder)
     _note_gaps(shards, folder)
     if shards and (others := sorted({*paths} - {*shards})):
         _pass_over(others, folder)
@@ -54,15 +54,24 @@ def require_one_set(shards: Sequence[str], folder: str) -> None:
         )
 
 
-def _refuse_copies(shards: Sequence[str], folder: str) -> None:
+def refuse_copies(shards: Sequence[str], dataset: str) -> None:
     """`gzip -k`, or a conversion into the same folder, leaves a shard there twice."""
-    by_stem: dict[str, str] = {}
+    by_stem: dict[tuple[str, str], str] = {}
     for path in shards:
-        stem = split_name(path)[0]
-        if by_stem.setdefault(stem, path) != path:
-            name = printable(os.path.basename(path))
-            message = f"{name} is there in another form too; name one set with a glob"
-            raise UsageError(message, file=folder)
+        first = by_stem.setdefault((os.path.dirname(path), split_name(path)[0]), path)
+        if first != path:
+            one, other = (printable(os.path.basename(each)) for each in (first, path))
+            cause = f"{one} is there in another form too, as {other}"
+            remedy = "name one set with a glob that ends in its suffix"
+            raise UsageError(f"{cause}; {remedy}", file=display_name(dataset))
+
+
+def note_mixed_formats(shards: Sequence[str], dataset: str) -> None:
+    """A file in another format than its neighbours may be what was made from them."""
+    formats = {split_name(path)[1] for path in shards} - {None}
+    if len(formats) > 1:
+        listed = ", ".join(sorted(map(str, formats)))
+        caveat(f"its files are in several formats: {listed}", printable(display_name(dataset)))
 
 
 def _note_gaps(shards: Sequence[str], name: str) -> None:

@@ -301,3 +301,10 @@ def formats_for(head: Head, given: Sequence[Format] = ()) -> list[tuple[Format, 
 
 def variants(given: Format) -> list[Format]:
     return [each for name, each in FORMATS.items() if given.name in (name, name.partition("-")[0])]
+
+
+def is_kind_of(format: Format, named: Format) -> bool:
+    """Whether a name covers a format, as `.hex` covers hex lines and `.json` an array."""
+    if named.name == "json":
+        return format.notation == "json"
+    return format in variants(named)

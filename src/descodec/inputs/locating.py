@@ -7,7 +7,15 @@ from descodec import families
 from descodec.errors import Error, UsageError
 from descodec.families.family import Family, Found
 from descodec.files.locations import STANDARD, Location, blame, display_name, is_url, location_of
-from descodec.files.shards import is_glob, require_one_set, shards_in, shards_matching
+from descodec.files.shards import (
+    is_glob,
+    is_numbered,
+    note_mixed_formats,
+    refuse_copies,
+    require_one_set,
+    shards_in,
+    shards_matching,
+)
 
 
 def locate(source: str | list[str], as_message: bool) -> tuple[Found, Family | None, list[str]]:
@@ -19,7 +27,9 @@ def locate(source: str | list[str], as_message: bool) -> tuple[Found, Family | N
         shards = [file for each in source for file in _files_of(location_of(each))]
         if not shards:
             raise UsageError("expected at least one path")
-        return Found(f"{shards[0]} and {len(shards) - 1:,} more"), None, shards
+        name = f"{shards[0]} and {len(shards) - 1:,} more"
+        refuse_copies(list(filter(is_numbered, shards)), name)  # The shell may have listed them.
+        return Found(name), None, shards
     is_message = as_message and os.path.isfile(source) and families.type_by_name(source)
     if is_message or source == STANDARD:
         return Found(source), None, []
@@ -33,6 +43,8 @@ def locate(source: str | list[str], as_message: bool) -> tuple[Found, Family | N
     if os.path.isdir(source):
         require_one_set(shards, source)
     if len(shards) > 1 or os.path.isdir(source):
+        refuse_copies(shards, source)
+        note_mixed_formats(shards, source)
         return Found(source), None, shards
     return locate(shards[0], as_message)
 

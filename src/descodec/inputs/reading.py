@@ -31,7 +31,7 @@ from descodec.files.opening import OpenFile, open_file
 from descodec.files.records import OnDamage, is_message
 from descodec.files.writing import protect
 from descodec.inputs import which_type
-from descodec.inputs.candidates import Reading
+from descodec.inputs.candidates import Reading, is_kind_of
 from descodec.inputs.evidence import encoder, has_undeclared_field
 from descodec.inputs.locating import locate
 from descodec.inputs.which_format import choose_reading
@@ -224,6 +224,8 @@ class Input:
         if reading.is_stream and self.is_empty:
             return
         with blame(self.file.name):
+            if not file_name(self.file.location).endswith(".pb"):  # People give it to any format.
+                self.say_if_misnamed()
             function = self._with_partitions(function)
             if reading.syntax == "table":
                 unknown = options.get("unknown", "keep")
@@ -242,6 +244,17 @@ class Input:
                 yield from reading.map(self._rechecking(function), on_damage, self._type)
             else:
                 yield from reading.map(function, on_damage, self._type)
+
+    def say_if_misnamed(self) -> None:
+        """descodec goes by what a file holds, but the program that loads it will go by its name."""
+        if self._formats or self.is_empty:
+            return
+        location = self.file.location
+        name, named = printable(file_name(location)), telling_format(location)
+        if named and not is_kind_of(self.reading.outer, named):
+            caveat(f"{name} holds {self.format}, not {named.name}")
+        if uncompressed_name(location) != file_name(location) and not self.file.compression:
+            caveat(f"{name} is not compressed")
 
     def _with_partitions(self, function: Callable[[bytes], T]) -> Callable[[bytes], T]:
         """Gives the records of a partitioned table, or of such JSON, the fields of its folders."""

@@ -42,6 +42,7 @@ def choose_reading(
     reading = _likeliest(file, given, type_of)
     if reading.outer not in given:
         _refuse_if_wrapped(reading, type_of)
+        _refuse_two_byte_lengths(reading)
     return reading
 
 
@@ -80,6 +81,18 @@ def _refuse_if_wrapped(reading: Reading, type_of: Callable[[Reading], Codec | No
                 "its lines may be payloads that were wrapped; put each payload on one line, "
                 f"or give --from {reading.outer.name} if each line is one"
             )
+
+
+def _refuse_two_byte_lengths(reading: Reading) -> None:
+    """Read as varints, the length `00 05` is an empty record and then one of five bytes."""
+    if reading.outer.name != "delimited" or reading.outer is telling_format(reading.file.location):
+        return
+    firsts, seconds = reading.payloads[::2], reading.payloads[1::2]
+    if len(firsts) == len(seconds) > 0 and not any(firsts) and all(seconds):
+        raise UnclearTypeError(
+            "its records may each have a length of two bytes, which descodec does not read; "
+            "give --from delimited if every other record is truly empty"
+        )
 
 
 def plausible_readings(file: OpenFile, given: Sequence[Format] = ()) -> list[Reading]:

@@ -5,7 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from descodec.codec import Codec
+from descodec.convert.drops import watch_drops
 from descodec.display.remarks import caveat
+from descodec.display.words import counted
 from descodec.errors import (
     DecodeError,
     Error,
@@ -15,6 +17,8 @@ from descodec.errors import (
     WrongTypeError,
 )
 from descodec.families.family import FILE, require_valid
+from descodec.files.formats import binding_format
+from descodec.files.framings.json import JSON
 from descodec.files.records import OnDamage
 from descodec.inputs.reading import Input
 
@@ -50,13 +54,19 @@ def validate_file(source: Input, report: OnDamage, checks: Checks) -> str:
             _check_model(source, report, checks)
             return source.codec.name
         check: Callable[[bytes], object] = partial(require_valid, codec) if codec else len
-        count = sum(1 for _ in source.map(check, note))
+        source.say_if_misnamed()
+        with watch_drops() as dropped:
+            count = sum(1 for _ in source.map(check, note))
+        for each in dropped:
+            caveat(f"not read: {each}")
         if codec and is_sound and not source.is_stream:
             _check_model(source, report, checks)
     except (DecodeError, ValidationError) as error:
         report(error)
     if is_sound and source.is_stream and not count:
         caveat("0 records")
+    elif is_sound and source.is_stream and binding_format(source.location) is JSON:
+        caveat(counted(count, "record"))  # Such a name is more often one message's.
     return codec.name if codec else f"{format}, type unknown"
 
 

@@ -64,6 +64,7 @@ class Unreadable(NamedTuple):
 
     message: str
     origin: Origin
+    types: frozenset[str] = frozenset()  # The full names of the messages that it seems to declare.
 
     def __str__(self) -> str:
         return f"{self.origin}: {self.message}"

@@ -16,7 +16,8 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from descodec.display.text import printable
 from descodec.display.words import listing
 from descodec.files.text import lenient_text
-from descodec.sources.found import Origin, ProtoFile, ProtoText, Unreadable
+from descodec.sources.found import Origin, ProtoFile, ProtoText, Unreadable, qualify
+from descodec.wire.limits import MAX_DEPTH
 
 _MISSING = "reading .proto files needs protoc; `pip install grpcio-tools` adds it"
 _IMPORT = re.compile(r"""\bimport\s+(?:\w+\s+)?["']([^"'\n\0]{1,250})["']\s*;""")
@@ -24,6 +25,8 @@ _IMPORT = re.compile(r"""\bimport\s+(?:\w+\s+)?["']([^"'\n\0]{1,250})["']\s*;"""
 _WEB_SPACE = re.compile(r"""("(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')|\xa0""")
 _WARNING = re.compile(r"^WARNING: |^W\d{4} |: warning: ")
 _PACKAGE = re.compile(r"\bpackage\s+([\w.]+)\s*;")
+_COMMENT_OR_STRING = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?""")
+_BRACE = re.compile(r"(?:\bmessage\s++(\w++)\s*+)?\{|\}")
 
 
 def compile_all(
@@ -31,7 +34,7 @@ def compile_all(
 ) -> Iterator[ProtoFile | Unreadable]:
     """Compiles each file, and those that it imports from disk. `known` supplies other imports."""
     if not find_spec("grpc_tools"):
-        yield from (Unreadable(_MISSING, text.origin) for text in texts)
+        yield from (_unreadable(text, _MISSING) for text in texts)
         return
     folders = [Path(os.path.abspath(folder)) for folder in include]
     imported = dict(pair for text in texts for pair in _imports(text, folders))
@@ -47,6 +50,22 @@ def compile_all(
     with tempfile.TemporaryDirectory() as scratch, closing(_Protoc(Path(scratch), known)) as protoc:
         for first, batch in batches.items():
             yield from protoc.compile(batch, list(dict.fromkeys(filter(None, [first, *roots]))))
+
+
+def _unreadable(text: ProtoText, cause: str) -> Unreadable:
+    """Notes the messages in a file that protoc cannot read, so that no others pass for them."""
+    code = _COMMENT_OR_STRING.sub(" ", text.text)
+    package = _PACKAGE.search(code)
+    scopes, types = [package[1] if package else ""], set()
+    for brace in _BRACE.finditer(code):
+        if brace[1] and len(scopes) <= MAX_DEPTH:
+            scopes.append(qualify(scopes[-1], brace[1]))
+            types.add(scopes[-1])
+        elif brace[0] != "}":
+            scopes.append(scopes[-1])
+        elif len(scopes) > 1:
+            scopes.pop()
+    return Unreadable(cause, text.origin, frozenset(types))
 
 
 def _imports(text: ProtoText, folders: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
@@ -102,7 +121,7 @@ class _Protoc:
             if errors and len(names) > 1:  # protoc gives nothing if one file is broken.
                 pending += [names[len(names) // 2 :], names[: len(names) // 2]]
             elif errors:
-                yield Unreadable(listing("protoc refuses it", errors, 10), origin)
+                yield _unreadable(texts[names[0]], listing("protoc refuses it", errors, 10))
             else:
                 for proto in FileDescriptorSet.FromString((folder / "out").read_bytes()).file:
                     paths = filter(os.path.isfile, (root / proto.name for root in roots))
