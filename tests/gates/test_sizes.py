@@ -30,6 +30,10 @@ GRAPHS = [
     '[ y = RNN<hidden_size=2, direction="{reverse|backward}">(x, w, r) ]',
     "(float[5,1,3] x, float[1,2,3] w, float[1,2,2] r) => (float[5,1,1,2] y) "
     '[ y = RNN<hidden_size=2, activations=["{Relu|Gelu}"]>(x, w, r) ]',
+    "(float[1,1,2,2] x, float[1,2,2,2] g) => (float[1,1,2,2] y) "
+    '[ y = GridSample<mode="{bilinear|linear}">(x, g) ]',
+    "(float[1,1,4] x, float[1,1,1] w) => (float[1,1,4] y) "
+    '[ y = Conv<auto_pad="{NOTSET|VALID}", pads=[0,0]>(x, w) ]',
 ]
 
 

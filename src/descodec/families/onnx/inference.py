@@ -62,7 +62,7 @@ def inference_problems(model: Model) -> Iterator[Problem]:
     yield from _stale_sizes(proto)
     inferred = onnx.shape_inference.infer_shapes(proto, data_prop=True)
     opset = model.opsets(model.graph).get("", 0)
-    if rare := rare_needs(inferred.graph, opset):
+    if rare := rare_needs(inferred):
         caveat(f"not checked: whether your runtime has {', '.join(first_few(rare, 5))}")
     for index, fault in size_faults(inferred.graph, opset):
         yield Problem(model.graph.node_path(index), fault)

@@ -1,50 +1,143 @@
-"""What the standard allows and runtimes often lack, so that a verdict can name it.
+"""What the standard allows and a runtime may lack, so that a verdict can name it.
 
-A runtime has a kernel for each op and dtype, and seldom all of them: onnxruntime cannot load a
-`Relu` of int64 or a `Conv` of float64. Every runtime computes in float32, and converts float16. For
-other dtypes, only the ops that exporters use for shapes, masks and quantization are taken on trust.
+A runtime has a kernel for each op, version and dtype, and never all of them: onnxruntime cannot
+load a `Relu` of int64, an `Imputer` of float64 or a `RoiAlign` of opset 22. Its list of kernels for
+the CPU is bundled, and stands for what a runtime can be trusted to have.
 """
 
-from typing import Any
+import json
+import os
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import onnx
 
 from descodec.families.onnx.dtypes import element_of
+from descodec.families.onnx.model import domain_of
 
-_FLOATS = {"float32", "float16"}
-_USUAL = {*_FLOATS, "int64", "int32", "int8", "uint8", "bool", "string"}
-
-# These only move values, or exist for the dtypes that they take.
-_FOR_ANY_USUAL = {
-    *("Cast", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "GatherElements"),
-    *("GatherND", "Identity", "If", "Loop", "Reshape", "ScatterElements", "ScatterND", "Shape"),
-    *("Size", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze", "And", "Not", "Or", "Xor"),
-    *("ConvInteger", "DequantizeLinear", "MatMulInteger", "QLinearConv", "QLinearMatMul"),
-}
-_FOR_INTEGERS = {
-    *("Abs", "Add", "Div", "Max", "Min", "Mod", "Mul", "Neg", "Sub", "Range", "Where"),
-    *("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"),
-    *("CumSum", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceSum", "Tile"),
-}
+_ONWARDS = 2**31 - 1  # The last version of a kernel that no later one replaces.
+_OPSETS = {"": range(7, 28), "ai.onnx.ml": range(1, 6)}  # Those that onnxruntime 1.32 has in full.
+_PLAIN_DTYPES = {"float32", "float16", "int32", "int64", "bool"}
+_FLOAT, _FLOAT16 = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
 
 
-def rare_needs(graph: Any, opset: int) -> list[str]:
-    """Takes a graph whose types were inferred."""
-    types = {each.name: each.data_type for each in graph.initializer}
+class _Kernel(NamedTuple):
+    first: int
+    last: int
+    types: Mapping[str, list[str]]  # For each variable of the op, such as `T`, those that it takes.
+
+    def has_version(self, version: int) -> bool:
+        """An open end is no promise: a version that came after the kernel needs one of its own."""
+        return version == self.first or self.first < version <= self.last < _ONWARDS
+
+    def takes(self, variable: str, dtype: int) -> bool:
+        """The runtime computes float16 as float32 where it must."""
+        allowed = self.types.get(variable)
+        dtypes = [dtype, _FLOAT] if dtype == _FLOAT16 else [dtype]
+        names = (f"tensor({onnx.TensorProto.DataType.Name(each).lower()})" for each in dtypes)
+        return allowed is None or any(name in allowed for name in names)
+
+
+@cache
+def _kernels() -> dict[tuple[str, str], list[_Kernel]]:
+    """By domain and op."""
+    (folder,) = import_module("descodec.descriptors").__path__
+    with open(os.path.join(folder, "onnxruntime-kernels-1.32.json"), "rb") as file:
+        table = json.load(file)
+    return {
+        (domain, op): [
+            _Kernel(first, last, {name: table["types"][at] for name, at in types.items()})
+            for first, last, types in rows
+        ]
+        for domain, ops in table["kernels"].items()
+        for op, rows in ops.items()
+    }
+
+
+def rare_needs(model: Any) -> list[str]:
+    """Takes a model whose types were inferred."""
+    opsets = {domain_of(each): each.version for each in model.opset_import}
+    needs = list(_needs_of_graph(model.graph, opsets, {}))
+    for function in model.functions:  # Their dtypes depend on each call, so only versions count.
+        own = {domain_of(each): each.version for each in function.opset_import}
+        needs += _needs_of_nodes(function.node, own, {})
+    return sorted(set(needs))
+
+
+def _needs_of_graph(
+    graph: Any, opsets: Mapping[str, int], outer: Mapping[str, int]
+) -> Iterator[str]:
+    dtypes = {**outer, **{each.name: each.data_type for each in graph.initializer}}
     for info in [*graph.input, *graph.value_info, *graph.output]:
-        types[info.name] = info.type.tensor_type.elem_type
-    kernels = set()
-    for node in graph.node:
-        data = node.input[1:2] if node.op_type == "Where" else node.input[:1]
-        if node.domain in ("", "ai.onnx") and data and types.get(data[0]):
-            kernels.add((node.op_type, element_of(types[data[0]]).dtype.name))
-    needs = [f"{op} for {dtype}" for op, dtype in sorted(kernels) if not _is_usual(op, dtype)]
-    return [f"opset {opset}", *needs] if opset >= onnx.defs.onnx_opset_version() else needs
+        dtypes[info.name] = info.type.tensor_type.elem_type
+    return _needs_of_nodes(graph.node, opsets, dtypes)
 
 
-def _is_usual(op: str, dtype: str) -> bool:
-    if dtype in _FLOATS:
-        return True
-    if op in _FOR_ANY_USUAL:
-        return dtype in _USUAL
-    return op in _FOR_INTEGERS and dtype in ("int32", "int64")
+def _needs_of_nodes(
+    nodes: Any, opsets: Mapping[str, int], dtypes: Mapping[str, int]
+) -> Iterator[str]:
+    for node in nodes:
+        yield from _needs_of_node(node, opsets, dtypes)
+        for attribute in node.attribute:
+            for inner in [attribute.g] if attribute.HasField("g") else attribute.graphs:
+                yield from _needs_of_graph(inner, opsets, dtypes)
+
+
+def _needs_of_node(
+    node: Any, opsets: Mapping[str, int], dtypes: Mapping[str, int]
+) -> Iterator[str]:
+    domain, op = domain_of(node), node.op_type
+    if domain not in opsets or op == "Constant" or not onnx.defs.has(op, opsets[domain], domain):
+        return  # The verdict names an op that is not standard as one that was not checked.
+    if opsets[domain] not in _OPSETS.get(domain, ()):
+        yield f"opset {opsets[domain]} of {domain}" if domain else f"opset {opsets[domain]}"
+        return
+    if use := _rare_use(node):
+        yield f"{op} with {use}"
+    schema: Any = onnx.defs.get_schema(op, opsets[domain], domain)
+    bound = _bound_dtypes(node, schema, dtypes)
+    kernels = _kernels().get((domain, op), [])
+    kernels = [each for each in kernels if each.has_version(schema.since_version)]
+    if any(all(kernel.takes(*each) for each in bound) for kernel in kernels):
+        return
+    names = list(dict.fromkeys(element_of(dtype).dtype.name for _, dtype in bound))
+    # With no kernel, a runtime puts in an op's place the plainer ops by which it is defined.
+    is_composite = schema.has_function or schema.has_context_dependent_function
+    if is_composite and not kernels and (op == "CastLike" or _PLAIN_DTYPES.issuperset(names)):
+        return
+    if kernels or is_composite:
+        yield f"{op} for {' and '.join(names)}"
+    else:
+        yield f"{op} of opset {schema.since_version}"
+
+
+def _rare_use(node: Any) -> str | None:
+    """Attributes that the standard allows, and that onnxruntime's kernel refuses."""
+    given = {each.name: each for each in node.attribute}
+    match node.op_type:
+        case "RNN" | "GRU" | "LSTM" if "hidden_size" not in given:
+            return "no hidden_size"
+        case "RNN" | "GRU" | "LSTM" if "layout" in given and given["layout"].i:
+            return "layout 1"
+        case "LRN" if given["size"].i % 2 == 0:
+            return "an even size"
+        case "MaxPool" | "AveragePool" | "LpPool" if "pads" in given:
+            sizes = zip(given["pads"].ints, [*given["kernel_shape"].ints] * 2, strict=False)
+            return "pads as wide as its kernel" if any(pad >= size for pad, size in sizes) else None
+        case "Scaler" if len({len(each.floats) for each in given.values()}) > 1:
+            return "an offset and a scale of two lengths"
+        case "StringNormalizer":  # Most containers lack the locale that it needs.
+            return "its locale"
+    return None
+
+
+def _bound_dtypes(node: Any, schema: Any, dtypes: Mapping[str, int]) -> list[tuple[str, int]]:
+    """Each type variable of an op, with the dtype of a tensor that the node has for it."""
+    bound = []
+    for names, parameters in [(node.input, schema.inputs), (node.output, schema.outputs)]:
+        for place, name in enumerate(names):
+            if dtypes.get(name):  # The last parameter may stand for many.
+                bound.append((parameters[min(place, len(parameters) - 1)].type_str, dtypes[name]))
+    return bound

@@ -11,7 +11,6 @@ from typing import Any
 
 import onnx
 
-from descodec.display.text import spell
 from descodec.display.words import counted
 from descodec.tensors.dtypes import spell_shape
 
@@ -28,11 +27,6 @@ _OF_EACH_TREE_NODE = (
     "falsenodeids",
 )
 _ACTIVATIONS = {"RNN": 1, "GRU": 2, "LSTM": 3}  # For each direction.
-_DIRECTIONS = {b"forward": 1, b"reverse": 1, b"bidirectional": 2}
-_ACTIVATION_NAMES = {  # A runtime takes them in either case.
-    *(b"relu", b"tanh", b"sigmoid", b"affine", b"leakyrelu", b"thresholdedrelu"),
-    *(b"scaledtanh", b"hardsigmoid", b"elu", b"softsign", b"softplus"),
-}
 
 
 class _Node:
@@ -151,13 +145,7 @@ def _gather(node: _Node) -> Iterator[str]:
 
 
 def _recurrent(node: _Node) -> Iterator[str]:
-    direction = node.attribute("direction", b"forward")
-    if (ways := _DIRECTIONS.get(direction)) is None:
-        yield f"{spell(direction.decode(errors='replace'))} is no direction"
-        return
-    for name in node.attribute("activations", ()):
-        if name.lower() not in _ACTIVATION_NAMES:
-            yield f"{spell(name.decode(errors='replace'))} is no activation"
+    ways = 2 if node.attribute("direction", None) == b"bidirectional" else 1
     hidden = node.attribute("hidden_size", None)
     given, needed = len(node.attribute("activations", ())), ways * _ACTIVATIONS[node.op]
     if given not in (0, needed) and (node.op, given) != ("RNN", 2):  # That is an RNN's default.

@@ -13,6 +13,7 @@ from descodec.display.remarks import caveat
 from descodec.display.text import printable, spell
 from descodec.display.words import counted, first_few, suggestion
 from descodec.errors import Error, Problem
+from descodec.families.onnx.attribute_values import value_faults
 from descodec.families.onnx.dtypes import ELEMENTS
 from descodec.families.onnx.model import Body, Model, domain_of, op_name
 from descodec.families.onnx.operators import (
@@ -34,12 +35,6 @@ _EXPERIMENTAL = {
     *("ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh"),
 }
 # What the specification allows only in its prose, so that onnx's checker lets anything pass.
-_CHOICES = {
-    ("Resize", "mode"): ("nearest", "linear", "cubic"),
-    ("Pad", "mode"): ("constant", "reflect", "edge", "wrap"),
-    ("", "auto_pad"): ("NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"),
-    **{(op, "direction"): ("forward", "reverse", "bidirectional") for op in ("RNN", "GRU", "LSTM")},
-}
 _RUNTIME_DOMAINS = ("ai.onnx", "com.microsoft")
 _TAKES_ANY_ATTRIBUTE = {"LayerNormalization"}
 
@@ -221,6 +216,7 @@ def _op_faults(node: Any, opsets: dict[str, int]) -> Iterator[str]:
         yield f"no opset is imported for its domain, {spell(domain)}"
     elif found := operator(domain, op, version):
         yield from _misuses(node, found)
+        yield from value_faults(node, version)
     elif is_deprecated(domain, op, version):
         yield f"{spell(op)} is deprecated in opset {version}, so onnx's checker refuses it"
     elif knows(domain, version) and not (op in _EXPERIMENTAL or is_of_runtime(domain, op, version)):
@@ -244,13 +240,6 @@ def _misuses(node: Any, found: Operator) -> Iterator[str]:
             yield f"{op} needs the attribute {spell(name)}"
         elif given.get(name) not in (None, 0, parameter.type):
             yield f"{op} takes the attribute {spell(name)} in `{ATTRIBUTE_FIELDS[parameter.type]}`"
-    for attribute in node.attribute:
-        choices = _CHOICES.get((node.op_type, attribute.name)) or _CHOICES.get(("", attribute.name))
-        value = attribute.s.decode(errors="replace")
-        if choices and value and value not in choices:
-            yield f"its {attribute.name} is {spell(value)}, and may be {', '.join(choices)}"
-        if attribute.name == "perm" and sorted(attribute.ints) != [*range(len(attribute.ints))]:
-            yield "its perm does not have each axis once"
     for name in map(str, given.keys() - found.attributes.keys()):
         if not name.startswith("__") and op not in _TAKES_ANY_ATTRIBUTE:
             yield f"{op} has no attribute {spell(name)}{suggestion(name, found.attributes)}"
