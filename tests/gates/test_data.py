@@ -155,7 +155,9 @@ def test_a_list_past_the_length_at_which_a_was_cut_off_is_a_finding(compare):
     assert "at most 30 values in A" in change.details["summary"]
 
 
-@pytest.mark.parametrize("new", [{"x": [float("nan")]}, {"id": [10**6]}, {"word": [b"new"]}])
+@pytest.mark.parametrize(
+    "new", [{"x": [float("nan")]}, {"x": [1e6]}, {"id": [10**6]}, {"word": [b"new"]}]
+)
 def test_the_verdict_names_what_is_new_and_too_rare_to_judge(compare, new):
     rng = np.random.default_rng(0)
     rows = [{"x": [rng.random()], "id": [number], "word": [b"w"]} for number in range(100)]
@@ -275,3 +277,16 @@ def test_a_new_token_in_every_record_is_found(compare):
 
     report = str(compare(sequences(1, []), sequences(2, [50_256])))
     assert "100% of the records go outside A's 0 to 31999" in report
+
+
+def test_a_share_of_empty_strings_that_grows_is_a_finding(compare):
+    rng = np.random.default_rng(0)
+
+    def texts(share):
+        return [
+            example(text=[b"" if rng.random() < share else rng.bytes(rng.integers(1, 99))])
+            for _ in range(20_000)
+        ]
+
+    assert not compare(texts(0.002), texts(0.002))
+    assert "0.2% -> 1.1%" in str(compare(texts(0.002), texts(0.01)))

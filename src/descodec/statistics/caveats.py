@@ -10,6 +10,7 @@ from descodec.statistics.positions import MOST_POSITIONS, is_wider
 from descodec.statistics.sketches import Categories, NumberSketch
 
 _LABEL_USES = 10  # Strings that each come so often, on average, are labels and not free text.
+_FAR = 10  # Times the range of A's floats. Any sample goes a little outside that range.
 
 
 def caveats_of(
@@ -36,9 +37,10 @@ def caveats_of(
 
 def _goes_beyond(a: Column, b: Column) -> bool:
     """Whether B has something that could stop a program which was fitted to A."""
-    has_a_new_gap = (b.nans and not a.nans) or (b.missing and not a.missing)
+    gaps = [(a.nans, b.nans), (a.missing, b.missing)]
     return (
-        bool(has_a_new_gap)
+        any(new and not old for old, new in gaps)
+        or b.sizes.low == 0 < a.sizes.low
         or _is_wider(a.lengths, b.lengths)
         or _has_a_new_number(a, b)
         or _has_a_new_label(a.strings, b.strings)
@@ -52,7 +54,9 @@ def _has_a_new_number(a: Column, b: Column) -> bool:
         return _is_wider(old, new) or is_wider(a.positions, b.positions)
     has_infinity = new.low == -math.inf or new.high == math.inf
     loses_its_sign = new.low <= 0 <= old.low and new.low < old.low
-    return (has_infinity or loses_its_sign) and _is_wider(old, new)
+    margin = _FAR * (old.high - old.low)
+    is_far = new.low < old.low - margin or new.high > old.high + margin
+    return (has_infinity or loses_its_sign or is_far) and _is_wider(old, new)
 
 
 def _has_a_new_label(old: Categories, new: Categories) -> bool:

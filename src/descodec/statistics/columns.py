@@ -63,6 +63,7 @@ class Column:
         self.is_map = False
         self.present = SampleSize()
         self.empty = 0  # Lists with no elements or, if it is no list, strings with no bytes.
+        self.empty_elements = 0  # Strings with no bytes, inside lists.
         self.lengths = NumberSketch()  # Of lists.
         self.values = SampleSize()
         self.kinds: Counter[str] = Counter()  # How many values are of each.

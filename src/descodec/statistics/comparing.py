@@ -32,6 +32,7 @@ _STARK_RATIO = 2  # A class whose share halves or doubles has moved, however sma
 # A finding that is left out if the column has one of the others, which say the same.
 _IMPLIED_BY = {
     "lengths": {"empty"},
+    "empty strings": {"values"},
     "order": {"values", "sizes"},
     "class": {"values", "vanished"},
     "escaped": {"values", "positions", "outside"},
@@ -41,12 +42,12 @@ _IMPLIED_BY = {
 _SEEN_BY = {
     "missing": {"missing"},
     "length": {"lengths", "empty"},
-    "size": {"sizes", "empty"},
+    "size": {"sizes", "empty", "empty strings"},
     "longer": {"lengths"},
     "twin": set(),
     "numeral": {"values"},
     "empty list": {"lengths", "empty"},
-    "empty string": {"sizes", "empty"},
+    "empty string": {"sizes", "empty", "empty strings"},
     "finite": {"nan"},
     "nan": {"nan"},
     "infinite": set(),
@@ -153,6 +154,7 @@ def _tests(a: Column, b: Column) -> Iterator[_Test]:
         yield _kinds(a, b)
     yield from _share("missing", a.missing, b.missing, a.slots, b.slots)
     yield from _share("empty", a.empty, b.empty, a.present, b.present)
+    yield from _share("empty strings", a.empty_elements, b.empty_elements, a.values, b.values)
     yield from _share("NaN", a.nans, b.nans, a.values, b.values)
     yield from _spread("lengths", a.lengths, b.lengths, a.present, b.present, spell_number)
     if a.origin is not None and a.offsets.count == a.numbers.count and b.offsets.count:
@@ -260,7 +262,8 @@ def _share(what: str, old: int, new: int, a: SampleSize, b: SampleSize) -> Itera
         )
         summary = f"{what} in {percent(old, a.count)} -> {percent(new, b.count)}"
         shares = old / a.count, new / b.count
-        yield _Test(what.lower(), distance, *shares, summary, is_stark=not (old and new))
+        is_stark = max(shares) >= _STARK_RATIO * min(shares)
+        yield _Test(what.lower(), distance, *shares, summary, is_stark)
 
 
 def _spread(

@@ -254,7 +254,9 @@ class Statistics:
             if column.expected.lacks_empty_strings:
                 self._note_breach(column, "empty string", owners[sizes == 0], [0])
             self._numerals(column, values.cast(pa.large_binary()), owners)
-            if not column.lengths.count:
+            if column.lengths.count:
+                column.empty_elements += int((sizes == 0).sum())
+            else:
                 column.empty += int((sizes == 0).sum())
             self._strings(column, values.cast(pa.large_binary()), owners)
             column.is_opaque = _holds_wire_bytes(column.path, field)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from descodec.statistics.significance import fisher_tail, kolmogorov_tail
+from descodec.statistics.sketches import SEED
 
 MOST_POSITIONS = 1_024
 _ROWS = 2_048  # Between two such samples, a gap of 0.1 at one of a thousand positions shows.
@@ -24,7 +25,7 @@ class Positions:
         self.highs: Any = None
         self._is_possible = True
         self._draws = np.empty(0)  # Each list draws a number, and the sample has the least.
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(SEED)
 
     def add(self, lengths: NDArray[Any], numbers: NDArray[Any]) -> None:
         """Takes the length of each list, and all of their elements end to end."""

@@ -17,6 +17,10 @@ Floats = NDArray[np.float64]
 MAX_NUMBERS = 1_024
 MAX_STRINGS = 2_048
 
+# Samples are the same in each run. A seed that people choose, such as 0, may have made the data
+# too, and a sample would then pick its values by their size.
+SEED = 0x5EED_DE5C_0DEC
+
 LEVEL_SIZE = 4_096
 _BUCKETS = 1_024
 _SAMPLE = 1_024  # Strings. Between two such samples, a gap of 0.1 in their order shows.
@@ -127,7 +131,7 @@ class Categories:
         self.is_exact = True  # If not, each of `counts` may be too low.
         self.sample: list[bytes] = []  # Each value is as likely to be in it as any other.
         self._draws = np.empty(0)  # Each value draws a number, and the sample has the least.
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(SEED)
         self._spilled = np.zeros(_BUCKETS)
 
     def add(self, values: pa.Array) -> None:
