@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from support import ROOT, run
+from support import ROOT, edits, run
 
 import descodec
 import descodec.tf
@@ -70,6 +70,21 @@ def test_a_python_function_must_take_and_give_what_it_did():
     assert 'signatures["serve()"].inputs["[0][0][0]"]: the input is no longer taken' in str(found)
 
 
+@pytest.mark.parametrize(
+    ("name", "edit", "broken"),
+    [
+        ("predict_logits", '.fields["probs"]', "the output is gone"),
+        ("predict_one", "canonicalized_input_signature", "no longer takes all that it did"),
+        ("predict_z", "fullargspec", "its parameters have other names: (x) -> (z)"),
+        ("infer", 'objects["head/predict"]', "the function is gone"),
+    ],
+)
+def test_what_python_calls_is_an_edit_beside_a_new_output(name, edit, broken):
+    a, b = MODELS / "predict", MODELS / name
+    assert any(edit in str(change.path) for change in edits(descodec.diff_files(a, b)))
+    assert broken in str(descodec.diff_files(a, b, signatures=True))
+
+
 def test_a_layer_that_was_frozen_is_listed_beside_a_new_one():
     found = descodec.diff_files(MODELS / "trainable", MODELS / "frozen")
     assert "trainable_variables" in str(found)
@@ -87,11 +102,39 @@ def test_shards_that_tensorflow_cannot_read_together_are_named(tmp_path):
     assert "not all compressed alike" in run("validate", tmp_path).stdout
 
 
-def test_a_dtype_that_runtimes_often_lack_is_named(tmp_path):
-    graph = "g (double[1, 1, 4] x, double[1, 1, 1] w) => (double[1, 1, 4] y) { y = Conv(x, w) }"
-    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}')
-    onnx.save(model, tmp_path / "a.onnx")
-    assert "your runtime has Conv for float64)" in run("validate", tmp_path / "a.onnx").stdout
+IMPUTER = "y = ai.onnx.ml.Imputer<imputed_value_floats=[1.0]>(x)"
+BRANCH = "b () => (int16[2] z) { z = Relu(x) }"
+
+
+@pytest.mark.parametrize(
+    ("opset", "ports", "node", "need"),
+    [
+        (17, "(double[1,1,4] x, double[1,1,1] w) => (double[1,1,4] y)", "y = Conv(x, w)", "Conv"),
+        (17, "(float16[1,1,4] x, float16[1,1,1] w) => (float16[1,1,4] y)", "y = Conv(x, w)", None),
+        (17, "(double[1,2] x) => (double[1,2] y)", IMPUTER, "Imputer for float64"),
+        (17, "(float[1,2] x) => (float[1,2] y)", IMPUTER, None),
+        (17, "(double[2] x) => (double[2] y)", "y = Relu(x)", None),
+        (6, "(float[2] x) => (float[2] y)", "y = Add(x, x)", "opset 6"),
+        (17, "(float[1,2,2,2] x) => (float[1,2,2,2] y)", "y = LRN<size=2>(x)", "LRN with an even"),
+        (
+            17,
+            "(bool c, int16[2] x) => (int16[2] y)",
+            f"y = If<then_branch={BRANCH}, else_branch={BRANCH}>(c)",
+            "Relu for int16",
+        ),
+    ],
+)
+def test_what_onnxruntime_lacks_is_named(tmp_path, opset, ports, node, need):
+    header = f'<ir_version: 8, opset_import: ["": {opset}, "ai.onnx.ml": 1]>'
+    onnx.save(onnx.parser.parse_model(f"{header} g {ports} {{ {node} }}"), tmp_path / "a.onnx")
+    verdict = run("validate", tmp_path / "a.onnx").stdout
+    if need is None:
+        onnxruntime.InferenceSession(tmp_path / "a.onnx")
+        assert verdict.endswith("ok (onnx.ModelProto)\n")
+    else:
+        with pytest.raises(Exception, match="ONNXRuntimeError"):
+            onnxruntime.InferenceSession(tmp_path / "a.onnx")
+        assert f"whether your runtime has {need}" in verdict
 
 
 def saved(path, nodes):

@@ -111,6 +111,8 @@ class TensorFlow(Family):
         options = DiffOptions(rules=self.rules)
         if not breaks and self.diff_messages(a.codec.plan, a.data(), b.data(), options, False):
             caveat(GRAPHS_DIFFER)
+        elif not breaks and _variables_of(a) != _variables_of(b):
+            caveat("the variables differ in their shapes, so a call may still break")
         elif not breaks and _assets_of(a) != _assets_of(b):
             caveat("the assets differ, so a call that fits the declared shapes may still break")
         yield from breaks
@@ -130,6 +132,16 @@ class TensorFlow(Family):
         from descodec.families.tensorflow.comparing.drawing import graph_pairs
 
         return graph_pairs(a, b, exact)
+
+
+def _variables_of(source: Opened) -> list[str]:
+    """Their dtypes and shapes. A graph need not declare those, and the folder may lack them all."""
+    from descodec.families.tensorflow.checkpoints.checkpoint import variables_of
+
+    if not is_model_file(source.found.path):
+        return []
+    tensors = variables_of(source.found.path).tensors.values()
+    return sorted(f"{each.dtype.name} {each.shape}" for each in tensors)
 
 
 def _assets_of(source: Opened) -> dict[str, object]:

@@ -22,6 +22,8 @@ ROOT = "(root)"
 
 _POSITION = re.compile(r"(?:^|/)(?:layer-|layer_with_weights-)?\d+(?:/|$)")
 _UNNAMED = re.compile(r"(?:Variable(?:_\d+)?)?")
+_OF_THE_FRAMEWORK = ("signatures", "keras_api", "call_and_return_all_conditional_losses")
+_KERAS_LAYERS = ("_tf_keras_layer", "_tf_keras_rnn_layer", "_tf_keras_metric")
 
 
 def is_positional(path: str) -> bool:
@@ -84,6 +86,36 @@ def objects_of(graph: Any) -> list[Object]:
             each.name = f"{name}#{each.id}" if name in used or not name else name
             used.add(each.name)
     return objects
+
+
+def is_public(attribute: str) -> bool:
+    """Whether an author gave an object this attribute, for callers in Python to use."""
+    is_private = attribute.startswith("_") and attribute != "__call__"
+    return not (is_private or is_positional(attribute) or attribute in _OF_THE_FRAMEWORK)
+
+
+def public_objects(graph: Any) -> dict[str, Any]:
+    """What a caller reaches from a loaded model by public attributes, by paths such as `a/encode`.
+
+    The inside of one of Keras's layers is left out, for it is called through its model.
+    """
+    found, seen = [("", root) for root in graph.nodes[:1]], {0}
+    for path, saved in found:
+        for child in () if saved.user_object.identifier in _KERAS_LAYERS else saved.children:
+            is_new = 0 <= child.node_id < len(graph.nodes) and child.node_id not in seen
+            if is_new and is_public(child.local_name) and not traces_of(saved):
+                inner = graph.nodes[child.node_id]
+                found.append((f"{path}/{child.local_name}".removeprefix("/"), inner))
+                if not traces_of(inner):  # A function may have several names.
+                    seen.add(child.node_id)
+    return {path or ROOT: saved for path, saved in found}
+
+
+def traces_of(saved: Any) -> list[str]:
+    """The names of the traced functions that a SavedObject stands for, if it is a function."""
+    if saved.HasField("bare_concrete_function"):
+        return [saved.bare_concrete_function.concrete_function_name]
+    return list(saved.function.concrete_functions)
 
 
 def object_catalog(objects: Sequence[Object]) -> Catalog:

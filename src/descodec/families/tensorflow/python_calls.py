@@ -6,28 +6,39 @@ written as a signature whose ports go by their places, as in `[0][0][1]`, and co
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from descodec.diffing.changes import Change
-from descodec.display.remarks import caveat
 from descodec.display.text import printable, spell
-from descodec.display.words import first_few
 from descodec.families.tensorflow.dtypes import dtype_name, sizes_of
+from descodec.families.tensorflow.object_graphs import public_objects, traces_of
 from descodec.path import Key, Name, Path
 from descodec.tensors.compatibility import breaking_changes
 from descodec.tensors.tensor import Port, Signature
 
-_KERAS_OWN = "call_and_return_all_conditional_losses"
+_CONSTANTS = ("bool_value", "int64_value", "float64_value", "string_value")
+
+
+class _Function(NamedTuple):
+    parameters: list[str]
+    traces: list[Signature]
 
 
 def python_breaks(a: Any, b: Any) -> Iterator[Change]:
     """Takes two MetaGraphDefs. Each trace of A needs one of B that takes all of its calls."""
     ours, theirs = _functions(a), _functions(b)
-    if gone := [printable(name) for name in ours if name not in theirs]:
-        caveat(f"B lacks these for callers in Python: {', '.join(first_few(gone, 5))}")
-    for name in filter(theirs.__contains__, ours):
-        fewest = (min((_breaks(old, new) for new in theirs[name]), key=len) for old in ours[name])
-        yield from next(filter(None, fewest), ())
+    for name, old in ours.items():
+        path = Path((Name("signatures"), Key(f"{name}()")))
+        new = theirs.get(name)
+        if new is None:
+            yield Change("remove", path, name, None, details={"summary": "the function is gone"})
+        elif new.parameters[: len(old.parameters)] != old.parameters:
+            names = printable(f"({', '.join(old.parameters)}) -> ({', '.join(new.parameters)})")
+            details = {"summary": f"its parameters have other names: {names}"}
+            yield Change("change", path, old.parameters, new.parameters, details=details)
+        else:
+            fewest = (min((_breaks(x, y) for y in new.traces), key=len) for x in old.traces)
+            yield from next(filter(None, fewest), ())
 
 
 def _breaks(old: Signature, new: Signature) -> list[Change]:
@@ -44,30 +55,49 @@ def _breaks(old: Signature, new: Signature) -> list[Change]:
     return list(breaking_changes([old], [new]))
 
 
-def _functions(meta: Any) -> dict[str, list[Signature]]:
-    """The traces of each public function of the model itself."""
+def _functions(meta: Any) -> dict[str, _Function]:
+    """Each public function of the model, and of the modules that it holds."""
     graph, functions = meta.object_graph_def, {}
-    for child in graph.nodes[0].children if graph.nodes else ():
-        name = child.local_name
-        is_public = name == "__call__" or not (name.startswith("_") or name == _KERAS_OWN)
-        if not (is_public and 0 <= child.node_id < len(graph.nodes)):
-            continue
-        traces = graph.nodes[child.node_id].function.concrete_functions
-        if traces:
-            functions[name] = [
-                _as_signature(name, graph.concrete_functions[each]) for each in traces
-            ]
+    for path, saved in public_objects(graph).items():
+        if traces := [each for each in traces_of(saved) if each in graph.concrete_functions]:
+            name = path.replace("/", ".")
+            signatures = [_as_signature(name, graph.concrete_functions[x]) for x in traces]
+            functions[name] = _Function(_parameters(saved), signatures)
     return functions
+
+
+def _parameters(saved: Any) -> list[str]:
+    """Those that a caller may pass by their names, from Python's `inspect.FullArgSpec`."""
+    spec = getattr(saved, saved.WhichOneof("kind")).function_spec
+    fields = {pair.key: pair.value for pair in spec.fullargspec.named_tuple_value.values}
+    names = fields["args"].list_value.values if "args" in fields else []
+    return [each.string_value for each in names][spec.is_method :]
 
 
 def _as_signature(name: str, trace: Any) -> Signature:
     inputs = dict(_ports(trace.canonicalized_input_signature, ""))
-    return Signature(f"{name}()", inputs, dict(_ports(trace.output_signature, "")))
+    result = trace.output_signature
+    outputs = dict(_ports(result, ""))
+    if count := len(result.tuple_value.values):  # A caller unpacks a tuple, so it may not grow.
+        outputs["len()"] = Port(f"a tuple of {count}", ())
+    return Signature(f"{name}()", inputs, outputs)
 
 
 def _ports(value: Any, place: str) -> Iterator[tuple[str, Port]]:
-    """The tensors in a StructuredValue, which stands for a Python value."""
-    if value.HasField("tensor_spec_value"):
+    """The tensors in a StructuredValue, which stands for a Python value.
+
+    A constant counts as a tensor of its own type, for a trace serves only `training=True`, say.
+    """
+    kind = value.WhichOneof("kind")
+    if kind in _CONSTANTS:
+        yield place, Port(printable(repr(getattr(value, kind))), ())
+    if kind == "type_spec_value":  # A ragged or a sparse tensor.
+        state = value.type_spec_value.type_state.tuple_value.values
+        dtypes = [dtype_name(x.tensor_dtype_value) for x in state if x.tensor_dtype_value]
+        shapes = [sizes_of(x.tensor_shape_value) for x in state if x.HasField("tensor_shape_value")]
+        name = printable(value.type_spec_value.type_spec_class_name.removesuffix("Spec"))
+        yield place, Port(f"{name}({', '.join(dtypes)})", shapes[0] if shapes else None)
+    if kind == "tensor_spec_value":
         spec = value.tensor_spec_value
         yield place, Port(dtype_name(spec.dtype), sizes_of(spec.shape), spec.name)
     for index, member in enumerate([*value.list_value.values, *value.tuple_value.values]):

@@ -21,6 +21,7 @@ from descodec.families.tensorflow.object_graphs import (
     KERAS,
     OBJECTS,
     is_positional,
+    is_public,
 )
 
 _TRACE_MARKS = re.compile(r"^__(?:inference|forward)_|(?:_\d+)+$")  # Around the name in Python.
@@ -102,9 +103,19 @@ def _was_told(each: Placed, told: dict[Hashable, list[str]], graphs: Graphs) -> 
         was_told = each.setting.identity in told
         told[each.setting.identity] = []
         return was_told
+    change = each.change
+    if each.trace:  # Keras 2 traces a model once for training, and once for inference.
+        edit = (
+            _TRACE_MARKS.sub("", each.trace),
+            change.op,
+            each.rest,
+            repr((change.old, change.new)),
+        )
+        was_told = edit in told
+        told[edit] = []
+        return was_told
     if each.function is None or each.node is None:
         return False
-    change = each.change
     values: object = change.tensor or (change.old, change.new)
     if not each.rest:  # A whole node's inputs are spelled by what its own copy calls its arguments.
         node = change.old or change.new or {}
@@ -142,8 +153,7 @@ def _kind_of_edit(each: Placed) -> _Edit:
     if each.setting:
         return _Edit.SETTINGS
     if each.part == "signature_def":
-        is_port = "signature_def" in each.steps[-2:-1] + each.steps[-4:-3]
-        return _Edit.SIGNATURES | _Edit.PORTS if is_port else _Edit.SIGNATURES
+        return _Edit.SIGNATURES | _Edit.PORTS if _is_of_port(each) else _Edit.SIGNATURES
     if each.is_in_graph:
         return _Edit.NODES | _Edit.OPS if each.rest in [(), ("op",)] else _Edit.NODES
     if not _is_of_variable(each):
@@ -155,6 +165,20 @@ def _kind_of_object_edit(each: Placed) -> _Edit:
     if each.part == OBJECTS:
         return _Edit.OBJECTS
     return _Edit.CAPTURES if each.is_capture else _Edit.NONE
+
+
+def _is_of_port(each: Placed) -> bool:
+    """Whether a signature, or one of its inputs or outputs, came or went."""
+    return "signature_def" in each.steps[-2:-1] + each.steps[-4:-3]
+
+
+def _ports(each: Placed) -> list[str]:
+    """The names that a signature would give to a tensor that came or went in a list or a dict."""
+    spec = (each.change.old or each.change.new) if each.change.op in ("add", "remove") else None
+    if not isinstance(spec, dict) or "tensor_spec_value" not in spec:
+        return []
+    place = each.rest[-1]
+    return [spec["tensor_spec_value"].get("name", ""), str(place), f"output_{place}"]
 
 
 def _is_of_variable(each: Placed) -> bool:
@@ -205,8 +229,8 @@ class _Causes:
         self._other_op = {(c.function, c.node) for c in changes if c.rest == ("op",)}
         self._objects = {c.steps[1] for c in changes if c.part == OBJECTS and len(c.steps) == 2}
         self._ports = {_edit_of(c) for c in changes if c.part == "signature_def"}
+        self._port_names = {(c.change.op, c.steps[-1]) for c in changes if _is_of_port(c)}
         self._rewired = {(c.steps[:-1], c.change.op) for c in changes if self._is_rewiring(c)}
-
         self._frozen_or_thawed = _regrouped(changes) - self._objects
 
     def of(self, each: Placed) -> _Edit:
@@ -219,6 +243,8 @@ class _Causes:
             return self._of_object(each)
         if each.is_capture:
             return self._of_argument(each)
+        if each.trace in self._graphs.public_traces:
+            return self._of_public_trace(each)
         if _is_of_checked_argument(each):  # It follows from a signature only if that has its edit.
             follows = _Edit.SIGNATURES if _edit_of(each) in self._ports else _Edit.NONE
             return follows if _WRAPPER in str(each.steps) else follows | _Edit.VARIABLES
@@ -234,7 +260,34 @@ class _Causes:
             return _Edit.NONE  # Operands that are swapped, or a call that goes elsewhere.
         return _of_function(each) if each.node is None else self._of_node(each)
 
+    def _of_public_trace(self, each: Placed) -> _Edit:
+        """What Python passes or gets back follows from a signature only if that has its edit."""
+        if "tensor_spec_value" not in each.rest[:-1]:  # It is to a list, a dict or a constant.
+            has_its_port = any((each.change.op, name) in self._port_names for name in _ports(each))
+            return _Edit.PORTS if has_its_port else _Edit.NONE
+        if each.rest[-1] == "name":
+            return _Edit.SIGNATURES | _Edit.VARIABLES
+        follows = _Edit.SIGNATURES if _edit_of(each) in self._ports else _Edit.NONE
+        if each.rest[0] == "output_signature":  # A result is as wide as the weights that make it.
+            return follows | _Edit.VARIABLES
+        return follows
+
+    def _takes_from_callers(self, each: Placed) -> bool:
+        """Whether a public function is gone, or a public attribute whose object is still there."""
+        name, *rest = each.steps[1:]
+        traces = self._graphs.public.get(name)
+        if each.part != OBJECTS or traces is None or each.change.op != "remove":
+            return False
+        match rest:
+            case []:
+                return bool(traces)
+            case ["children", attribute]:
+                return is_public(attribute) and each.change.old not in self._objects
+        return False
+
     def _of_object(self, each: Placed) -> _Edit:
+        if self._takes_from_callers(each):
+            return _Edit.NONE
         name, *rest = each.steps[1:]
         if each.part == OBJECTS and _is_of_variable(each):
             return _Edit.VARIABLES if name in self._tensors else _Edit.NONE
@@ -245,6 +298,8 @@ class _Causes:
         match rest:
             case ["children", child, "node_id"] if not is_positional(str(child)):
                 return repeated  # An attribute holds another object.
+            case ["bare_concrete_function", *_] if name in self._graphs.public:
+                return _Edit.NONE
             case ["bare_concrete_function", "argument_keywords", _] if each.change.op != "add":
                 return _Edit.PORTS if each.change.op == "remove" else _Edit.NONE
             case ["function", "function_spec", "fullargspec", *_] if _WRAPPER not in name:

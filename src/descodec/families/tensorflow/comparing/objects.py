@@ -18,6 +18,8 @@ from descodec.families.tensorflow.object_graphs import (
     Object,
     is_constant,
     objects_of,
+    public_objects,
+    traces_of,
 )
 from descodec.path import Key, Name, Path, Qualified
 from descodec.reflect import runtime
@@ -61,6 +63,9 @@ class ObjectPairing:
         self.stored_at = stored_at
         self.start = OBJECTS if hasattr(a, "concrete_functions") else CHECKPOINT_OBJECTS
         self.old, self.new = objects_of(a), objects_of(b)
+        # What A offers to callers in Python, by its path, with its traces if it is a function.
+        public = public_objects(a) if self.start == OBJECTS else {}
+        self.public = {path: traces_of(saved) for path, saved in public.items()}
         self.renumbered: dict[str, str] = {}  # A's names of variables, by B's with other counters.
         self._names: dict[int, str] = {}  # By the ids that both sides have after `adopt`.
         self.partners = partners = Partners(_pair_variables(self.old, self.new, weights))
@@ -91,7 +96,8 @@ class ObjectPairing:
     def traces(self) -> Iterator[tuple[str, str]]:
         """The functions that paired objects of a model name."""
         for new, old in self.partners.items():
-            yield from zip(_traces(old.message), _traces(new.message), strict=False)
+            if old.message.WhichOneof("kind") == new.message.WhichOneof("kind"):
+                yield from zip(traces_of(old.message), traces_of(new.message), strict=False)
 
     def captured_alike(self, a: Any, b: Any) -> list[tuple[str, str]]:
         """The arguments, by two functions' signatures, that stand for paired objects."""
@@ -221,10 +227,6 @@ def _layers(variables: list[Object], weights: Mapping[str, IndexEntry]) -> dict[
         forms = hash(tuple(each.form for each in stored))
         layers |= dict.fromkeys(layer, IndexEntry(forms, hash(stored) if stored else None))
     return layers
-
-
-def _traces(saved: Any) -> list[str]:
-    return [saved.bare_concrete_function.concrete_function_name, *saved.function.concrete_functions]
 
 
 def _captures(graph: Any, signature: Any) -> list[tuple[str, Any]]:

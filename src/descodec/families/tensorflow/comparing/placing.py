@@ -9,7 +9,9 @@ from descodec.diffing.changes import Change
 from descodec.families.tensorflow.comparing.alignment import GraphPairing
 from descodec.families.tensorflow.comparing.keras_metadata import Setting
 from descodec.families.tensorflow.graphs import called_by, node_lists, saver_nodes
-from descodec.families.tensorflow.object_graphs import object_graph_constant
+from descodec.families.tensorflow.object_graphs import (
+    object_graph_constant,
+)
 from descodec.path import Key, Keyed, Name, Step
 
 
@@ -33,6 +35,10 @@ class Placed:
         self.part = next(iter(steps[2:] if steps[:1] == ("meta_graphs",) else steps), None)
         # Whether it is one of the objects that a function takes as its last arguments.
         self.is_capture = steps[-2:-1] == ("bound_inputs",)
+        # The trace whose Python arguments or results it changes, and the steps below that.
+        self.trace: str | None = None
+        if steps[3:4] == ("concrete_functions",) and steps[5:] and not self.is_capture:
+            self.trace, self.rest = steps[4], steps[5:]
 
 
 def _plain(step: Step) -> Any:
@@ -53,6 +59,10 @@ class Graphs:
         savers = [node for meta in metas for node in saver_nodes(meta)]
         self.saver_functions = {name for node in savers for name in called_by(node)}
         self.saver_nodes = {n.name for n in [*savers, *map(object_graph_constant, metas)] if n}
+        self.public: dict[str, list[str]] = {}
+        for each in pairings:
+            self.public |= each.objects.public if each.objects else {}
+        self.public_traces = {name for traces in self.public.values() for name in traces}
 
     @cached_property
     def ops(self) -> dict[str | None, dict[str | None, str]]:
