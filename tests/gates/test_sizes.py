@@ -74,3 +74,14 @@ def test_a_gemm_may_have_batch_axes_from_opset_29(tmp_path):
     model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 29]> g {graph}')
     onnx.save(model, tmp_path / "a.onnx")
     assert "columns" not in run("validate", tmp_path / "a.onnx").stdout
+
+
+def test_a_later_opset_may_allow_another_mode(tmp_path):
+    graph = (
+        "g (float[2] x, int64[1,1] i, float[1] u) => (float[2] y) "
+        '{ y = ScatterND<reduction="mean">(x, i, u) }'
+    )
+    for opset, status in [(18, 1), (29, 0)]:
+        model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> {graph}')
+        onnx.save(model, tmp_path / "a.onnx")
+        assert run("validate", tmp_path / "a.onnx").exit_code == status

@@ -5,6 +5,7 @@ from typing import Any
 
 from descodec.display.text import spell
 
+_LAST_OPSET = 28  # A later one may allow more: 29 lets a scatter's reduction be "mean".
 _RECURRENT = ("RNN", "GRU", "LSTM")
 _REDUCTIONS = ("none", "add", "mul", "max", "min")
 
@@ -38,6 +39,8 @@ _ACTIVATIONS = {  # A runtime takes them in either case.
 
 
 def value_faults(node: Any, opset: int) -> Iterator[str]:
+    if opset > _LAST_OPSET:
+        return
     given = {each.name: each for each in node.attribute if not each.ref_attr_name}
     table = _CHOICES | _BEFORE_OPSET_20 if opset < 20 else _CHOICES
     for name, attribute in given.items():

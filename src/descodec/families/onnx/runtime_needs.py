@@ -105,7 +105,10 @@ def _needs_of_node(
     names = list(dict.fromkeys(element_of(dtype).dtype.name for _, dtype in bound))
     # With no kernel, a runtime puts in an op's place the plainer ops by which it is defined.
     is_composite = schema.has_function or schema.has_context_dependent_function
-    if is_composite and not kernels and (op == "CastLike" or _PLAIN_DTYPES.issuperset(names)):
+    is_plain = _PLAIN_DTYPES.issuperset(names) or (
+        op == "CastLike" and "float4_e2m1fn" not in names
+    )
+    if is_composite and not kernels and is_plain:
         return
     if kernels or is_composite:
         yield f"{op} for {' and '.join(names)}"
