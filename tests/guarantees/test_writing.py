@@ -320,6 +320,16 @@ def test_the_second_match_of_a_glob_is_not_written_over(command, first, content)
     assert Path("b.json").read_text() == records
 
 
+def test_a_file_of_a_folder_may_start_with_an_underscore(command):
+    for side, mode in [("a", 1), ("b", 2)]:
+        Path(side).mkdir()
+        Path(side, "_base.yaml").write_text(f"mode: {mode}\n")
+        Path(side, "main.yaml").write_text("mode: 3\n")
+    assert command("diff a b").exit_code == 1
+    Path("a/main.yaml").rename("a/part-00000.yaml")
+    assert "not read: _base.yaml" in command("validate a").stdout
+
+
 def test_a_shard_in_two_formats_is_not_read_twice(command):
     Path("in").mkdir()
     Path("in/part-00000.jsonl").write_text('{"mode": 1}\n')

@@ -17,6 +17,7 @@ from descodec.files.locations import display_name, is_url, remote
 _NUMBERED = r"(.*-)(\d{1,9})(-of-(\d{1,9})(?!\d)[^/\\]*)"  # As in "train-00002-of-00008.gz".
 _DIGEST = r"-[0-9a-f]{16}(?=\.)"  # Hugging Face ends each shard's name with one of its own.
 _PART = r"part-(?:\w-)?(\d{1,9})"  # As Spark and Hadoop name their files.
+_NO_DATA = r"\..*|_[^.]*"  # Hidden files, and Spark's own, such as `_SUCCESS` and `_temporary`.
 # What editors, downloads and people leave beside a file.
 _LEFTOVER = r"(?i)(~|\.(bak|backup|orig|old|tmp|temp|swp|part|partial|crc|md5|sha\d+))\Z"
 # Beside such a log lie parts that were since replaced or deleted, and only it tells which.
@@ -30,10 +31,11 @@ def shards_in(folder: str) -> list[str]:
         if os.path.isdir(os.path.join(folder, log)):
             cause = f"only its {log} tells which of this table's files are current"
             raise UsageError(f"{cause}; export the table, or name the files", file=folder)
-    # Spark and Hadoop start the names of their own files with "_".
-    names = sorted(name for name in os.listdir(folder) if not name.startswith((".", "_")))
+    names = sorted(name for name in os.listdir(folder) if not re.fullmatch(_NO_DATA, name))
     paths = [os.path.join(folder, name) for name in names]
     shards = [path for path in paths if _is_shard(path) and not os.path.isdir(path)]
+    if any(map(is_numbered, shards)):  # Beside these, `_manifest.json` is about the dataset.
+        shards = [path for path in shards if not os.path.basename(path).startswith("_")]
     shards = _complete(shards, "*", folder)
     refuse_copies(shards, folder)
     _note_gaps(shards, folder)
