@@ -494,3 +494,14 @@ def test_only_sees_two_elements_exchange_a_value(user):
 def test_a_patch_with_unknown_fields_fits_its_own_message(user):
     b = user.encode({"labels": dict.fromkeys("zyxw", "v")}) + b"\xf8\x06\x01"
     assert user.patch(b"", user.diff(b"", b).to_patch()) == user.decode(b)
+
+
+def test_a_default_does_not_name_an_element_that_lacks_its_message(shared):
+    folder = shared / "configs/caffe"
+    codec = descodec.load(folder / "caffe.binpb")["NetParameter"]
+    a = codec.from_text((folder / "train_val.prototxt").read_text())
+    b = codec.from_text(codec.to_text(a).replace("num_output: 96", "num_output: 97"))
+    pools = 'layer[pooling_param.pool="MAX"]'
+    assert codec.select(a, f"{pools}.name") == ["pool1", "pool2", "pool5"]
+    assert codec.diff(a, b, ignore=pools)
+    assert not codec.diff(a, b, ignore="layer[convolution_param.group=1]")

@@ -6,7 +6,7 @@ from typing import Any, final
 from descodec.convert.scalar_reader import Irregular
 from descodec.errors import UsageError
 from descodec.path import Keyed, Path, Step
-from descodec.query.binding import bind_key
+from descodec.query.binding import Hop, bind_key
 from descodec.query.lookup import FieldReader, follow_hops
 from descodec.query.values import FieldValue, default, raw_of_literal, scalar_form
 from descodec.reflect import kinds
@@ -51,10 +51,26 @@ class KeyReader:
         values = [FieldValue(field, self._read(n, data)) for n, field in enumerate(self.fields)]
         return Keyed(tuple(zip(self.paths, [value.literal() for value in values], strict=True)))
 
+    def is_held_by(self, data: bytes) -> bool:
+        """Whether a user would say that this element has the key, if only by its defaults.
+
+        `pooling.pool` is MAX by default, but a layer with no `pooling` has no `pool` at all.
+        """
+        return all(_has_a_value(hops, data) for hops in self._hops)
+
     def _read(self, n: int, data: bytes) -> object:
         found: list[Any] = []
         follow_hops(self._hops[n], 0, data, found)
         return found[0] if found else default(self.fields[n])
+
+
+def _has_a_value(hops: list[Hop], data: bytes) -> bool:
+    _, field, key = hops[-1]
+    is_alternative = field.excludes.bit_count() > 1  # In a oneof.
+    has_a_default = key is None and not is_alternative
+    found: list[Any] = []
+    follow_hops(hops[:-1] if has_a_default else hops, 0, data, found)
+    return bool(found)
 
 
 def key_reader(plan: Plan, paths: tuple[Path, ...]) -> KeyReader | None:
@@ -74,4 +90,4 @@ def key_steps(field: Field, keys: set[tuple[Path, ...]], element: Any) -> list[S
     if element is None or not field.is_message:
         return []
     readers = [key_reader(field.message, paths) for paths in keys]
-    return [reader.step(element) for reader in readers if reader is not None]
+    return [reader.step(element) for reader in readers if reader and reader.is_held_by(element)]

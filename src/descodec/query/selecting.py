@@ -153,7 +153,10 @@ class Search:
             return from_end or (step.value == mark and type(step.value) is type(mark))
         if isinstance(step, Keyed) and child.plan is not None and not isinstance(siblings, dict):
             key = self._key(child.plan, step, at)
-            return key is not None and key[0].identity(child.value) == key[1]
+            if key is None:
+                return False
+            reader, identity = key
+            return reader.identity(child.value) == identity and reader.is_held_by(child.value)
         return isinstance(step, AnyElement)
 
     def _key(self, plan: Plan, step: Keyed, at: int) -> tuple[KeyReader, object] | None:
