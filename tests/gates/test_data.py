@@ -198,7 +198,7 @@ def test_a_fault_that_pooled_values_hide_is_a_finding(compare, draw, fault, word
 
 def test_the_verdict_names_an_id_that_is_out_of_range_for_its_position(compare):
     a = [example(ids=[number % 1000, number % 5]) for number in range(2000)]
-    (caveat,) = compare(a, [*a[1:], example(ids=[0, 880])]).caveats
+    (caveat,) = compare(a, [*a[1:], example(ids=[0, 8])]).caveats
     assert caveat.endswith("in: ids")
 
 
@@ -290,3 +290,27 @@ def test_a_share_of_empty_strings_that_grows_is_a_finding(compare):
 
     assert not compare(texts(0.002), texts(0.002))
     assert "0.2% -> 1.1%" in str(compare(texts(0.002), texts(0.01)))
+
+
+def scores_and_income(rng):
+    return [rng.normal(), rng.lognormal(11, 0.5) if rng.random() < 0.7 else float("nan")]
+
+
+def points(rng):
+    return (rng.random((rng.integers(1, 6), 2)) * [1920, 100]).ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    ("draw", "fault", "words"),
+    [
+        (scores_and_income, [9999.0, 5e4], "at [0] in A, but fails 1 time in B: first 9999"),
+        (scores_and_income, [np.nan, 5e4], "at [0] in A, but fails 1 time in B: first nan"),
+        (points, [1.0, 2.0, 3.0], "always a multiple of 2 values in A"),
+        (points, [50.0, 1900.0], "at [1] in A, but fails 1 time in B: first 1900"),
+    ],
+)
+def test_one_list_that_breaks_the_layout_of_the_others_is_a_finding(compare, draw, fault, words):
+    rng = np.random.default_rng(0)
+    a, b = ([example(x=draw(rng)) for _ in range(2000)] for _ in "ab")
+    assert not compare(a, b)
+    assert words in str(compare(a, [*b[1:], example(x=fault)]))

@@ -85,6 +85,16 @@ def test_what_python_calls_is_an_edit_beside_a_new_output(name, edit, broken):
     assert broken in str(descodec.diff_files(a, b, signatures=True))
 
 
+def test_a_parameter_that_lost_its_default_breaks_a_caller():
+    found = descodec.diff_files(MODELS / "columns", MODELS / "columns_required", signatures=True)
+    assert "its parameter training is now required" in str(found)
+
+
+def test_the_verdict_names_integer_variables_that_changed():
+    found = descodec.diff_files(MODELS / "columns", MODELS / "columns_shifted", signatures=True)
+    assert "in integers" in found.caveats[0]
+
+
 def test_a_layer_that_was_frozen_is_listed_beside_a_new_one():
     found = descodec.diff_files(MODELS / "trainable", MODELS / "frozen")
     assert "trainable_variables" in str(found)
@@ -114,6 +124,12 @@ BRANCH = "b () => (int16[2] z) { z = Relu(x) }"
         (17, "(double[1,2] x) => (double[1,2] y)", IMPUTER, "Imputer for float64"),
         (17, "(float[1,2] x) => (float[1,2] y)", IMPUTER, None),
         (17, "(double[2] x) => (double[2] y)", "y = Relu(x)", None),
+        (
+            18,
+            "(float[1,4,4,3] x) => (float[1,2,2,3] y) <float[4] s = {1, 0.5, 0.5, 1}>",
+            'y = Resize<mode="cubic">(x, , s)',
+            "Resize with cubic",
+        ),
         (6, "(float[2] x) => (float[2] y)", "y = Add(x, x)", "opset 6"),
         (17, "(float[1,2,2,2] x) => (float[1,2,2,2] y)", "y = LRN<size=2>(x)", "LRN with an even"),
         (
@@ -135,6 +151,16 @@ def test_what_onnxruntime_lacks_is_named(tmp_path, opset, ports, node, need):
         with pytest.raises(Exception, match="ONNXRuntimeError"):
             onnxruntime.InferenceSession(tmp_path / "a.onnx")
         assert f"whether your runtime has {need}" in verdict
+
+
+def test_what_onnxruntime_lacks_is_named_inside_a_function(tmp_path):
+    model = """<ir_version: 8, opset_import: ["": 17, "local": 1]>
+        g (int16[2] x) => (int16[2] y) { y = local.act(x) }
+        <domain: "local", opset_import: ["": 17]> act (x) => (y) { y = Relu(x) }"""
+    onnx.save(onnx.parser.parse_model(model), tmp_path / "a.onnx")
+    with pytest.raises(Exception, match="ONNXRuntimeError"):
+        onnxruntime.InferenceSession(tmp_path / "a.onnx")
+    assert "your runtime has Relu for int16" in run("validate", tmp_path / "a.onnx").stdout
 
 
 def saved(path, nodes):

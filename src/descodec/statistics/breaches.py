@@ -24,6 +24,12 @@ def breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[st
     if name == "longer":
         longest = counted(b.expected.longest or 0, "value")
         return f"at most {longest}", counted(breach.value, "value")
+    if name == "stride":
+        return f"always a multiple of {b.expected.stride} values", counted(breach.value, "value")
+    if name == "position":
+        place, value = breach.value
+        low, high = a.positions.lows[place], a.positions.highs[place]
+        return f"always near {a.spell(low)} to {a.spell(high)} at [{place}]", b.spell(value)
     if name == "twin":
         twin = printable(column_name(b.twin or Path()))
         return f"always as long as {twin}", counted(breach.value, "value")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from descodec.display.text import printable
 from descodec.display.words import first_few
 from descodec.statistics.columns import Column
-from descodec.statistics.positions import MOST_POSITIONS, is_wider
+from descodec.statistics.positions import has_a_new_nan, is_wider
 from descodec.statistics.sketches import Categories, NumberSketch
 
 _LABEL_USES = 10  # Strings that each come so often, on average, are labels and not free text.
@@ -20,7 +20,7 @@ def caveats_of(
     filled = [column for column in columns if column.values.count]
     by_caveat = {
         "compared only as bytes": [each for each in filled if each.is_opaque or each.is_binary],
-        "not compared position by position": list(filter(_is_long_vector, filled)),
+        "not compared position by position": list(filter(_is_partly_pooled, filled)),
         "not compared key by key": [
             each for each in filled if each.is_map and not _has_one_key(each)
         ],
@@ -40,6 +40,7 @@ def _goes_beyond(a: Column, b: Column) -> bool:
     gaps = [(a.nans, b.nans), (a.missing, b.missing)]
     return (
         any(new and not old for old, new in gaps)
+        or has_a_new_nan(a.positions, b.positions)
         or b.sizes.low == 0 < a.sizes.low
         or _is_wider(a.lengths, b.lengths)
         or _has_a_new_number(a, b)
@@ -68,8 +69,11 @@ def _is_wider(old: NumberSketch, new: NumberSketch) -> bool:
     return bool(old.count) and (new.low < old.low or new.high > old.high)
 
 
-def _is_long_vector(column: Column) -> bool:
-    return bool(column.numbers.count) and column.lengths.low == column.lengths.high > MOST_POSITIONS
+def _is_partly_pooled(column: Column) -> bool:
+    """Integers in lists of several lengths are tokens or ids, whose positions mean little."""
+    lengths, numbers = column.lengths, column.numbers
+    is_vector = lengths.low == lengths.high or not isinstance(numbers.low, int)
+    return bool(numbers.count) and is_vector and lengths.high > column.positions.width
 
 
 def _has_one_key(column: Column) -> bool:

@@ -17,11 +17,13 @@ from descodec.statistics.invariants import (
     Breach,
     Invariants,
     closed_set,
+    common_stride,
     cut_off_length,
     far_bounds,
     fixed_length,
     lack_infinity,
     never_empty,
+    position_bounds,
 )
 from descodec.statistics.occurrences import Occurrences, Unseen
 from descodec.statistics.positions import Positions
@@ -92,6 +94,7 @@ class Column:
             is_present=self.slots.count >= LEAST_CASES and not self.missing,
             length=fixed_length(self.lengths),
             longest=cut_off_length(self.lengths),
+            stride=common_stride(self.lengths),
             size=None if values or self.is_opaque else fixed_length(self.sizes),
             lacks_empty_lists=never_empty(self.lengths),
             lacks_empty_strings=not (values or self.is_opaque) and never_empty(self.sizes),
@@ -100,6 +103,7 @@ class Column:
             lacks_infinity=lack_infinity(self.numbers),
             values=values,
             bounds=far_bounds(self.numbers),
+            positions=position_bounds(self.positions),
         )
 
     @property

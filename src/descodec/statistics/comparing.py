@@ -44,6 +44,8 @@ _SEEN_BY = {
     "length": {"lengths", "empty"},
     "size": {"sizes", "empty", "empty strings"},
     "longer": {"lengths"},
+    "stride": {"lengths"},
+    "position": {"values", "positions", "escaped", "nan"},
     "twin": set(),
     "numeral": {"values"},
     "empty list": {"lengths", "empty"},
@@ -54,6 +56,7 @@ _SEEN_BY = {
     "set": {"values"},
     "range": {"values"},
 }
+_OF_POOLED_NUMBERS = {"set", "range", "finite", "nan", "infinite"}  # Breaches.
 _OF_VALUES = ("values", "vanished", "class")  # These findings spell out a value.
 _CERTAIN = Distance("", 1, 0)
 
@@ -106,13 +109,20 @@ def _with_breaches(
     """Adds each breach of an invariant. Where a test has found it too, that gains its place."""
     findings = list(findings)
     for name, breach in b.breaches.items():
-        of_lists = dict.fromkeys(["length", "longer", "twin", "empty list"], b.present)
+        of_lists = dict.fromkeys(
+            ["length", "longer", "stride", "twin", "empty list", "position"], b.present
+        )
         cases = {"missing": b.slots, **of_lists}.get(name, b.values).count
         if threshold is not None and breach.times / cases <= threshold:
             continue
+        if name == "position" and b.breaches.keys() & _OF_POOLED_NUMBERS:
+            continue
         rule, found = breach_in_words(name, a, b, breach)
         seen = [at for at, test in enumerate(findings) if test.statistic in _SEEN_BY[name]]
-        if seen and name == "range":  # All of its values may have moved, and none is the first.
+        if seen and name in (
+            "range",
+            "position",
+        ):  # All of its values may have moved, and none is the first.
             continue
         if seen:
             test = findings[seen[0]]

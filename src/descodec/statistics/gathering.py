@@ -25,6 +25,7 @@ from descodec.statistics.invariants import (
     Breach,
 )
 from descodec.statistics.occurrences import Occurrences, Unseen, count_records
+from descodec.statistics.positions import starts_of
 from descodec.statistics.sketches import LONG_STRING, Floats, category_of
 
 _NUMERAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -209,10 +210,16 @@ class Statistics:
         if column.expected.longest is not None:
             is_longer = lengths > column.expected.longest
             self._note_breach(column, "longer", owners[is_longer], lengths[is_longer])
+        if column.expected.stride is not None:
+            is_odd = lengths % column.expected.stride != 0
+            self._note_breach(column, "stride", owners[is_odd], lengths[is_odd])
         if column.expected.lacks_empty_lists:
             self._note_breach(column, "empty list", owners[lengths == 0], [0])
         column.empty += int((lengths == 0).sum())
-        inner, owners = arrays.elements_of(lists), np.repeat(owners, lengths)
+        inner = arrays.elements_of(lists)
+        if pa.types.is_floating(inner.type) or pa.types.is_integer(inner.type):
+            self._positions(column, lengths, as_numpy(inner), owners)
+        owners = np.repeat(owners, lengths)
         if field and field.is_map:
             keys, values = inner.flatten()
             self._values(column, keys, owners, field.message.fields[0])
@@ -221,9 +228,20 @@ class Statistics:
             column.values.add(owners)  # These are lists again, such as the steps of a sequence.
             self._cells(column, column.path / AnyElement(), inner, owners, None)
         else:
-            if pa.types.is_floating(inner.type) or pa.types.is_integer(inner.type):
-                column.positions.add(lengths, as_numpy(inner))
             self._values(column, inner, owners, field)
+
+    def _positions(
+        self, column: Column, lengths: NDArray[Any], numbers: NDArray[Any], owners: Owners
+    ) -> None:
+        column.positions.add(lengths, numbers)
+        if (bounds := column.expected.positions) is None:
+            return
+        width = len(bounds.lows)
+        table = starts_of(lengths, numbers, width)
+        is_wild = (table < bounds.lows) | (table > bounds.highs)
+        rows, places = np.nonzero(is_wild | (np.isnan(table) & bounds.lack_nan))
+        first = [(int(places[0]), float(table[rows[0], places[0]]))] if len(rows) else []
+        self._note_breach(column, "position", owners[lengths >= width][rows], first)
 
     def _values(
         self, column: Column, values: pa.Array, owners: Owners, field: Field | None

@@ -13,6 +13,10 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from descodec.statistics.positions import Positions
 from descodec.statistics.sketches import NumberSketch
 
 # What held so many times in a row fails in under 1% of the cases, with 95% confidence.
@@ -36,12 +40,21 @@ _FAR = 10  # Times the range of A's values, for those that have no tail.
 _HEAVIEST_TAIL = 300  # The most that the whole range counts as, in ranges of its middle 98%.
 
 
+class PositionBounds(NamedTuple):
+    """For each position of a column's lists: far outside its numbers, and whether NaN is too."""
+
+    lows: NDArray[np.float64]
+    highs: NDArray[np.float64]
+    lack_nan: NDArray[np.bool_]
+
+
 class Invariants(NamedTuple):
     """Each is false or None unless it always held."""
 
     is_present: bool = False
     length: int | None = None
     longest: int | None = None  # If its lists are cut off at that length.
+    stride: int | None = None  # What each length is a multiple of, as with 4 numbers to a box.
     size: int | None = None  # Of its strings, in bytes.
     lacks_empty_lists: bool = False
     lacks_empty_strings: bool = False
@@ -50,6 +63,7 @@ class Invariants(NamedTuple):
     lacks_infinity: bool = False
     values: list[Any] | None = None  # A closed set of numbers, or of strings as bytes.
     bounds: tuple[float, float] | None = None  # Far outside all of its numbers.
+    positions: PositionBounds | None = None
 
 
 class Breach(NamedTuple):
@@ -68,6 +82,13 @@ def fixed_length(lengths: NumberSketch) -> int | None:
 def cut_off_length(lengths: NumberSketch) -> int | None:
     counts = sorted((lengths.exact or {}).items(), reverse=True)
     return int(lengths.high) if lengths.count >= LEAST_CASES and _ends_abruptly(counts) else None
+
+
+def common_stride(lengths: NumberSketch) -> int | None:
+    """Lengths that are fixed have an invariant of their own."""
+    filled = {int(length): count for length, count in (lengths.exact or {}).items() if length}
+    has_evidence = sum(filled.values()) >= LEAST_CASES and lengths.low < lengths.high
+    return stride if has_evidence and (stride := math.gcd(*filled)) > 1 else None
 
 
 def never_empty(lengths: NumberSketch) -> bool:
@@ -91,17 +112,39 @@ def closed_set(counts: Mapping[Any, int] | None) -> list[Any] | None:
 
 
 def far_bounds(numbers: NumberSketch) -> tuple[float, float] | None:
-    """The heavier a tail is, the further the next sample may go, so the margin grows with it."""
     span = numbers.high - numbers.low
     if numbers.count < LEAST_CASES or not 0 < span < math.inf:
         return None
-    low, high = numbers.quantiles([0.01, 0.99])
-    tail = min(span / (high - low), _HEAVIEST_TAIL) if high > low else _HEAVIEST_TAIL
-    margin = _FAR * span * tail**3
+    margin = _margin(span, *numbers.quantiles([0.01, 0.99]))
     counts = sorted((numbers.exact or {}).items())
     least = numbers.low if _ends_abruptly(counts) else numbers.low - margin
     greatest = numbers.high if _ends_abruptly(counts[::-1]) else numbers.high + margin
     return max(least, 0) if _stays_positive(numbers) else least, greatest
+
+
+def position_bounds(positions: Positions) -> PositionBounds | None:
+    """A wild score is no wild number if the list also holds an income."""
+    if positions.count < LEAST_CASES or positions.width < 2:
+        return None
+    margins = []
+    for sample, low, high in zip(positions.rows.T, positions.lows, positions.highs, strict=True):
+        finite, span = sample[np.isfinite(sample)], float(high) - float(low)
+        is_known = len(finite) >= LEAST_CASES and 0 < span < math.inf
+        middle = np.quantile(finite, [0.01, 0.99]).tolist() if is_known else None
+        margins.append(_margin(span, *middle) if middle else math.nan)  # None is beyond NaN.
+    # NaN that is rare at some position may come at any. Otherwise it has its own positions.
+    is_scattered = np.any((positions.nans > 0) & (positions.nans < _LEAST_COUNT))
+    lack_nan = (positions.nans == 0) & ~is_scattered
+    return PositionBounds(positions.lows - margins, positions.highs + margins, lack_nan)
+
+
+def _margin(span: float, low: float, high: float) -> float:
+    """Takes the range of some numbers, and the ends of their middle 98%.
+
+    The heavier a tail is, the further the next sample may go, so the margin grows with it.
+    """
+    tail = min(span / (high - low), _HEAVIEST_TAIL) if high > low else _HEAVIEST_TAIL
+    return _FAR * span * tail**3
 
 
 def _ends_abruptly(counts: list[tuple[float, int]]) -> bool:

@@ -1,7 +1,8 @@
-"""Lists of one length, compared position by position.
+"""Lists of numbers, compared position by position.
 
 Pooled together, the values of a one-hot label are the same whichever class each record has. So a
-sample of whole lists is kept, and each position is tested as a column of its own.
+sample of lists is kept, and each position is tested as a column of its own. Lists of several
+lengths, such as the corners of some boxes, are cut to the shortest that is not empty.
 """
 
 from typing import Any, NamedTuple
@@ -17,41 +18,64 @@ _ROWS = 2_048  # Between two such samples, a gap of 0.1 at one of a thousand pos
 
 
 class Positions:
-    """A sample of a column's lists, for as long as all hold numbers and have one length."""
+    """What a column's lists have at each of the positions that they all reach."""
 
     def __init__(self) -> None:
-        self.rows: NDArray[np.float64] | None = None
-        self.lows: Any = None  # Arrays, with the least and the greatest number at each position.
-        self.highs: Any = None
-        self._is_possible = True
+        self.width = MOST_POSITIONS  # It shrinks as shorter lists come.
+        self.count = 0
+        self.rows = np.empty((0, self.width))  # The sample.
+        # These are of all lists. They take no memory until one comes, for columns may be many.
+        self.lows: NDArray[Any] = np.broadcast_to(np.inf, self.width)
+        self.highs: NDArray[Any] = np.broadcast_to(-np.inf, self.width)
+        self.nans: NDArray[Any] = np.broadcast_to(0, self.width)
         self._draws = np.empty(0)  # Each list draws a number, and the sample has the least.
         self._random = np.random.default_rng(SEED)
 
     def add(self, lengths: NDArray[Any], numbers: NDArray[Any]) -> None:
         """Takes the length of each list, and all of their elements end to end."""
-        if not (self._is_possible and len(lengths)):
+        self._narrow(int(lengths[lengths > 0].min(initial=self.width)))
+        if self.width < 2 or not len(numbers):
             return
-        length = int(lengths[0]) if self.rows is None else self.rows.shape[1]
-        if not 1 < length <= MOST_POSITIONS or (lengths != length).any():
-            self.rows, self._is_possible = None, False
-            return
-        table = numbers.reshape(-1, length)
-        lows, highs = table.min(axis=0), table.max(axis=0)
-        self.lows = lows if self.lows is None else np.minimum(self.lows, lows)
-        self.highs = highs if self.highs is None else np.maximum(self.highs, highs)
-        draws = np.append(self._draws, self._random.random(len(lengths)))
+        table = starts_of(lengths, numbers, self.width)
+        self.count += len(table)
+        self.lows = np.fmin(self.lows, np.fmin.reduce(table))
+        self.highs = np.fmax(self.highs, np.fmax.reduce(table))
+        self.nans = self.nans + np.isnan(table).sum(axis=0)
+        draws = np.append(self._draws, self._random.random(len(table)))
         kept = np.sort(np.argsort(draws)[:_ROWS])
         old = len(self._draws)
-        new = table[kept[kept >= old] - old].astype(np.float64)
-        self.rows = new if self.rows is None else np.vstack([self.rows[kept[kept < old]], new])
+        self.rows = np.vstack([self.rows[kept[kept < old]], table[kept[kept >= old] - old]])
         self._draws = draws[kept]
+
+    def _narrow(self, width: int) -> None:
+        self.width, self.rows = width, self.rows[:, :width]
+        self.lows, self.highs, self.nans = self.lows[:width], self.highs[:width], self.nans[:width]
+
+
+def starts_of(lengths: NDArray[Any], numbers: NDArray[Any], width: int) -> NDArray[Any]:
+    """A row with the first elements of each list that has `width` of them."""
+    if (lengths == width).all():
+        return numbers.reshape(-1, width)
+    starts = (np.cumsum(lengths) - lengths)[lengths >= width]
+    table: NDArray[Any] = numbers[starts[:, np.newaxis] + np.arange(width)]
+    return table
+
+
+def _shared_width(a: Positions, b: Positions) -> int:
+    """Zero if they cannot be compared. One position alone is no more than its column."""
+    width = min(a.width, b.width)
+    return width if a.count and b.count and width > 1 else 0
 
 
 def is_wider(a: Positions, b: Positions) -> bool:
     """Whether, at some position, B has a number outside A's range there."""
-    if a.rows is None or b.rows is None or a.rows.shape[1] != b.rows.shape[1]:
-        return False
-    return bool(np.any(np.less(b.lows, a.lows)) or np.any(np.greater(b.highs, a.highs)))
+    width = _shared_width(a, b)
+    return bool(np.any((b.lows[:width] < a.lows[:width]) | (b.highs[:width] > a.highs[:width])))
+
+
+def has_a_new_nan(a: Positions, b: Positions) -> bool:
+    width = _shared_width(a, b)
+    return bool(np.any((b.nans[:width] > 0) & (a.nans[:width] == 0)))
 
 
 class Move(NamedTuple):
@@ -65,9 +89,9 @@ class Move(NamedTuple):
 
 
 def furthest_move(a: Positions, b: Positions, size_a: float, size_b: float) -> Move | None:
-    if a.rows is None or b.rows is None or a.rows.shape[1] != b.rows.shape[1]:
+    if not (width := _shared_width(a, b)):
         return None
-    old, new = np.sort(a.rows.T), np.sort(b.rows.T)
+    old, new = np.sort(a.rows.T[:width]), np.sort(b.rows.T[:width])
     gaps = list(map(_gap, old, new))
     at = int(np.argmax(gaps))
     p_value = kolmogorov_tail(gaps[at], min(size_a, len(a.rows)), min(size_b, len(b.rows)))
@@ -86,11 +110,13 @@ class Escape(NamedTuple):
 
 def furthest_escape(a: Positions, b: Positions) -> Escape | None:
     """A few wild values at one position move it little, and the pooled range may hide them."""
-    if a.rows is None or b.rows is None or a.rows.shape[1] != b.rows.shape[1]:
+    if not (width := _shared_width(a, b)):
         return None
     with np.errstate(all="ignore"):
-        old, new = (np.column_stack([rows, rows.sum(axis=1)]) for rows in (a.rows, b.rows))
-    counts = np.maximum((new < old.min(axis=0)).sum(axis=0), (new > old.max(axis=0)).sum(axis=0))
+        samples = a.rows[:, :width], b.rows[:, :width]
+        old, new = (np.column_stack([rows, rows.sum(axis=1)]) for rows in samples)
+    lows, highs = np.fmin.reduce(old), np.fmax.reduce(old)
+    counts = np.maximum((new < lows).sum(axis=0), (new > highs).sum(axis=0))
     at = int(np.argmax(counts))
     if not counts[at]:
         return None

@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 import onnx
+import onnx.inliner
 
 from descodec.families.onnx.dtypes import element_of
 from descodec.families.onnx.model import domain_of
@@ -58,12 +59,25 @@ def _kernels() -> dict[tuple[str, str], list[_Kernel]]:
 
 def rare_needs(model: Any) -> list[str]:
     """Takes a model whose types were inferred."""
+    if model.functions:  # The dtypes in a function depend on each call.
+        model = onnx.shape_inference.infer_shapes(onnx.inliner.inline_local_functions(model))
     opsets = {domain_of(each): each.version for each in model.opset_import}
-    needs = list(_needs_of_graph(model.graph, opsets, {}))
-    for function in model.functions:  # Their dtypes depend on each call, so only versions count.
+    needs = [*_unknown_opsets(opsets), *_needs_of_graph(model.graph, opsets, {})]
+    for function in model.functions:  # One that has other opsets than its model is not inlined.
         own = {domain_of(each): each.version for each in function.opset_import}
         needs += _needs_of_nodes(function.node, own, {})
     return sorted(set(needs))
+
+
+def _unknown_opsets(opsets: Mapping[str, int]) -> Iterator[str]:
+    """A runtime refuses one that is too new even if no node uses it."""
+    for domain, known in _OPSETS.items():
+        if opsets.get(domain, 0) >= known.stop:
+            yield _opset_name(domain, opsets[domain])
+
+
+def _opset_name(domain: str, version: int) -> str:
+    return f"opset {version} of {domain}" if domain else f"opset {version}"
 
 
 def _needs_of_graph(
@@ -92,7 +106,7 @@ def _needs_of_node(
     if domain not in opsets or op == "Constant" or not onnx.defs.has(op, opsets[domain], domain):
         return  # The verdict names an op that is not standard as one that was not checked.
     if opsets[domain] not in _OPSETS.get(domain, ()):
-        yield f"opset {opsets[domain]} of {domain}" if domain else f"opset {opsets[domain]}"
+        yield _opset_name(domain, opsets[domain])
         return
     if use := _rare_use(node):
         yield f"{op} with {use}"
@@ -129,6 +143,10 @@ def _rare_use(node: Any) -> str | None:
         case "MaxPool" | "AveragePool" | "LpPool" if "pads" in given:
             sizes = zip(given["pads"].ints, [*given["kernel_shape"].ints] * 2, strict=False)
             return "pads as wide as its kernel" if any(pad >= size for pad, size in sizes) else None
+        case "Resize" if "mode" in given and given["mode"].s == b"cubic":
+            return "cubic interpolation"  # It has that only for some axes and scales.
+        case "Resize" if "antialias" in given and given["antialias"].i:
+            return "antialias"
         case "Scaler" if len({len(each.floats) for each in given.values()}) > 1:
             return "an offset and a scale of two lengths"
         case "StringNormalizer":  # Most containers lack the locale that it needs.

@@ -1,11 +1,11 @@
 """TensorFlow as a family: which part of this package answers each question."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from descodec.display.remarks import caveat
 from descodec.display.text import printable
-from descodec.families.family import FILE, GRAPHS_DIFFER, Contents, Family, Found, Opened
+from descodec.families.family import FILE, Contents, Family, Found, Opened
 from descodec.families.tensorflow import recognition
 from descodec.families.tensorflow.recognition import CHECKPOINT, SAVED_MODEL, is_model_file
 from descodec.reflect import runtime
@@ -102,20 +102,13 @@ class TensorFlow(Family):
 
     def undeclared_breaks(self, a: Opened, b: Opened) -> "Iterable[Change]":
         from descodec.diffing.rules import DiffOptions
-        from descodec.families.tensorflow.contents import ModelContents
-        from descodec.families.tensorflow.python_calls import python_breaks
+        from descodec.families.tensorflow.undeclared import undeclared_breaks
 
-        theirs = {_tags(meta): meta for meta in ModelContents(b).meta_graphs()}
-        pairs = [(meta, theirs.get(_tags(meta))) for meta in ModelContents(a).meta_graphs()]
-        breaks = [each for old, new in pairs if new for each in python_breaks(old, new)]
-        options = DiffOptions(rules=self.rules)
-        if not breaks and self.diff_messages(a.codec.plan, a.data(), b.data(), options, False):
-            caveat(GRAPHS_DIFFER)
-        elif not breaks and _variables_of(a) != _variables_of(b):
-            caveat("the variables differ in their shapes, so a call may still break")
-        elif not breaks and _assets_of(a) != _assets_of(b):
-            caveat("the assets differ, so a call that fits the declared shapes may still break")
-        yield from breaks
+        def graphs_differ() -> bool:
+            options = DiffOptions(rules=self.rules)
+            return bool(self.diff_messages(a.codec.plan, a.data(), b.data(), options, False))
+
+        return undeclared_breaks(a, b, graphs_differ)
 
     def diff_messages(
         self, plan: Plan, a: bytes, b: bytes, options: "DiffOptions", exact: bool
@@ -132,28 +125,6 @@ class TensorFlow(Family):
         from descodec.families.tensorflow.comparing.drawing import graph_pairs
 
         return graph_pairs(a, b, exact)
-
-
-def _variables_of(source: Opened) -> list[str]:
-    """Their dtypes and shapes. A graph need not declare those, and the folder may lack them all."""
-    from descodec.families.tensorflow.checkpoints.checkpoint import variables_of
-
-    if not is_model_file(source.found.path):
-        return []
-    tensors = variables_of(source.found.path).tensors.values()
-    return sorted(f"{each.dtype.name} {each.shape}" for each in tensors)
-
-
-def _assets_of(source: Opened) -> dict[str, object]:
-    from descodec.families.tensorflow.comparing.comparison import file_content
-    from descodec.families.tensorflow.saved_model import files_beside
-
-    files = files_beside(source.found.path)["assets"] if is_model_file(source.found.path) else {}
-    return {name: file_content(file) for name, file in files.items()}
-
-
-def _tags(meta: Any) -> frozenset[str]:
-    return frozenset(meta.meta_info_def.tags)
 
 
 def _are_events(source: Opened) -> bool:

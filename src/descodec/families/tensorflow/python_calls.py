@@ -21,6 +21,7 @@ _CONSTANTS = ("bool_value", "int64_value", "float64_value", "string_value")
 
 class _Function(NamedTuple):
     parameters: list[str]
+    required: int  # How many of those have no default.
     traces: list[Signature]
 
 
@@ -36,13 +37,17 @@ def python_breaks(a: Any, b: Any) -> Iterator[Change]:
             names = printable(f"({', '.join(old.parameters)}) -> ({', '.join(new.parameters)})")
             details = {"summary": f"its parameters have other names: {names}"}
             yield Change("change", path, old.parameters, new.parameters, details=details)
+        elif new.required > old.required:
+            needed = new.parameters[old.required]
+            details = {"summary": f"its parameter {printable(needed)} is now required"}
+            yield Change("change", path, old.required, new.required, details=details)
         else:
             fewest = (min((_breaks(x, y) for y in new.traces), key=len) for x in old.traces)
             yield from next(filter(None, fewest), ())
 
 
 def _breaks(old: Signature, new: Signature) -> list[Change]:
-    before, after = ([port.tensor for port in each.inputs.values()] for each in (old, new))
+    before, after = ([x.tensor for x in each.inputs.values() if x.tensor] for each in (old, new))
     if (
         before != after
         and sorted(before) == sorted(after)
@@ -62,16 +67,20 @@ def _functions(meta: Any) -> dict[str, _Function]:
         if traces := [each for each in traces_of(saved) if each in graph.concrete_functions]:
             name = path.replace("/", ".")
             signatures = [_as_signature(name, graph.concrete_functions[x]) for x in traces]
-            functions[name] = _Function(_parameters(saved), signatures)
+            functions[name] = _Function(*_parameters(saved), signatures)
     return functions
 
 
-def _parameters(saved: Any) -> list[str]:
-    """Those that a caller may pass by their names, from Python's `inspect.FullArgSpec`."""
+def _parameters(saved: Any) -> tuple[list[str], int]:
+    """Their names, and how many have no default. The model has Python's `inspect.FullArgSpec`."""
     spec = getattr(saved, saved.WhichOneof("kind")).function_spec
-    fields = {pair.key: pair.value for pair in spec.fullargspec.named_tuple_value.values}
-    names = fields["args"].list_value.values if "args" in fields else []
-    return [each.string_value for each in names][spec.is_method :]
+    fields = {pair.key: _members(pair.value) for pair in spec.fullargspec.named_tuple_value.values}
+    names = [each.string_value for each in fields.get("args", [])][spec.is_method :]
+    return names, max(len(names) - len(fields.get("defaults", [])), 0)
+
+
+def _members(value: Any) -> list[Any]:
+    return [*value.list_value.values, *value.tuple_value.values]
 
 
 def _as_signature(name: str, trace: Any) -> Signature:
@@ -100,7 +109,7 @@ def _ports(value: Any, place: str) -> Iterator[tuple[str, Port]]:
     if kind == "tensor_spec_value":
         spec = value.tensor_spec_value
         yield place, Port(dtype_name(spec.dtype), sizes_of(spec.shape), spec.name)
-    for index, member in enumerate([*value.list_value.values, *value.tuple_value.values]):
+    for index, member in enumerate(_members(value)):
         yield from _ports(member, f"{place}[{index}]")
     for key, member in sorted(value.dict_value.fields.items()):
         yield from _ports(member, f"{place}[{spell(key)}]")
