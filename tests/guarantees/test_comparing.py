@@ -505,3 +505,73 @@ def test_a_default_does_not_name_an_element_that_lacks_its_message(shared):
     assert codec.select(a, f"{pools}.name") == ["pool1", "pool2", "pool5"]
     assert codec.diff(a, b, ignore=pools)
     assert not codec.diff(a, b, ignore="layer[convolution_param.group=1]")
+
+
+def _friends(*rows):
+    return [
+        {"name": name, "tags": [tag], "age": age, "mode": mode} for name, tag, age, mode in rows
+    ]
+
+
+EXCHANGED = (
+    _friends(("data", "train", 64, 1), ("data", "test", 100, 2)),
+    _friends(("data", "train", 64, 2), ("data", "test", 100, 1)),
+)
+
+
+@pytest.mark.parametrize("partial", [False, True])
+@pytest.mark.parametrize("order", [{"keys": {"**.friends": "name"}}, {"unordered": "**"}])
+def test_only_sees_an_exchange_where_order_is_free(user, partial, order):
+    for nest in (lambda rows: rows, lambda rows: [{"friends": rows}, {"mode": 7}]):
+        a, b = (user.build(friends=nest(rows)) for rows in EXCHANGED)
+        assert len(user.diff(a, b, only="**.mode", partial=partial, **order)) == 2
+        reordered = user.build(friends=nest(EXCHANGED[0][::-1]))
+        assert not user.diff(a, reordered, only="**.mode", partial=partial, **order)
+
+
+@pytest.mark.parametrize("order", ["--key [*]=name", "--unordered [*]"])
+def test_only_sees_two_records_exchange_a_value(command, order):
+    for name, rows in zip("abc", [*EXCHANGED, EXCHANGED[0][::-1]], strict=True):
+        Path(f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert command(f"diff a.jsonl b.jsonl --only mode {order}").exit_code == 1
+    assert command(f"diff a.jsonl c.jsonl --only mode {order}").exit_code == 0
+
+
+def test_a_key_that_no_record_has_is_an_error(command):
+    Path("a.jsonl").write_text('{"labels": {"id": "1"}}\n{"labels": {"id": "2"}}\n')
+    assert command('diff a.jsonl a.jsonl --key [*]=labels["id"]').exit_code == 0
+    result = command('diff a.jsonl a.jsonl --key [*]=labels["di"]')
+    assert result.exit_code == 2
+    assert "no record has this" in result.stderr
+
+
+OPAQUE = {"@type": "type.googleapis.com/other.Thing", "@value": "CAE="}
+
+
+@pytest.mark.parametrize("line", ["convert a.json --select **.mode", "show a.json **.mode"])
+def test_a_search_names_an_any_that_it_could_not_open(command, line):
+    Path("a.json").write_text(json.dumps({"mode": 1, "friends": [{"detail": OPAQUE}]}))
+    assert command(line).stderr.count("could not look inside an Any of") == 1
+
+
+def test_select_logs_an_any_that_it_could_not_open(user, caplog):
+    assert user.select(user.from_json(json.dumps({"mode": 1, "detail": OPAQUE})), "**.mode") == [1]
+    assert "other.Thing" in caplog.text
+
+
+def test_an_element_that_may_hide_what_only_seeks_counts(user):
+    a = user.from_json(json.dumps({"mode": 1}))
+    assert user.diff(
+        a, user.from_json(json.dumps({"mode": 1, "friends": [{"detail": OPAQUE}]})), only="**.mode"
+    )
+    assert not user.diff(
+        a, user.from_json(json.dumps({"mode": 1, "friends": [{"name": "x"}]})), only="**.mode"
+    )
+
+
+def test_bytes_are_not_ordered_against_a_number(tmp_path):
+    codec = descodec.load(compile_proto('syntax = "proto3"; message M { bytes s = 1; }'))["M"]
+    descodec.write_records(tmp_path / "a.delimited", [codec.build(s=b"10"), codec.build(s=b"9")])
+    with pytest.raises(descodec.UsageError, match="is bytes"):
+        descodec.read_table(tmp_path / "a.delimited", codec, where="s>5")
+    assert descodec.read_table(tmp_path / "a.delimited", codec, where='s>"5"').num_rows == 1

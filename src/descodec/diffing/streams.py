@@ -11,12 +11,15 @@ from descodec.diffing.diff import LIMIT, Diff
 from descodec.diffing.equality import Equality
 from descodec.diffing.findings import Findings, Place
 from descodec.diffing.lookahead import Records, Spool
-from descodec.diffing.pairing.align import paired
+from descodec.diffing.pairing.align import paired, paired_whole
 from descodec.diffing.pairing.elements import Elements
 from descodec.diffing.pairing.stream_cuts import ENDS, Cut, Cutter
 from descodec.diffing.pairing.subsequence import increasing
 from descodec.diffing.rules import DiffOptions
 from descodec.diffing.walk import Walk
+from descodec.display.text import printable
+from descodec.errors import UsageError
+from descodec.query.keys import KeyReader
 from descodec.reflect.plan import Plan
 
 WINDOW_RECORDS = 4096
@@ -43,7 +46,9 @@ def diff_streams(
     """
     streams, equality = _Streams(plan, options), Equality(options, False)
     if not equality.keeps_order(plan.holder(), options.scope):
-        streams.add(_Window(list(a), list(b), 0, 0, False))
+        window = _Window(list(a), list(b), 0, 0, False)
+        _require_key(equality.key_of(plan.holder(), options.scope), window.a + window.b)
+        streams.add(window)
     elif options.scope.wanted_indices:
         streams.add_in_step(Records(a), Records(b))
     else:
@@ -53,6 +58,13 @@ def diff_streams(
     if advice and differing > max(LIMIT, streams.records // 2):
         diff.notes.append(f"Most records differ. {advice}")
     return diff
+
+
+def _require_key(key: KeyReader | None, records: list[bytes]) -> None:
+    """A feature's name is data, so only the records can show that a key is misspelt."""
+    if key is not None and records and not any(map(key.is_held_by, records)):
+        named = printable(",".join(map(str, key.paths)))
+        raise UsageError(f"keys `{named}`: no record has this, so it may be misspelt")
 
 
 class _Streams:
@@ -117,7 +129,11 @@ def _compare(
     plan: Plan, options: DiffOptions, window: _Window, room: int
 ) -> tuple[Findings, Elements]:
     walk = Walk(options, Findings(plan, room=room))
-    lists = paired(walk, plan.holder(), window.a, window.b, Place(options.scope))
+    at = Place(options.scope)
+    if walk.keeps_order(plan.holder(), at.scope):
+        lists = paired(walk, plan.holder(), window.a, window.b, at)
+    else:
+        lists = paired_whole(walk, plan.holder(), window.a, window.b, at, is_reported=False)
     if window.is_open:
         size_a, size_b = _settled(lists)
         lists.to_b = [j if j < size_b else -1 for j in lists.to_b[:size_a]]

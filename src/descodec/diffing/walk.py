@@ -31,6 +31,7 @@ from descodec.reflect.plan import Field, Plan
 Level = dict[str, Any]  # As `split` gives it.
 
 _GAVE_UP: Final = "An unordered list was too long to match fully; some changes may be spurious."
+_NO_KEY: Final = "No element of a list has the key that was given for it, which may be misspelt."
 _INDEX_IN_A: Final = "In a list whose order is free, an index names A's element, and no place in B."
 
 
@@ -209,13 +210,15 @@ class Walk(Equality):
         elif min(len(a), len(b)) >= MANY and holds_numbers(field) and not scope.unordered:
             self.numbers(field, listed(field, a), listed(field, b), at)
         else:
-            pair = paired if self.findings.probing or self.partial else paired_whole
-            self.elements(pair(self, field, a, b, at))
+            is_reported = not (self.findings.probing or self.partial)
+            self.elements(paired_whole(self, field, a, b, at, is_reported))
 
     def elements(self, lists: Elements) -> None:
         """Reports on the elements of two lists, in A's order, with additions where they fall."""
         if lists.gave_up:
             self.findings.notes.append(_GAVE_UP)
+        if lists.lack_their_key():
+            self.findings.notes.append(_NO_KEY)
         if lists.at.scope.wanted_indices and not lists.ordered:
             self.findings.notes.append(_INDEX_IN_A)
         moved = lists.moved() if lists.ordered or self.for_patch else set()

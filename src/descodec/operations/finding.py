@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from itertools import count
 
+from descodec.display.remarks import remark
 from descodec.display.words import counted
 from descodec.errors import UsageError
 from descodec.families.family import Family
@@ -42,6 +43,8 @@ class Finder:
         for part in self._in_records() if self.selector.root.stream else self._in_model():
             found = True
             yield loaded(part)
+        for text in self.selector.blind_spots():
+            remark(f"{self.source.name}: {text}")
         if not found:
             raise self.selector.nothing_found(reveal)
 

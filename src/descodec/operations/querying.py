@@ -12,7 +12,6 @@ from typing import Any
 
 from descodec.convert.drops import watch_drops
 from descodec.display.remarks import listening, remark
-from descodec.display.text import spell
 from descodec.errors import Error
 from descodec.families.family import Rows
 from descodec.files.records import OnDamage
@@ -84,9 +83,8 @@ def until_confirmed(query: Query, records: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def require_matches(source: Input, query: Query) -> None:
-    for url in query.unopened():
-        cause = "the schema lacks the type, or the data is damaged"
-        remark(f"{source.name}: no condition could look inside an Any of {spell(url)}: {cause}")
+    for text in query.blind_spots():
+        remark(f"{source.name}: {text}")
     if not source.is_one_of_many:
         query.require_matches()
 

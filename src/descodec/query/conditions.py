@@ -149,6 +149,10 @@ class Condition:
             return re.sub(r"[A-Z]", lambda letter: f"_{letter[0].lower()}", str(value))
         if field.enum is not None and field.enum.is_null and self.spelled == "null":
             return 0
+        if field.kind == kinds.BYTES and is_order and not self.spelled.startswith(('"', 'b"')):
+            raise UsageError(
+                f'{self.selector.path} is bytes; to order them, write "text" or b"..."'
+            )
         if field.kind == kinds.STRING or field.kind == kinds.BYTES:
             text = value if isinstance(value, (str, bytes)) else self.spelled
             is_spelled = field.kind == kinds.BYTES and isinstance(text, str) and not is_order

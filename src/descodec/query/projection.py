@@ -24,7 +24,18 @@ def touches(field: Field, value: Any, scope: Scope, embedded: Embedded, map_key:
     """Whether one value of a field is, or holds, something that its scope wants."""
     part = Part(value, field.message if field.is_message else None, embedded, field)
     part.map_key = map_key
-    return value is not None and projected(part, scope) is not None
+    if value is None:
+        return False
+    return projected(part, scope) is not None or _may_hide(part, scope)
+
+
+def _may_hide(part: Part, scope: Scope) -> bool:
+    """Whether what a scope seeks may be inside an Any that cannot be opened, at any depth."""
+    if scope.ignored or not scope.searches:
+        return False
+    if part.is_any and part.inside() is None:
+        return bool(part.value)
+    return any(_may_hide(child, scope) for child in part.children() if child.plan is not None)
 
 
 def projected(part: Part, scope: Scope) -> Any:

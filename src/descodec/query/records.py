@@ -5,7 +5,7 @@ from typing import Any, final
 
 from descodec.display.text import printable
 from descodec.errors import UsageError
-from descodec.path import Name, Path, Step, parse_list
+from descodec.path import AnyDepth, Name, Path, Step, parse_list
 from descodec.query.binding import Root
 from descodec.query.conditions import Condition, in_each_record, split_condition
 from descodec.query.names import Names
@@ -31,6 +31,8 @@ class Query:
         tested = [condition.selector.path for condition in self._conditions]
         self._names = [Names(root, "select", paths), Names(root, "where", tested)]
         self._has_looked = False
+        # A projection does not say what it could not look inside, so these search beside it.
+        self._scouts = [Selector(root, path) for path in paths if AnyDepth() in path.steps]
 
     @property
     def is_confirmed(self) -> bool:
@@ -43,6 +45,8 @@ class Query:
 
     def project(self, data: bytes) -> bytes:
         """A record with only the selected parts, or all of it if none were selected."""
+        for scout in self._scouts:
+            scout.parts(data)
         return projected(Part(data, self._root.plan, self._root.embedded), self._scope) or b""
 
     def look_in(self, data: bytes) -> None:
@@ -63,10 +67,10 @@ class Query:
         for condition in self._misfits():
             raise UsageError(f"where `{printable(condition.text)}`: {condition.misfit}")
 
-    def unopened(self) -> list[str]:
-        """The type URL of each Any that a condition led into, and that could not be read."""
-        searches = [search for each in self._conditions for search in each.selector.searches]
-        return sorted({url for search in searches for url in search.unopened})
+    def blind_spots(self) -> list[str]:
+        """Names each type of Any that a path led into, and that could not be read."""
+        selectors = [*self._scouts, *[each.selector for each in self._conditions]]
+        return [text for selector in selectors for text in selector.blind_spots()]
 
     def _misfits(self) -> list[Condition]:
         return [each for each in self._conditions if each.misfit and not each.applied]

@@ -56,6 +56,8 @@ class Scope:
         self._element: Scope | None = None
         self._unnamed: Scope | None = None
         self._lookup: Lookup | None = None
+        self._whole: Scope | None = None
+        self._progress = progress
         progress = [each for each in progress if not (wanted and each[0].option == ONLY)]
         for rule, matched in dict.fromkeys(progress):
             self._expect(rule, matched, False)
@@ -90,6 +92,13 @@ class Scope:
         elif isinstance(step, Key) and rule.option == ONLY and type(step.value) is int:
             self.wanted_indices.append(step.value)
 
+    def whole(self) -> "Scope":
+        """This place with the same keys and freedom of order, but with nothing left out."""
+        if self._whole is None:
+            kept = [each for each in self._progress if each[0].option in (KEY, UNORDERED)]
+            self._whole = Scope(kept, self.unordered, False)
+        return self._whole
+
     def field(self, field: Field) -> "Scope":
         if self.settled:
             return self
@@ -111,6 +120,11 @@ class Scope:
         if field is not None and not self.field(field).ignored:
             return self._next([UnknownField(number)], True)
         return self.step(UnknownField(number))
+
+    @property
+    def searches(self) -> bool:
+        """Whether `only` names something at any depth below here."""
+        return any(rule.option == ONLY for rule, _ in self._after_any)
 
     def _seeks_contents(self) -> bool:
         sought = [self._after[step] for step in self._after if isinstance(step, Qualified)]

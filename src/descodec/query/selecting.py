@@ -2,7 +2,8 @@
 
 from typing import Any, Final, final
 
-from descodec.display.text import spell
+from descodec.display.remarks import remark
+from descodec.display.text import printable, spell
 from descodec.display.words import suggestion
 from descodec.errors import UsageError
 from descodec.path import AnyDepth, AnyElement, Key, Keyed, Path, Qualified, Step, UnknownField
@@ -20,7 +21,10 @@ _SOLE_ELEMENT: Final = (AnyElement(), Key(0), Key(-1))
 def select(plan: Plan, data: bytes, path: Path) -> list[Any]:
     """The Python-style values at a path."""
     selector = plan.remember(path, lambda: Selector(Root(plan), path))
-    return [part.styled(False) for part in selector.parts(data)]
+    values = [part.styled(False) for part in selector.parts(data)]
+    for text in selector.blind_spots():
+        remark(text)
+    return values
 
 
 @final
@@ -59,6 +63,14 @@ class Selector:
             else:
                 search.offer(start, 0, found)
         return found
+
+    def blind_spots(self) -> list[str]:
+        """Names each type of Any that has stopped a search since this was last asked."""
+        urls = sorted({url for search in self.searches for url in search.unopened})
+        for search in self.searches:
+            search.unopened.clear()
+        path, cause = printable(str(self.path)), "the schema lacks the type, or the data is damaged"
+        return [f"`{path}` could not look inside an Any of {spell(url)}: {cause}" for url in urls]
 
     def nothing_found(self, reveal: bool) -> UsageError:
         """Says where the search that came furthest stopped."""

@@ -21,7 +21,6 @@ from descodec.diffing.pairing.likeness import (
 )
 from descodec.diffing.pairing.subsequence import Sides, common
 from descodec.diffing.pairing.unordered import pair_by_key, pair_unordered
-from descodec.query.scope import Scope
 from descodec.reflect.plan import Field
 
 _FEW: Final = 4  # So many edited messages can be paired by their own fields alone.
@@ -42,31 +41,29 @@ def paired(equality: Equality, field: Field, a: list[Any], b: list[Any], at: Pla
 
 
 def paired_whole(
-    equality: Equality, field: Field, a: list[Any], b: list[Any], at: Place
+    equality: Equality, field: Field, a: list[Any], b: list[Any], at: Place, is_reported: bool
 ) -> Elements:
     """As `paired`, but what the rules leave out still helps to tell which element is which.
 
     Under `only=items.quantity`, tea and cup would be equal if each had a quantity of 1. Either
     could pass for the one that is gone, and they could exchange their quantities unseen. So `only`
     takes the pairs of the whole diff. What `ignore` leaves out may be noise, so there those pairs
-    only settle which element came or went.
+    only settle which element came or went, and that just where `is_reported`.
     """
     scope = at.scope
-    is_plain = scope.settled or scope.selective or not field.is_message
-    if is_plain or equality.key_of(field, scope) is not None:
+    if scope.settled or scope.selective or not field.is_message:
         return paired(equality, field, a, b, at)
     left, right = list(range(len(a))), list(range(len(b)))
-    everything = Place(Scope([], scope.unordered, False), at.parent, at.mark)
+    everything = Place(scope.whole(), at.parent, at.mark)
     if not scope.any_element().wanted:
-        lists, whole = (
-            Elements(equality, field, a, b, at),
-            paired(equality, field, a, b, everything),
-        )
-        lists.to_b, lists.to_a = whole.to_b, whole.to_a
-        _pair_the_rest(lists, *lists.free(left, right))
+        lists = Elements(equality, field, a, b, at)
+        whole = paired(equality, field, a, b, everything)
+        lists.to_b, lists.to_a, lists.shared_keys = whole.to_b, whole.to_a, whole.shared_keys
+        if lists.key is None:
+            _pair_the_rest(lists, *lists.free(left, right))
         return lists
     lists = paired(equality, field, a, b, at)
-    if any(lists.free(left, right)):
+    if is_reported and lists.key is None and any(lists.free(left, right)):
         narrow, most = (lists.to_b, lists.to_a), _edits(lists, left, right)
         whole = paired(equality, field, a, b, everything)
         lists.to_b, lists.to_a = whole.to_b, whole.to_a

@@ -111,6 +111,13 @@ class Elements(Sides):
         new = scope.wanted_keys.intersection(key_steps(self.field, scope.selectors, b))
         return old != new
 
+    def lack_their_key(self) -> bool:
+        """Whether the user's key tells no elements apart, because none has anything there."""
+        key = self.key
+        if key is None or not (self.shared_keys and self.at.scope.keys):
+            return False
+        return not any(key.is_held_by(element) for element in self.a + self.b)
+
     # The pairs.
 
     def pair(self, i: int, j: int) -> None:

@@ -136,8 +136,12 @@ def _values(name: str, values: pa.Array) -> tuple[int, pa.Array]:
 
 
 def _loses_digits(array: pa.Array) -> bool:
-    while isinstance(array.type, _LISTS):
-        array = array.flatten()
+    if isinstance(array.type, _LISTS):
+        return _loses_digits(array.flatten())
+    if pa.types.is_dictionary(array.type):
+        return _loses_digits(array.dictionary)
+    if pa.types.is_struct(array.type):
+        return any(map(_loses_digits, array.flatten()))
     if array.type != pa.float64():
         return False
     doubles = array.drop_null()
