@@ -90,6 +90,20 @@ def test_a_parameter_that_lost_its_default_breaks_a_caller():
     assert "its parameter training is now required" in str(found)
 
 
+@pytest.mark.parametrize(
+    ("a", "b", "broken"),
+    [
+        ("ragged_rank_1", "ragged_rank_2", "ragged_rank=2"),
+        ("takes_list", "takes_tuple", "list -> tuple"),
+        ("takes_list", "traced_list", "lost its input_signature"),
+        ("gives_a_b", "gives_b_a", "the output is gone"),
+    ],
+)
+def test_the_python_form_of_an_argument_or_a_result_is_part_of_a_call(a, b, broken):
+    assert broken in str(descodec.diff_files(MODELS / a, MODELS / b, signatures=True))
+    assert not descodec.diff_files(MODELS / a, MODELS / a, signatures=True)
+
+
 def test_the_verdict_names_integer_variables_that_changed():
     found = descodec.diff_files(MODELS / "columns", MODELS / "columns_shifted", signatures=True)
     assert "in integers" in found.caveats[0]

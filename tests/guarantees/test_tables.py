@@ -295,6 +295,16 @@ def test_a_folder_that_a_table_was_written_into_is_named_as_unread(command):
     assert "not read from a folder's name: mode" in command("validate mode=3/a.parquet").stdout
 
 
+def test_categories_that_an_example_rounds_are_named(tmp_path):
+    path = tmp_path / "a.parquet"
+    pq.write_table(pa.table({"ts": [{"float_list": [1700000001.0]}]}), path)
+    assert "were rounded" in run("diff", path, path, "-t", "Example").stdout
+    table = pa.table({"ts": pa.array([1700000001.0]).dictionary_encode()})
+    with pa.ipc.new_file(path := tmp_path / "a.arrow", table.schema) as writer:
+        writer.write_table(table)
+    assert "were rounded" in run("diff", path, path, "-t", "Example").stdout
+
+
 def test_doubles_that_an_example_rounds_are_named(tmp_path, caplog):
     a, b, exact = (tmp_path / f"{name}.parquet" for name in ("a", "b", "exact"))
     for path, value in [(a, 1700000001.0), (b, 1700000050.0), (exact, 0.5)]:

@@ -22,6 +22,7 @@ _CONSTANTS = ("bool_value", "int64_value", "float64_value", "string_value")
 class _Function(NamedTuple):
     parameters: list[str]
     required: int  # How many of those have no default.
+    converts: bool  # Whether it has an `input_signature`, by which it casts NumPy's arrays.
     traces: list[Signature]
 
 
@@ -41,6 +42,9 @@ def python_breaks(a: Any, b: Any) -> Iterator[Change]:
             needed = new.parameters[old.required]
             details = {"summary": f"its parameter {printable(needed)} is now required"}
             yield Change("change", path, old.required, new.required, details=details)
+        elif old.converts and not new.converts:
+            details = {"summary": "it has lost its input_signature, and no longer casts its inputs"}
+            yield Change("change", path, True, False, details=details)
         else:
             fewest = (min((_breaks(x, y) for y in new.traces), key=len) for x in old.traces)
             yield from next(filter(None, fewest), ())
@@ -67,13 +71,14 @@ def _functions(meta: Any) -> dict[str, _Function]:
         if traces := [each for each in traces_of(saved) if each in graph.concrete_functions]:
             name = path.replace("/", ".")
             signatures = [_as_signature(name, graph.concrete_functions[x]) for x in traces]
-            functions[name] = _Function(*_parameters(saved), signatures)
+            spec = getattr(saved, saved.WhichOneof("kind")).function_spec
+            converts = bool(_members(spec.input_signature))
+            functions[name] = _Function(*_parameters(spec), converts, signatures)
     return functions
 
 
-def _parameters(saved: Any) -> tuple[list[str], int]:
+def _parameters(spec: Any) -> tuple[list[str], int]:
     """Their names, and how many have no default. The model has Python's `inspect.FullArgSpec`."""
-    spec = getattr(saved, saved.WhichOneof("kind")).function_spec
     fields = {pair.key: _members(pair.value) for pair in spec.fullargspec.named_tuple_value.values}
     names = [each.string_value for each in fields.get("args", [])][spec.is_method :]
     return names, max(len(names) - len(fields.get("defaults", [])), 0)
@@ -84,11 +89,16 @@ def _members(value: Any) -> list[Any]:
 
 
 def _as_signature(name: str, trace: Any) -> Signature:
-    inputs = dict(_ports(trace.canonicalized_input_signature, ""))
-    result = trace.output_signature
-    outputs = dict(_ports(result, ""))
-    if count := len(result.tuple_value.values):  # A caller unpacks a tuple, so it may not grow.
-        outputs["len()"] = Port(f"a tuple of {count}", ())
+    arguments, result = trace.canonicalized_input_signature, trace.output_signature
+    inputs, outputs = dict(_ports(arguments, "")), dict(_ports(result, ""))
+    for positional in _members(arguments)[:1]:
+        for index, argument in enumerate(_members(positional)):
+            if _members(argument):  # A trace for a list does not take a tuple, nor the reverse.
+                kind = "tuple" if argument.HasField("tuple_value") else "list"
+                inputs[f"type([0][{index}])"] = Port(kind, ())
+    if result.HasField("tuple_value") or result.HasField("list_value"):
+        # A caller unpacks the results, so they may not grow.
+        outputs["len()"] = Port(f"{len(_members(result))} results", ())
     return Signature(f"{name}()", inputs, outputs)
 
 
@@ -105,7 +115,8 @@ def _ports(value: Any, place: str) -> Iterator[tuple[str, Port]]:
         dtypes = [dtype_name(x.tensor_dtype_value) for x in state if x.tensor_dtype_value]
         shapes = [sizes_of(x.tensor_shape_value) for x in state if x.HasField("tensor_shape_value")]
         name = printable(value.type_spec_value.type_spec_class_name.removesuffix("Spec"))
-        yield place, Port(f"{name}({', '.join(dtypes)})", shapes[0] if shapes else None)
+        ranks = [f"ragged_rank={x.int64_value}" for x in state if x.HasField("int64_value")]
+        yield place, Port(f"{name}({', '.join(dtypes + ranks)})", shapes[0] if shapes else None)
     if kind == "tensor_spec_value":
         spec = value.tensor_spec_value
         yield place, Port(dtype_name(spec.dtype), sizes_of(spec.shape), spec.name)
@@ -113,5 +124,5 @@ def _ports(value: Any, place: str) -> Iterator[tuple[str, Port]]:
         yield from _ports(member, f"{place}[{index}]")
     for key, member in sorted(value.dict_value.fields.items()):
         yield from _ports(member, f"{place}[{spell(key)}]")
-    for pair in value.named_tuple_value.values:
-        yield from _ports(pair.value, f"{place}.{pair.key}")
+    for index, pair in enumerate(value.named_tuple_value.values):
+        yield from _ports(pair.value, f"{place}[{index}:{pair.key}]")  # Callers use either.
