@@ -197,8 +197,9 @@ def test_a_fault_that_pooled_values_hide_is_a_finding(compare, draw, fault, word
 
 
 def test_the_verdict_names_an_id_that_is_out_of_range_for_its_position(compare):
-    a = [example(ids=[number % 1000, number % 5]) for number in range(2000)]
-    (caveat,) = compare(a, [*a[1:], example(ids=[0, 8])]).caveats
+    a = [example(ids=[number % 1000, number % 5, number % 100]) for number in range(2000)]
+    assert "first 8 in" in str(compare(a, [*a[1:], example(ids=[0, 8, 0])]))
+    (caveat,) = compare(a, [*a[1:], example(ids=[0, 0, 108])]).caveats
     assert caveat.endswith("in: ids")
 
 

@@ -39,6 +39,7 @@ def sample(rng, size):
         "label": rng.binomial(1, 0.02, size),
         "rarely_missing": pa.array(rng.poisson(3, size), mask=rng.random(size) < 0.003),
         "rarely_nan": np.where(rng.random(size) < 0.002, np.nan, rng.lognormal(size=size)),
+        "mostly_zero": np.where(rng.random(size) < 0.03, rng.lognormal(size=size), 0),
         "zipf": words(rng.zipf(1.5, size)),
         "uniform": words(rng.integers(0, 300, size)),
         "unique": words(rng.integers(0, 2**60, size)),
@@ -137,3 +138,52 @@ def test_each_histogram_holds_all_of_its_values():
     for figure in diff(sample(rng, 500) | extremes, sample(rng, 500) | extremes).figures:
         assert len(figure.bins) == len(figure.old) == len(figure.new) <= 21
         assert sum(figure.old) == pytest.approx(1) == sum(figure.new)
+
+
+@pytest.mark.parametrize(
+    ("scale", "found"), [(1, []), (0, ["non-zero"]), (0.5, ["non-zero values"])]
+)
+def test_an_amount_that_is_mostly_zero_is_judged_by_the_rest(scale, found):
+    rng = np.random.default_rng(1)
+    a, b = np.where(rng.random((2, 200_000)) < 0.008, rng.lognormal(size=(2, 200_000)), 0)
+    assert findings({"x": a}, {"x": b * scale}) == [("x", each) for each in found]
+
+
+def test_a_tail_that_was_clipped_is_a_finding():
+    a, b = np.random.default_rng(1).lognormal(3, size=(2, 100_000))
+    assert findings({"x": a}, {"x": np.minimum(b, 250)}) == [("x", "cut off")]
+
+
+@pytest.mark.parametrize("usual", [b"", b"none", None])
+def test_a_string_that_is_seldom_filled_in_is_missed(usual):
+    def column(filled):
+        return {"x": pa.array([b"x%d" % n if n < filled else usual for n in range(50_000)])}
+
+    assert findings(column(400), column(40))
+    assert not findings(column(400), column(390))
+
+
+def test_zeros_are_counted_at_each_position():
+    rng = np.random.default_rng(2)
+    a, b = rng.normal(size=(2, 20_000, 64))
+    sparse_a, sparse_b = (np.where(side > 1.7, side, 0) for side in (a, b))
+    blanked, dead = np.where(rng.random((20_000, 1)) < 0.005, 0, b), sparse_b * (np.arange(64) != 7)
+    for old, like, faulty in [(a, b, blanked), (sparse_a, sparse_b, dead)]:
+        old, like, faulty = ({"x": lists([64] * 20_000, x.ravel())} for x in (old, like, faulty))
+        assert not findings(old, like)
+        assert findings(old, faulty) == [("x", "zeros")]
+
+
+def test_a_position_is_judged_as_a_column_of_its_own():
+    def vectors(seed, edit=lambda table: None):
+        rng = np.random.default_rng(seed)
+        table = rng.normal(size=(20_000, 12)) * 10
+        table[:, 3], table[:, 4] = rng.integers(2, size=20_000), 0
+        edit(table)
+        return {"x": lists([12] * 20_000, table.ravel())}
+
+    a = vectors(0)
+    assert not diff(a, vectors(1))
+    assert findings(a, vectors(1, lambda table: table.put(3, 2))) == [("x", "position")]
+    assert findings(a, vectors(1, lambda table: np.add.at(table.T, 2, 1.5))) == [("x", "positions")]
+    assert diff(a, vectors(1, lambda table: table.put(4, 1))).caveats

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from descodec.display.text import printable
 from descodec.display.words import first_few
 from descodec.statistics.columns import Column
-from descodec.statistics.positions import has_a_new_nan, is_wider
+from descodec.statistics.positions import has_a_new_nan, is_wider, leaves_a_constant
 from descodec.statistics.sketches import Categories, NumberSketch
 
 _LABEL_USES = 10  # Strings that each come so often, on average, are labels and not free text.
@@ -41,6 +41,7 @@ def _goes_beyond(a: Column, b: Column) -> bool:
     return (
         any(new and not old for old, new in gaps)
         or has_a_new_nan(a.positions, b.positions)
+        or leaves_a_constant(a.positions, b.positions)
         or b.sizes.low == 0 < a.sizes.low
         or _is_wider(a.lengths, b.lengths)
         or _has_a_new_number(a, b)

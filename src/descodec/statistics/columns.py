@@ -29,6 +29,8 @@ from descodec.statistics.occurrences import Occurrences, Unseen
 from descodec.statistics.positions import Positions
 from descodec.statistics.sketches import Categories, NumberSketch
 
+_LEAST_FOR_DENSE = 10_000  # So many numbers with few zeros show that a column is not sparse.
+
 Owners = NDArray[np.int64]  # For each value, the index of its record in the batch.
 
 
@@ -71,6 +73,8 @@ class Column:
         self.kinds: Counter[str] = Counter()  # How many values are of each.
         self.first_places: dict[str, str] = {}  # The record in which each kind first came.
         self.numbers = NumberSketch()  # Times are in seconds.
+        self.zeros = 0
+        self.nonzero: NumberSketch | None = NumberSketch()  # None once they are known to be many.
         self.origin: int | None = None  # An integer so large that doubles near it lose digits.
         self.offsets = NumberSketch()  # How far from the origin each number is, if there is one.
         self.positions = Positions()
@@ -87,6 +91,15 @@ class Column:
         self.occurrences: dict[pa.DataType, Occurrences] = {}  # Of its numbers and of its strings.
         self.unseen: dict[pa.DataType, Unseen] = {}  # Of those in another dataset's column.
         self.breaches: dict[str, Breach] = {}  # Of each of those, by its name.
+
+    def add_numbers(self, numbers: NDArray[Any]) -> None:
+        """Takes any but NaN. Where nearly all are zero, the rest are compared among themselves."""
+        self.numbers.add(numbers)
+        self.zeros += len(numbers) - int(np.count_nonzero(numbers))
+        if self.numbers.count > _LEAST_FOR_DENSE and self.zeros < self.numbers.count / 10:
+            self.nonzero = None
+        if self.nonzero is not None:
+            self.nonzero.add(numbers[numbers != 0])
 
     def invariants(self) -> Invariants:
         values = None if self.is_opaque else closed_set(self.classes)

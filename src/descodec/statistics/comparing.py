@@ -20,7 +20,7 @@ from descodec.statistics.distances import (
 )
 from descodec.statistics.gathering import Statistics
 from descodec.statistics.histograms import histograms
-from descodec.statistics.positions import furthest_escape, furthest_move
+from descodec.statistics.positions import furthest_escape, furthest_move, zero_shares
 from descodec.statistics.significance import fisher_tail
 from descodec.statistics.sketches import NumberSketch, shown
 
@@ -34,8 +34,12 @@ _IMPLIED_BY = {
     "lengths": {"empty"},
     "empty strings": {"values"},
     "order": {"values", "sizes"},
-    "class": {"values", "vanished"},
+    "class": {"values", "vanished", "empty", "empty strings"},
     "escaped": {"values", "positions", "outside"},
+    "zeros": {"values", "positions", "escaped", "non-zero", "class", "vanished"},
+    "non-zero": {"values", "vanished", "class"},
+    "non-zero values": {"values", "vanished", "class", "outside"},
+    "cut off": {"values", "vanished", "class", "positions", "zeros", "non-zero", "non-zero values"},
     **{name: {"values"} for name in ("sizes", "positions", "vanished", "outside")},
 }
 # For each invariant, the tests that see a breach of it once that is common.
@@ -176,9 +180,12 @@ def _tests(a: Column, b: Column) -> Iterator[_Test]:
         if a.kind not in ("bool", "enum") and not a.is_opaque:
             yield _order(a, b)
     yield from _positions(a, b)
+    yield from _zeros_by_position(a, b)
     yield from _vanished(a, b)
     yield from _rare_class(a, b)
+    yield from _sparse(a, b)
     yield from _outside(a, b)
+    yield from _cut_off(a, b)
     yield from _spread("sizes", a.sizes, b.sizes, a.values, b.values, spell_number)
 
 
@@ -194,6 +201,17 @@ def _positions(a: Column, b: Column) -> Iterator[_Test]:
         summary = f"{100 * escape.share:.2g}% of the lists go outside A's range {place}"
         distance = Distance("total variation", float(escape.share), escape.p_value)
         yield _Test("escaped", distance, 0, distance.size, summary, is_stark=True)
+
+
+def _zeros_by_position(a: Column, b: Column) -> Iterator[_Test]:
+    """A sparse feature that dies, or a few embeddings that are all zero, escape a sample."""
+    sizes = _part(a.present, a.positions.count), _part(b.present, b.positions.count)
+    shares = zero_shares(a.positions, b.positions)
+    if found := _starkest(shares, *sizes):
+        position, distance = found
+        before, after = shares[position]
+        summary = f"zero at [{position}] in {percent(before, 1)} -> {percent(after, 1)}"
+        yield _Test("zeros", distance, before, after, summary, is_stark=True)
 
 
 def _vanished(a: Column, b: Column) -> Iterator[_Test]:
@@ -217,18 +235,53 @@ def _rare_class(a: Column, b: Column) -> Iterator[_Test]:
         return
     size_a, size_b = _part(a.values, old.total()), _part(b.values, new.total())
     shares = {key: (old[key] / old.total(), new[key] / new.total()) for key in old if key in new}
+    if found := _starkest(shares, size_a, size_b):
+        key, distance = found
+        value, (before, after) = a.spell(shown(key) if isinstance(key, bytes) else key), shares[key]
+        summary = f"the share of {value} moved: {100 * before:.3g}% -> {100 * after:.3g}%"
+        yield _Test("class", distance, {value: before}, {value: after}, summary, is_stark=True)
+
+
+def _starkest(
+    shares: Mapping[Any, tuple[float, float]], size_a: float, size_b: float
+) -> tuple[Any, Distance] | None:
+    """Of some shares that have halved or doubled, the one that chance explains least."""
     p_values = {
         key: between_shares(before, size_a, after, size_b)
         for key, (before, after) in shares.items()
-        if max(before, after) >= _STARK_RATIO * min(before, after)
+        if _is_stark(before, after)
     }
-    if p_values:
-        key = min(p_values, key=p_values.__getitem__)
-        value, (before, after) = a.spell(shown(key) if isinstance(key, bytes) else key), shares[key]
-        summary = f"the share of {value} moved: {100 * before:.2g}% -> {100 * after:.2g}%"
-        p_value = min(p_values[key] * len(shares), 1)
-        distance = Distance("total variation", abs(after - before), p_value)
-        yield _Test("class", distance, {value: before}, {value: after}, summary, is_stark=True)
+    if not p_values:
+        return None
+    # Two classes are each other's rest, and the rarer one is the one to name.
+    key = min(p_values, key=lambda key: (float(f"{p_values[key]:.3g}"), shares[key]))
+    before, after = shares[key]
+    return key, Distance(
+        "total variation", abs(after - before), min(p_values[key] * len(shares), 1)
+    )
+
+
+def _sparse(a: Column, b: Column) -> Iterator[_Test]:
+    """An amount that is zero in 99% of the records says all that it has to say in the rest."""
+    is_sparse = 2 * (a.zeros + b.zeros) > a.numbers.count + b.numbers.count
+    if is_sparse and a.nonzero and b.nonzero:
+        yield from _share("non-zero", a.nonzero.count, b.nonzero.count, a.values, b.values)
+        yield from _spread("non-zero values", a.nonzero, b.nonzero, a.values, b.values, a.spell)
+
+
+def _cut_off(a: Column, b: Column) -> Iterator[_Test]:
+    """The mirror of `_outside`: a tail that B lacks, as when amounts are clipped."""
+    old, new = a.numbers, b.numbers
+    if not (old.count and new.count):
+        return
+    share = max(max(old.shares_beyond(new.low, new.high)) - old.error, 0)
+    size_a, size_b = round(_part(a.values, old.count)), round(_part(b.values, new.count))
+    if hits := int(share * size_a):
+        p_value = 2 * fisher_tail(hits, size_a, 0, size_b)
+        ends = f"{a.spell(new.low)} to {a.spell(new.high)}"
+        summary = f"{percent(share, 1)} of A's values lie outside B's {ends}"
+        distance = Distance("total variation", share, min(p_value, 1))
+        yield _Test("cut off", distance, share, 0, summary, is_stark=True)
 
 
 def _outside(a: Column, b: Column) -> Iterator[_Test]:
@@ -272,8 +325,13 @@ def _share(what: str, old: int, new: int, a: SampleSize, b: SampleSize) -> Itera
         )
         summary = f"{what} in {percent(old, a.count)} -> {percent(new, b.count)}"
         shares = old / a.count, new / b.count
-        is_stark = max(shares) >= _STARK_RATIO * min(shares)
-        yield _Test(what.lower(), distance, *shares, summary, is_stark)
+        yield _Test(what.lower(), distance, *shares, summary, _is_stark(*shares))
+
+
+def _is_stark(old: float, new: float) -> bool:
+    """Whether a share, or the rest beside it, has halved or doubled."""
+    sides = [(old, new), (1 - old, 1 - new)]
+    return any(0 < max(shares) >= _STARK_RATIO * min(shares) for shares in sides)
 
 
 def _spread(
@@ -348,4 +406,4 @@ def _aligned(a: Mapping[Any, int], b: Mapping[Any, int]) -> list[list[int]]:
 
 def _part(size: SampleSize, count: int) -> float:
     """The effective size of `count` of some things."""
-    return size.effective * count / size.count
+    return size.effective * count / size.count if count else 0.0

@@ -164,7 +164,7 @@ class Statistics:
         column.nans += int(is_nan.sum())
         if is_nan.any():
             numbers, owners = numbers[~is_nan], owners[~is_nan]
-        column.numbers.add(numbers)
+        column.add_numbers(numbers)
         column.with_numbers += count_records(owners)
         if column.path in self._baseline:
             known, wide = self._baseline[column.path].numbers, numbers.astype(np.float64)

@@ -126,16 +126,25 @@ def position_bounds(positions: Positions) -> PositionBounds | None:
     """A wild score is no wild number if the list also holds an income."""
     if positions.count < LEAST_CASES or positions.width < 2:
         return None
-    margins = []
-    for sample, low, high in zip(positions.rows.T, positions.lows, positions.highs, strict=True):
-        finite, span = sample[np.isfinite(sample)], float(high) - float(low)
-        is_known = len(finite) >= LEAST_CASES and 0 < span < math.inf
-        middle = np.quantile(finite, [0.01, 0.99]).tolist() if is_known else None
-        margins.append(_margin(span, *middle) if middle else math.nan)  # None is beyond NaN.
+    each = zip(positions.rows.T, positions.lows.tolist(), positions.highs.tolist(), strict=True)
+    lows, highs = np.array([_bounds_of_sample(*position) for position in each]).T
     # NaN that is rare at some position may come at any. Otherwise it has its own positions.
     is_scattered = np.any((positions.nans > 0) & (positions.nans < _LEAST_COUNT))
     lack_nan = (positions.nans == 0) & ~is_scattered
-    return PositionBounds(positions.lows - margins, positions.highs + margins, lack_nan)
+    return PositionBounds(lows, highs, lack_nan)
+
+
+def _bounds_of_sample(sample: NDArray[Any], low: float, high: float) -> tuple[float, float]:
+    """`low` and `high` are of all that the sample was drawn from. A flag ends at just those."""
+    finite, span = sample[np.isfinite(sample)], high - low
+    if len(finite) < LEAST_CASES or not 0 < span < math.inf:
+        return -math.inf, math.inf
+    values, times = np.unique(finite, return_counts=True)
+    counts = dict(zip(values, times, strict=True)) if len(values) <= _MOST_VALUES else None
+    if closed_set(counts) and (values[0], values[-1]) == (low, high):
+        return low, high
+    margin = _margin(span, *np.quantile(finite, [0.01, 0.99]).tolist())
+    return low - margin, high + margin
 
 
 def _margin(span: float, low: float, high: float) -> float:

@@ -14,7 +14,10 @@ from descodec.statistics.significance import fisher_tail, kolmogorov_tail
 from descodec.statistics.sketches import SEED
 
 MOST_POSITIONS = 1_024
-_ROWS = 2_048  # Between two such samples, a gap of 0.1 at one of a thousand positions shows.
+# Between two of the least samples, a gap of 0.1 at one of a thousand positions shows. Shorter lists
+# take less room, so more of them are kept.
+_LEAST_ROWS, _MOST_ROWS = 2_048, 16_384
+_SAMPLED_NUMBERS = 1 << 18
 
 
 class Positions:
@@ -28,6 +31,8 @@ class Positions:
         self.lows: NDArray[Any] = np.broadcast_to(np.inf, self.width)
         self.highs: NDArray[Any] = np.broadcast_to(-np.inf, self.width)
         self.nans: NDArray[Any] = np.broadcast_to(0, self.width)
+        self.zeros: NDArray[Any] = np.broadcast_to(0, self.width)
+        self._room = 0  # For lists in the sample. The first that come settle it.
         self._draws = np.empty(0)  # Each list draws a number, and the sample has the least.
         self._random = np.random.default_rng(SEED)
 
@@ -41,15 +46,18 @@ class Positions:
         self.lows = np.fmin(self.lows, np.fmin.reduce(table))
         self.highs = np.fmax(self.highs, np.fmax.reduce(table))
         self.nans = self.nans + np.isnan(table).sum(axis=0)
+        self.zeros = self.zeros + (table == 0).sum(axis=0)
         draws = np.append(self._draws, self._random.random(len(table)))
-        kept = np.sort(np.argsort(draws)[:_ROWS])
+        self._room = self._room or min(max(_SAMPLED_NUMBERS // self.width, _LEAST_ROWS), _MOST_ROWS)
+        kept = np.sort(np.argsort(draws)[: self._room])
         old = len(self._draws)
         self.rows = np.vstack([self.rows[kept[kept < old]], table[kept[kept >= old] - old]])
         self._draws = draws[kept]
 
     def _narrow(self, width: int) -> None:
         self.width, self.rows = width, self.rows[:, :width]
-        self.lows, self.highs, self.nans = self.lows[:width], self.highs[:width], self.nans[:width]
+        self.lows, self.highs = self.lows[:width], self.highs[:width]
+        self.nans, self.zeros = self.nans[:width], self.zeros[:width]
 
 
 def starts_of(lengths: NDArray[Any], numbers: NDArray[Any], width: int) -> NDArray[Any]:
@@ -73,9 +81,22 @@ def is_wider(a: Positions, b: Positions) -> bool:
     return bool(np.any((b.lows[:width] < a.lows[:width]) | (b.highs[:width] > a.highs[:width])))
 
 
+def leaves_a_constant(a: Positions, b: Positions) -> bool:
+    """Whether B has another number at a position where A always has the same."""
+    width = _shared_width(a, b)
+    lows, highs = a.lows[:width], a.highs[:width]
+    return bool(np.any((lows == highs) & ((b.lows[:width] < lows) | (b.highs[:width] > highs))))
+
+
 def has_a_new_nan(a: Positions, b: Positions) -> bool:
     width = _shared_width(a, b)
     return bool(np.any((b.nans[:width] > 0) & (a.nans[:width] == 0)))
+
+
+def zero_shares(a: Positions, b: Positions) -> dict[int, tuple[float, float]]:
+    """For each position, the share of A's lists and of B's that have a zero there."""
+    old, new = (side.zeros[: _shared_width(a, b)] / max(side.count, 1) for side in (a, b))
+    return dict(enumerate(zip(old.tolist(), new.tolist(), strict=True)))
 
 
 class Move(NamedTuple):

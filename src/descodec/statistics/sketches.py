@@ -107,6 +107,12 @@ class NumberSketch:
         shares: Floats = np.append(0, np.cumsum(weights)) / max(self.count, 1)
         return shares[np.searchsorted(values, limits, side="right")]
 
+    def shares_beyond(self, low: float, high: float) -> tuple[float, float]:
+        """What share of the values is below `low`, and what share above `high`."""
+        values, weights = self.weighted()
+        below, above = weights[values < float(low)].sum(), weights[values > float(high)].sum()
+        return float(below / self.count), float(above / self.count)
+
     def quantiles(self, shares: Sequence[float]) -> list[float]:
         """For each share, the least value that so many are at or below."""
         values, weights = self.weighted()
