@@ -85,3 +85,48 @@ def test_a_later_opset_may_allow_another_mode(tmp_path):
         model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> {graph}')
         onnx.save(model, tmp_path / "a.onnx")
         assert run("validate", tmp_path / "a.onnx").exit_code == status
+
+
+def saved(path, graph):
+    opsets = '["": 17, "ai.onnx.ml": 1]'
+    onnx.save(onnx.parser.parse_model(f"<ir_version: 8, opset_import: {opsets}> g {graph}"), path)
+    return path
+
+
+def test_a_regressor_has_as_many_columns_as_targets_whatever_it_declares(tmp_path):
+    def regressor(name, weights):
+        node = f"LinearRegressor<targets={len(weights)}, coefficients={weights}>"
+        graph = f"(float[N,1] x) => (float[N,1] y) {{ y = ai.onnx.ml.{node}(x) }}"
+        return saved(tmp_path / f"{name}.onnx", graph)
+
+    one, other, two = regressor("a", [1.0]), regressor("b", [2.0]), regressor("c", [1.0, 2.0])
+    (result,) = onnxruntime.InferenceSession(two).run(None, {"x": np.ones((3, 1), np.float32)})
+    assert result.shape == (3, 2)
+    assert "[3, 1] -> [3, 2]" in run("diff", "--signatures", one, two).stdout
+    assert run("diff", "--signatures", one, other).exit_code == 0
+
+
+def test_a_class_that_is_lost_breaks_a_caller(tmp_path):
+    def classifier(name, classes):
+        node = f"ai.onnx.ml.ZipMap<classlabels_int64s={classes}>"
+        graph = f"(float[N,2] x) => (seq(map(int64, float)) y) {{ y = {node}(x) }}"
+        return saved(tmp_path / f"{name}.onnx", graph)
+
+    a = classifier("a", [0, 1])
+    assert "lost a key: 1" in run("diff", "--signatures", a, classifier("b", [0, 2])).stdout
+    assert run("diff", "--signatures", a, classifier("c", [1, 0])).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "ai.onnx.ml.Imputer",
+        'ai.onnx.ml.Normalizer<norm="l2">',
+        "ai.onnx.ml.Scaler<scale=[1.0, 2.0]>",
+        "LpNormalization<p=3>",
+    ],
+)
+def test_the_verdict_names_attributes_that_onnxruntime_refuses(tmp_path, node):
+    path = saved(tmp_path / "a.onnx", f"(float[1,2] x) => (float[1,2] y) {{ y = {node}(x) }}")
+    assert not runs(onnx.load(path))
+    assert "whether your runtime has" in run("validate", path).stdout

@@ -7,7 +7,7 @@ the CPU is bundled, and stands for what a runtime can be trusted to have.
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -19,7 +19,8 @@ from descodec.families.onnx.dtypes import element_of
 from descodec.families.onnx.model import domain_of
 
 _ONWARDS = 2**31 - 1  # The last version of a kernel that no later one replaces.
-_OPSETS = {"": range(7, 28), "ai.onnx.ml": range(1, 6)}  # Those that onnxruntime 1.32 has in full.
+# Those that onnxruntime 1.32 has in full.
+_OPSETS = {"": range(7, 28), "ai.onnx.ml": range(1, 6), "com.microsoft": range(1, 2)}
 _PLAIN_DTYPES = {"float32", "float16", "int32", "int64", "bool"}
 _FLOAT, _FLOAT16 = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
 
@@ -147,11 +148,25 @@ def _rare_use(node: Any) -> str | None:
             return "cubic interpolation"  # It has that only for some axes and scales.
         case "Resize" if "antialias" in given and given["antialias"].i:
             return "antialias"
-        case "Scaler" if len({len(each.floats) for each in given.values()}) > 1:
+        case "Resize" if "exclude_outside" in given and given["exclude_outside"].i:
+            return "exclude_outside"
+        case "Scaler" if len(given) < 2 or len({len(each.floats) for each in given.values()}) > 1:
             return "an offset and a scale of two lengths"
+        case "LabelEncoder" if len(_list_lengths(given.values())) > 1:
+            return "keys and values of two lengths"
+        case "Imputer" if not _list_lengths(given.values()):
+            return "no values"
+        case "Normalizer" if "norm" in given and given["norm"].s not in (b"MAX", b"L1", b"L2"):
+            return "a norm other than MAX, L1 or L2"
+        case "LpNormalization" if "p" in given and given["p"].i not in (1, 2):
+            return "a p other than 1 or 2"
         case "StringNormalizer":  # Most containers lack the locale that it needs.
             return "its locale"
     return None
+
+
+def _list_lengths(attributes: Iterable[Any]) -> set[int]:
+    return {len(each.floats) + len(each.ints) + len(each.strings) for each in attributes} - {0}
 
 
 def _bound_dtypes(node: Any, schema: Any, dtypes: Mapping[str, int]) -> list[tuple[str, int]]:

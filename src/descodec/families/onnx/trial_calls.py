@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 import onnx
 
 from descodec.diffing.changes import Change
-from descodec.display.text import printable
+from descodec.display.text import printable, spell
+from descodec.display.words import first_few
+from descodec.families.onnx.estimators import declare_results, keys_of_outputs
 from descodec.families.onnx.inference import as_onnx, without_declared_shapes
 from descodec.families.onnx.model import Model
 from descodec.families.onnx.sizes import size_faults
@@ -24,7 +26,7 @@ from descodec.tensors.dtypes import Shape, spell_shape
 _TRIALS = [
     (3, 32),  # An exporter may have baked in its example's batch of 1. Most strides divide 32.
     (1, 25),  # A squeeze drops a batch of 1, and a stride leaves something of an odd size.
-    (2, 512),  # A long sequence can outgrow a table of positions.
+    *[(2, step) for step in (96, 192, 512)],  # A long sequence can outgrow a table of positions.
 ]
 
 _SIGNATURE = Path((Name("signatures"), Key("graph")))
@@ -43,12 +45,24 @@ def trial_breaks(a: Model, b: Model) -> list[Change]:
             onnx.checker.check_model(proto)
     except (onnx.checker.ValidationError, ValueError):  # That is for `validate` to tell.
         return []
+    if breaks := list(_lost_classes(*[keys_of_outputs(proto.graph) for proto in protos])):
+        return breaks
     old, new = map(without_declared_shapes, protos)
     for batch, step in _TRIALS:
         given = _trial_inputs(a, batch, step)
         if breaks := list(_breaks(given, _called(a, old, given), _called(b, new, given))):
             return breaks
     return []
+
+
+def _lost_classes(old: Mapping[str, list[Any]], new: Mapping[str, list[Any]]) -> Iterator[Change]:
+    for name in sorted(old.keys() & new.keys()):
+        if lost := [label for label in old[name] if label not in new[name]]:
+            reason = f"its maps have lost a key: {', '.join(first_few(list(map(spell, lost)), 5))}"
+            path = _SIGNATURE / Name("outputs") / Key(name)
+            yield Change(
+                "change", path, len(old[name]), len(new[name]), details={"summary": reason}
+            )
 
 
 def _breaks(given: Mapping[str, Shape], old: _Result, new: _Result) -> Iterator[Change]:
@@ -89,6 +103,8 @@ def _called(model: Model, proto: Any, given: Mapping[str, Shape]) -> _Result:
             info.type.CopyFrom(
                 onnx.helper.make_tensor_type_proto(tensor.elem_type, given[info.name])
             )
+    if first_sizes := [shape[0] for shape in given.values() if len(shape) > 1]:
+        declare_results(proto.graph, rows=first_sizes[0])
     names = [info.name for info in proto.graph.output if info.type.HasField("tensor_type")]
     try:
         graph = onnx.shape_inference.infer_shapes(proto, strict_mode=True, data_prop=True).graph
