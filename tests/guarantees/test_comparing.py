@@ -575,3 +575,8 @@ def test_bytes_are_not_ordered_against_a_number(tmp_path):
     with pytest.raises(descodec.UsageError, match="is bytes"):
         descodec.read_table(tmp_path / "a.delimited", codec, where="s>5")
     assert descodec.read_table(tmp_path / "a.delimited", codec, where='s>"5"').num_rows == 1
+
+
+def test_a_selected_field_of_another_wire_type_is_kept(command):
+    Path("a.pb").write_bytes(b"\x08\x05\x18\x01")  # The name is a number.
+    assert json.loads(command("convert a.pb --select name").stdout) == {"@unknown": "CAU="}

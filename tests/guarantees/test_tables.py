@@ -361,3 +361,10 @@ def test_one_member_of_a_struct_does_not_change_the_column_of_another(user):
     message = user.build(meta={"s": "x", "o": {"k": 1}})
     table = user.to_arrow([message], select='meta["s"],meta["o"]["k"]')
     assert table.to_pylist() == [{'meta["s"]': "x", 'meta["o"]["k"]': 1}]
+
+
+def test_times_in_the_cells_of_a_frame_keep_their_nanoseconds(user):
+    times = [pd.Timestamp(f"2024-05-01T10:00:00.123456789{zone}") for zone in ("Z", "+02:00")]
+    rows = [{"born": time, "friends": [{"born": time, "ttl": pd.Timedelta(1)}]} for time in times]
+    records = user.from_arrow(pd.DataFrame(rows))
+    assert [user.decode(each) for each in records] == [user.build(**row) for row in rows]

@@ -8,7 +8,6 @@ from descodec import wire
 from descodec.convert.scalar_reader import Irregular
 from descodec.convert.shallow import join, split
 from descodec.errors import DecodeError, LimitError
-from descodec.path import UnknownField
 from descodec.query.fields import Embedded
 from descodec.query.keys import key_steps
 from descodec.query.lookup import FieldReader
@@ -73,7 +72,7 @@ def _fields(part: Part, plan: Plan, scope: Scope) -> bytes:
     for name, value in level.items():
         field = plan.by_name[name]
         level[name] = projected(part.member(field, value), scope.field(field))
-    wanted = [unknown[number] for number in unknown if scope.step(UnknownField(number)).counts]
+    wanted = [unknown[number] for number in unknown if scope.unknown(plan, number).counts]
     return join(plan, _present(level)) + b"".join(wanted)
 
 
@@ -128,7 +127,7 @@ class _Copier:
             tag = reader.tag(end)
             field = plan.field_for(tag)
             if field is None:
-                inner = scope.step(UnknownField(tag >> 3))
+                inner = scope.unknown(plan, tag >> 3)
             elif seen & field.excludes and not field.repeated:
                 raise Irregular
             else:

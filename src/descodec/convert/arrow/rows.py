@@ -25,6 +25,7 @@ from descodec.convert.arrow.arrays import (
 from descodec.convert.arrow.examples.rows import example_encoders
 from descodec.convert.arrow.json_text import from_json_text
 from descodec.convert.arrow.pandas_index import with_pandas_index
+from descodec.convert.arrow.pandas_times import with_nanoseconds
 from descodec.convert.numbers import widened_nan
 from descodec.display.text import printable, spell
 from descodec.errors import DecodeError, Error, UsageError, ValidationError
@@ -55,14 +56,13 @@ _ENUM_NUMBER = re.compile(r"-?[0-9]{1,10}")
 def records_of(plan: Plan, table: object, unknown: int) -> list[bytes]:
     """The wire bytes of each row of anything that exports an Arrow stream."""
     try:
-        batches = pa.RecordBatchReader.from_stream(table)
+        whole = with_nanoseconds(pa.RecordBatchReader.from_stream(table).read_all(), table)
     except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
         cause = printable("; ".join(map(str, error.args)))
         raise UsageError(f"this {type(table).__name__} gives no Arrow table: {cause}") from None
     except TypeError as error:
         raise UsageError(f"expected an Arrow table, got {type(table).__name__}") from error
     records: list[bytes] = []
-    whole = batches.read_all()
     indexed = with_pandas_index(whole.schema, whole.to_batches(), lambda: len(whole))
     for encode in row_encoders(plan, indexed, unknown):
         try:
