@@ -315,3 +315,12 @@ def test_one_list_that_breaks_the_layout_of_the_others_is_a_finding(compare, dra
     a, b = ([example(x=draw(rng)) for _ in range(2000)] for _ in "ab")
     assert not compare(a, b)
     assert words in str(compare(a, [*b[1:], example(x=fault)]))
+
+
+def test_steps_that_go_back_with_no_restart_are_counted(tmp_path):
+    event = descodec.tf.schema()["tensorflow.Event"]
+    loss = {"value": [{"tag": "loss", "simple_value": 1}]}
+    path = tmp_path / "events.out.tfevents.1"
+    descodec.write_records(path, [event.build(step=n, summary=loss) for n in [*range(10), 0, 1, 2]])
+    assert "Kept 10 values that TensorBoard hides" in run("show", path).stdout
+    assert "with 20 values that TensorBoard hides" in run("diff", path, path).stdout

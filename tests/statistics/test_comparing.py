@@ -178,7 +178,7 @@ def test_a_position_is_judged_as_a_column_of_its_own():
     def vectors(seed, edit=lambda table: None):
         rng = np.random.default_rng(seed)
         table = rng.normal(size=(20_000, 12)) * 10
-        table[:, 3], table[:, 4] = rng.integers(2, size=20_000), 0
+        table[:, 3], table[:, 4], table[:, 5] = rng.integers(2, size=20_000), 0, 9
         edit(table)
         return {"x": lists([12] * 20_000, table.ravel())}
 
@@ -187,3 +187,18 @@ def test_a_position_is_judged_as_a_column_of_its_own():
     assert findings(a, vectors(1, lambda table: table.put(3, 2))) == [("x", "position")]
     assert findings(a, vectors(1, lambda table: np.add.at(table.T, 2, 1.5))) == [("x", "positions")]
     assert diff(a, vectors(1, lambda table: table.put(4, 1))).caveats
+    assert findings(a, vectors(1, lambda table: table.put(5, 7))) == [("x", "position")]
+
+
+@pytest.mark.parametrize("kind", [np.array, words])
+def test_a_new_value_beside_a_rare_one_is_found_or_named(kind):
+    a, b = np.random.default_rng(0).choice([200, 404, 500], (2, 100_000), p=[0.95, 0.0497, 0.0003])
+    often, once = (np.where(np.arange(len(b)) < count, 403, b) for count in (800, 1))
+    assert findings({"x": kind(a)}, {"x": kind(often)}) == [("x", "class")]
+    assert diff({"x": kind(a)}, {"x": kind(once)}).caveats
+    assert not diff({"x": kind(a)}, {"x": kind(b)}).caveats
+
+
+def test_a_number_far_from_a_range_with_no_tail_is_found():
+    a, b = np.random.default_rng(0).uniform(0, 100, (2, 5_000))
+    assert findings({"x": a}, {"x": np.append(b, 999)}) == [("x", "range")]

@@ -7,9 +7,10 @@ from descodec.display.text import printable
 from descodec.display.words import first_few
 from descodec.statistics.columns import Column
 from descodec.statistics.positions import has_a_new_nan, is_wider, leaves_a_constant
-from descodec.statistics.sketches import Categories, NumberSketch
+from descodec.statistics.sketches import NumberSketch
 
 _LABEL_USES = 10  # Strings that each come so often, on average, are labels and not free text.
+_MOST_CODES = 50  # More different numbers than these are amounts, and not labels.
 _FAR = 10  # Times the range of A's floats. Any sample goes a little outside that range.
 
 
@@ -45,7 +46,7 @@ def _goes_beyond(a: Column, b: Column) -> bool:
         or b.sizes.low == 0 < a.sizes.low
         or _is_wider(a.lengths, b.lengths)
         or _has_a_new_number(a, b)
-        or _has_a_new_label(a.strings, b.strings)
+        or _has_a_new_label(a, b)
     )
 
 
@@ -61,9 +62,13 @@ def _has_a_new_number(a: Column, b: Column) -> bool:
     return (has_infinity or loses_its_sign or is_far) and _is_wider(old, new)
 
 
-def _has_a_new_label(old: Categories, new: Categories) -> bool:
-    are_labels = old.is_exact and 0 < len(old.counts) <= old.count / _LABEL_USES
-    return are_labels and not old.counts.keys() >= new.counts.keys()
+def _has_a_new_label(a: Column, b: Column) -> bool:
+    old, new = a.classes, b.classes
+    if not (old and b.values.count) or len(old) > old.total() / _LABEL_USES:
+        return False
+    if a.numbers.count and len(old) > _MOST_CODES:
+        return False
+    return new is None or not old.keys() >= new.keys()
 
 
 def _is_wider(old: NumberSketch, new: NumberSketch) -> bool:

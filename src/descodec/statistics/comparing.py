@@ -234,8 +234,10 @@ def _rare_class(a: Column, b: Column) -> Iterator[_Test]:
     if not (old and new):
         return
     size_a, size_b = _part(a.values, old.total()), _part(b.values, new.total())
-    shares = {key: (old[key] / old.total(), new[key] / new.total()) for key in old if key in new}
-    if found := _starkest(shares, size_a, size_b):
+    total_a, total_b = old.total(), new.total()
+    # A class that B lacks has its own test.
+    shares = {key: (old[key] / total_a, count / total_b) for key, count in new.items()}
+    if "set" not in b.breaches and (found := _starkest(shares, size_a, size_b)):
         key, distance = found
         value, (before, after) = a.spell(shown(key) if isinstance(key, bytes) else key), shares[key]
         summary = f"the share of {value} moved: {100 * before:.3g}% -> {100 * after:.3g}%"

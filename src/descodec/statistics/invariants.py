@@ -27,7 +27,9 @@ LEAST_CASES = 300
 _MOST_VALUES = 50
 _LEAST_COUNT = 30
 _LEAST_EVENNESS = 0.1
-_LEAST_UNSEEN = 30  # Or it is closed if a tail that went on would have shown a next value so often.
+# Or it is closed if a tail that went on would have shown a next value so often. Under one sample in
+# a thousand misses such a value.
+_LEAST_UNSEEN = 7
 
 # A run of integers ends at a cliff if its last ten come so often. Had it gone on, a value as common
 # would have been missed in 3 of 10,000 samples.
@@ -36,7 +38,7 @@ _EDGE, _LEAST_EDGE_COUNT = 10, 80
 _LEAST_FOR_DENSITY = 2000  # Then the least 1% are 20 numbers, enough to tell a cliff from a tail.
 _FAR_FROM_EMPTY = 8  # Where no list or string is shorter, an empty one is no mere short one.
 
-_FAR = 10  # Times the range of A's values, for those that have no tail.
+_FAR = 10  # Times the range of A's values, if they have no tail, but are too few to be sure of it.
 _HEAVIEST_TAIL = 300  # The most that the whole range counts as, in ranges of its middle 98%.
 
 
@@ -115,7 +117,7 @@ def far_bounds(numbers: NumberSketch) -> tuple[float, float] | None:
     span = numbers.high - numbers.low
     if numbers.count < LEAST_CASES or not 0 < span < math.inf:
         return None
-    margin = _margin(span, *numbers.quantiles([0.01, 0.99]))
+    margin = _margin(numbers.count, span, *numbers.quantiles([0.01, 0.99]))
     counts = sorted((numbers.exact or {}).items())
     least = numbers.low if _ends_abruptly(counts) else numbers.low - margin
     greatest = numbers.high if _ends_abruptly(counts[::-1]) else numbers.high + margin
@@ -137,23 +139,25 @@ def position_bounds(positions: Positions) -> PositionBounds | None:
 def _bounds_of_sample(sample: NDArray[Any], low: float, high: float) -> tuple[float, float]:
     """`low` and `high` are of all that the sample was drawn from. A flag ends at just those."""
     finite, span = sample[np.isfinite(sample)], high - low
+    if len(finite) >= LEAST_CASES and low == high and low not in (0, 1):
+        return low, high  # Such as the token that starts each text. A flag or a mask may yet flip.
     if len(finite) < LEAST_CASES or not 0 < span < math.inf:
         return -math.inf, math.inf
     values, times = np.unique(finite, return_counts=True)
     counts = dict(zip(values, times, strict=True)) if len(values) <= _MOST_VALUES else None
     if closed_set(counts) and (values[0], values[-1]) == (low, high):
         return low, high
-    margin = _margin(span, *np.quantile(finite, [0.01, 0.99]).tolist())
+    margin = _margin(len(finite), span, *np.quantile(finite, [0.01, 0.99]).tolist())
     return low - margin, high + margin
 
 
-def _margin(span: float, low: float, high: float) -> float:
-    """Takes the range of some numbers, and the ends of their middle 98%.
+def _margin(count: int, span: float, low: float, high: float) -> float:
+    """Takes how many some numbers are, their range, and the ends of their middle 98%.
 
     The heavier a tail is, the further the next sample may go, so the margin grows with it.
     """
     tail = min(span / (high - low), _HEAVIEST_TAIL) if high > low else _HEAVIEST_TAIL
-    return _FAR * span * tail**3
+    return (1 if count >= _LEAST_FOR_DENSITY else _FAR) * span * tail**3
 
 
 def _ends_abruptly(counts: list[tuple[float, int]]) -> bool:

@@ -157,8 +157,8 @@ class _Call:
         if follows_input:
             return None
         freed = self._freed_sizes()
-        # TensorFlow names no sizes, so an output's axis is taken to follow that of an input.
-        return True if (axis, old) in freed else None if freed else False
+        # TensorFlow names no sizes. A batch follows the input's, but a height may not.
+        return True if axis == 0 and (axis, old) in freed else None if freed else False
 
     def _is_same_formula(self, old: int | str, new: int | str) -> bool | None:
         before, after = self._values_at(_ROUND_SIZE, old, new)

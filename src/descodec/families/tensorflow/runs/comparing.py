@@ -20,11 +20,13 @@ from descodec.families.tensorflow.runs.folders import TOP, has_other_files
 from descodec.families.tensorflow.runs.run import (
     SCALARS,
     Run,
+    count_superseded,
     is_same_setting,
     read_runs,
     run_path,
     session_plan,
     starts_of,
+    superseded_note,
 )
 from descodec.families.tensorflow.runs.tags import TagComparison, curve_of, in_a_line
 from descodec.path import AnyDepth, Key, Name, Path
@@ -63,6 +65,8 @@ def diff_runs(a: Opened, b: Opened, options: DiffOptions) -> Diff:
     notes = ["Only event files were compared."] if any(map(has_other_files, (a, b))) else []
     if purged := sum(run.purged for side in (old, new) for run in side.values()):
         caveat(f"not compared without --exact: {counted(purged, 'value')} that a restart took back")
+    if superseded := count_superseded([*old.values(), *new.values()]):
+        caveat(f"with {superseded_note(superseded)}")
     if len(old) == len(new) == 1:
         (ours,), (theirs,) = old, new
         if ours != theirs and TOP not in (ours, theirs):

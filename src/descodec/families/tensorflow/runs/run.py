@@ -1,8 +1,9 @@
 """A run in memory: what was written under each tag, its hyperparameters, and its other events."""
 
+import math
 import struct
 from array import array
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -45,6 +46,14 @@ class Series:
         for step, entry in zip(self.steps, self.entries, strict=True):
             written.setdefault(step, []).append(entry)
         return written
+
+    def count_superseded(self) -> int:
+        """How many values were followed by one for the same step or an earlier one."""
+        count, least = 0, math.inf
+        for step in reversed(self.steps):
+            count += step >= least
+            least = min(least, step)
+        return count
 
 
 @dataclass
@@ -165,6 +174,15 @@ def is_restart(event: Any) -> bool:
 
 def purge_note(count: int) -> str:
     return f"Left out {counted(count, 'value')} that a restart took back, as TensorBoard does."
+
+
+def count_superseded(runs: Iterable[Run]) -> int:
+    """TensorFlow 2 logs no restart. TensorBoard takes a step that goes back for one."""
+    return sum(series.count_superseded() for run in runs for series in run.tags.values())
+
+
+def superseded_note(count: int) -> str:
+    return f"{counted(count, 'value')} that TensorBoard hides, because the steps go back"
 
 
 def run_path(name: str | None) -> Path:

@@ -13,10 +13,12 @@ from descodec.families.tensorflow.runs.folders import run_names
 from descodec.families.tensorflow.runs.run import (
     Run,
     Series,
+    count_superseded,
     is_restart,
     other_content,
     purge_note,
     run_path,
+    superseded_note,
 )
 from descodec.path import Key, Name
 
@@ -52,6 +54,8 @@ def summarize_runs(source: Opened) -> Summary:
         yield fact("wall_times", times, f"From {start} to {end} UTC")
     if purged := sum(run.purged for run in runs.values()):
         yield fact("purged", purged, purge_note(purged))
+    if superseded := count_superseded(runs.values()):
+        yield fact("superseded", superseded, f"Kept {superseded_note(superseded)}.")
     yield from _run_table(runs) if len(runs) > 1 else _hparam_table(*runs.values())
     tags = [
         (name if len(runs) > 1 else None, tag, run.tags[tag])
