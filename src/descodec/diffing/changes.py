@@ -41,7 +41,8 @@ class Change:
 
     The rest serves a patch. `base` is A. An element that is added by key has its `index` in B; one
     added by index has the `size` of A's list; and one moved by index is there as `element`. One
-    that is added or moved by key has its `neighbours` in B.
+    that is added or moved by key has its `neighbours` in B. In a list with no key, it `follows` the
+    element that has this index in A, or the list's start, which is -1.
     """
 
     __slots__ = (
@@ -49,6 +50,7 @@ class Change:
         "derived",
         "details",
         "element",
+        "follows",
         "held_new",
         "held_old",
         "index",
@@ -86,6 +88,7 @@ class Change:
         self.size: int | None = None
         self.element: Any = None
         self.neighbours: Neighbours | None = None
+        self.follows: int | None = None
 
     @property
     def old(self) -> Any:

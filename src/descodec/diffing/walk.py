@@ -251,8 +251,9 @@ class Walk(Equality):
         change = self.replaced(lists.field, None, lists.b[j], at)
         if change is not None and at.key is not None:
             change.index, change.neighbours = lists.first_b + j, lists.neighbours(j)
-        elif change is not None and change.base is not None:
-            change.size = lists.size_a
+        elif change is not None:
+            change.size = None if change.base is None else lists.size_a
+            change.follows = lists.predecessor(j)
 
     def element(self, lists: Elements, i: int, j: int, is_moved: bool) -> None:
         """Reports on one of A's elements, whose partner is `j`, or -1."""
@@ -262,7 +263,7 @@ class Walk(Equality):
         if is_moved and (i in lists.passers or self.counts(lists.field, a, b, at)):
             change = findings.add("move", lists.first_a + i, lists.first_b + j, at)
             if change is not None and at.key is None:
-                change.element = FieldValue(lists.field, a)
+                change.element, change.follows = FieldValue(lists.field, a), lists.predecessor(j)
             elif change is not None:
                 change.neighbours = lists.neighbours(j)
         is_selective = b is not None and lists.at.scope.selective and not at.scope.counts

@@ -1,6 +1,6 @@
 """The elements of one list field in A and in B, and which of them are paired."""
 
-from bisect import bisect
+from bisect import bisect, bisect_left
 from typing import Any, Final, final
 
 from descodec.diffing.changes import Neighbours
@@ -171,17 +171,32 @@ class Elements(Sides):
         """The nearest elements on each side of B's element j that stay, and have their own key."""
         key = self.key
         assert key is not None
-        if self._staying is None:
-            staying = [n for n, i in enumerate(self.to_a) if i >= 0 and i not in self.moves]
-            shared = self.shared_keys
-            self._staying = [
-                n for n in staying if not shared or key.identity(self.b[n]) not in shared
-            ]
-        rank = bisect(self._staying, j)
+        staying = self._staying_in_b()
+        rank = bisect(staying, j)
         return Neighbours(
-            after=key.step(self.b[self._staying[rank - 1]]) if rank > 0 else None,
-            before=key.step(self.b[self._staying[rank]]) if rank < len(self._staying) else None,
+            after=key.step(self.b[staying[rank - 1]]) if rank > 0 else None,
+            before=key.step(self.b[staying[rank]]) if rank < len(staying) else None,
         )
+
+    def predecessor(self, j: int) -> int | None:
+        """A's index of the last element that stays before B's element j, or -1 if none does.
+
+        None where places do not go by neighbours: a rule names an index, or the list has a key.
+        """
+        if self.key is not None or self.at.scope.wanted_indices:
+            return None
+        staying = self._staying_in_b()
+        rank = bisect_left(staying, j)
+        return self.first_a + (self.to_a[staying[rank - 1]] if rank > 0 else -1)
+
+    def _staying_in_b(self) -> list[int]:
+        """B's elements that are in A too, have not moved, and do not share their key."""
+        if self._staying is None:
+            key, shared = self.key, self.shared_keys
+            self._staying = [j for j, i in enumerate(self.to_a) if i >= 0 and i not in self.moves]
+            if key is not None and shared:
+                self._staying = [j for j in self._staying if key.identity(self.b[j]) not in shared]
+        return self._staying
 
     def gaps(self) -> list[Gap]:
         """The free elements between one unmoved pair and the next, where both lists have some."""

@@ -16,6 +16,7 @@ from typing import Any
 from descodec.convert.shallow import canonical, join, split
 from descodec.diffing.changes import Base, Change
 from descodec.diffing.patching.patch_file import Anchor, AnchoredList, Patch
+from descodec.diffing.patching.placing import retargeted
 from descodec.diffing.patching.sites import Site, find_by_key, spelled_out, tree_of
 from descodec.errors import ConflictError, DecodeError
 from descodec.path import Key, Qualified
@@ -26,6 +27,7 @@ from descodec.reflect.plan import Field, Plan
 
 def anchored(type_name: str | None, changes: list[Change]) -> Patch:
     """A patch of some changes, with anchors taken from the messages that they were found in."""
+    changes = retargeted(changes)
     by_base: dict[Base, list[Change]] = {}
     for change in changes:
         if change.base is not None and any(type(step) is Key for step in change.path.steps):

@@ -7,14 +7,19 @@ of a neighbour, so one that goes by key is kept between the two neighbours that 
     [jwt, router] becomes [jwt, rbac, router], and not [jwt, router, rbac].
 
 In A itself the index is already between them, so B is rebuilt exactly.
+
+A patch of only some of the changes does not lead to B, so B's indices would mislead. Its own are
+counted anew, from the element that each one follows:
+
+    A = [router]    B = [fault, jwt, router]    without `fault`, `jwt` goes to index 0, and not 1.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from typing import Any, NamedTuple
 
-from descodec.diffing.changes import Neighbours
+from descodec.diffing.changes import Base, Change, Neighbours
 from descodec.diffing.patching.sites import Site, find_by_key
-from descodec.path import Keyed
+from descodec.path import Key, Keyed, Path, Step
 from descodec.reflect.plan import Field
 
 
@@ -23,6 +28,42 @@ class Placement(NamedTuple):
     element: Any
     neighbours: Neighbours | None
     site: Site
+
+
+def retargeted(changes: list[Change]) -> list[Change]:
+    """The same changes, each with its index in the list that these changes alone will make."""
+    by_list: dict[tuple[Base | None, tuple[Step, ...]], list[int]] = {}
+    for number, change in enumerate(changes):
+        if change.op != "change" and _index_of(change) is not None:
+            by_list.setdefault((change.base, change.path.steps[:-1]), []).append(number)
+    result = list(changes)
+    for numbers in by_list.values():
+        leaving, arriving = [], []
+        for number in numbers:
+            change = changes[number]
+            index = _index_of(change)
+            if change.op != "add" and index is not None:
+                leaving.append(index)
+            if change.follows is not None:
+                in_b = change.new if change.op == "move" else index
+                arriving.append((change.follows, in_b, number))
+        leaving.sort()
+        for earlier_arrivals, (follows, _, number) in enumerate(sorted(arriving)):
+            staying_before = follows + 1 - bisect_right(leaving, follows)
+            result[number] = _sent_to(changes[number], staying_before + earlier_arrivals)
+    return result
+
+
+def _index_of(change: Change) -> int | None:
+    """The index that a change's path ends with."""
+    step = change.path.steps[-1] if change.path.steps else None
+    return step.value if isinstance(step, Key) and type(step.value) is int else None
+
+
+def _sent_to(change: Change, target: int) -> Change:
+    if change.op == "move":
+        return change.replace(held_new=target)
+    return change.replace(path=Path(change.path.steps[:-1]) / Key(target))
 
 
 def filled(
