@@ -324,3 +324,20 @@ def test_steps_that_go_back_with_no_restart_are_counted(tmp_path):
     descodec.write_records(path, [event.build(step=n, summary=loss) for n in [*range(10), 0, 1, 2]])
     assert "Kept 10 values that TensorBoard hides" in run("show", path).stdout
     assert "with 20 values that TensorBoard hides" in run("diff", path, path).stdout
+
+
+@pytest.mark.parametrize(
+    ("mean", "spread", "count", "fault"), [(170, 10, 5000, 1.7), (0, 1, 1500, 50.0)]
+)
+def test_one_far_value_is_never_a_bare_pass(compare, mean, spread, count, fault):
+    rng = np.random.default_rng(0)
+    a, b = ([example(x=[x]) for x in rng.normal(mean, spread, count).tolist()] for _ in "ab")
+    assert str(compare(a, b)).endswith("No differences")
+    found = compare(a, [*b[1:], example(x=[fault])])
+    assert found or "what A never has" in found.caveats[0]
+
+
+def test_zeros_in_place_of_some_values_are_a_finding(compare):
+    rng = np.random.default_rng(0)
+    a, b = ([example(x=[x]) for x in rng.normal(size=5000).tolist()] for _ in "ab")
+    assert "zero in 0" in str(compare(a, b[150:] + [example(x=[0.0])] * 150))

@@ -130,3 +130,13 @@ def test_the_verdict_names_attributes_that_onnxruntime_refuses(tmp_path, node):
     path = saved(tmp_path / "a.onnx", f"(float[1,2] x) => (float[1,2] y) {{ y = {node}(x) }}")
     assert not runs(onnx.load(path))
     assert "whether your runtime has" in run("validate", path).stdout
+
+
+@pytest.mark.parametrize(("scale", "size"), [(2.0, 8), (0.5, 2)])
+def test_upsample_cannot_shrink(tmp_path, scale, size):
+    model = onnx.parser.parse_model(
+        f'<ir_version: 4, opset_import: ["": 9]> g (float[1,4] x) => (float[1,{size}] y) '
+        f"{{ s = Constant<value = float[2] {{1.0, {scale}}}>() y = Upsample(x, s) }}"
+    )
+    onnx.save(model, tmp_path / "a.onnx")
+    assert (run("validate", tmp_path / "a.onnx").exit_code == 0) == runs(model) == (scale > 1)

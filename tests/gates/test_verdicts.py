@@ -104,6 +104,14 @@ def test_the_python_form_of_an_argument_or_a_result_is_part_of_a_call(a, b, brok
     assert not descodec.diff_files(MODELS / a, MODELS / a, signatures=True)
 
 
+def test_a_function_in_a_list_or_under_a_second_name_is_public():
+    found = str(descodec.diff_files(MODELS / "towers", MODELS / "one_tower", signatures=True))
+    assert 'signatures["towers[1].encode()"]: the function is gone' in found
+    assert "towers[0]" not in found
+    found = str(descodec.diff_files(MODELS / "towers", MODELS / "no_alias", signatures=True))
+    assert 'signatures["query.encode()"]: the function is gone' in found
+
+
 def test_the_verdict_names_integer_variables_that_changed():
     found = descodec.diff_files(MODELS / "columns", MODELS / "columns_shifted", signatures=True)
     assert "in integers" in found.caveats[0]

@@ -11,7 +11,7 @@ from descodec.statistics.sketches import NumberSketch
 
 _LABEL_USES = 10  # Strings that each come so often, on average, are labels and not free text.
 _MOST_CODES = 50  # More different numbers than these are amounts, and not labels.
-_FAR = 10  # Times the range of A's floats. Any sample goes a little outside that range.
+_FAR = 0.25  # Times the range of A's floats. Any sample goes a little outside that range.
 
 
 def caveats_of(

@@ -131,11 +131,16 @@ def _starkest(
 
 
 def _sparse(a: Column, b: Column) -> Iterator[Test]:
-    """An amount that is zero in 99% of the records says all that it has to say in the rest."""
+    """An amount that is zero in 99% of the records says all that it has to say in the rest.
+
+    In any other amount, zeros may be what a broken join left in place of values.
+    """
     is_sparse = 2 * (a.zeros + b.zeros) > a.numbers.count + b.numbers.count
     if is_sparse and a.nonzero and b.nonzero:
         yield from _share("non-zero", a.nonzero.count, b.nonzero.count, a.values, b.values)
         yield from _spread("non-zero values", a.nonzero, b.nonzero, a.values, b.values, a.spell)
+    elif a.numbers.count and b.numbers.count and a.lengths.high <= 1 and not a.classes:
+        yield from _share("zero", a.zeros, b.zeros, a.values, b.values)
 
 
 def _cut_off(a: Column, b: Column) -> Iterator[Test]:

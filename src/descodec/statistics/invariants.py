@@ -38,7 +38,6 @@ _EDGE, _LEAST_EDGE_COUNT = 10, 80
 _LEAST_FOR_DENSITY = 2000  # Then the least 1% are 20 numbers, enough to tell a cliff from a tail.
 _FAR_FROM_EMPTY = 8  # Where no list or string is shorter, an empty one is no mere short one.
 
-_FAR = 10  # Times the range of A's values, if they have no tail, but are too few to be sure of it.
 _HEAVIEST_TAIL = 300  # The most that the whole range counts as, in ranges of its middle 98%.
 
 
@@ -154,10 +153,11 @@ def _bounds_of_sample(sample: NDArray[Any], low: float, high: float) -> tuple[fl
 def _margin(count: int, span: float, low: float, high: float) -> float:
     """Takes how many some numbers are, their range, and the ends of their middle 98%.
 
-    The heavier a tail is, the further the next sample may go, so the margin grows with it.
+    The heavier a tail is, the further the next sample may go, so the margin grows with it. It also
+    grows as the numbers get too few to show a tail.
     """
     tail = min(span / (high - low), _HEAVIEST_TAIL) if high > low else _HEAVIEST_TAIL
-    return (1 if count >= _LEAST_FOR_DENSITY else _FAR) * span * tail**3
+    return max(_LEAST_FOR_DENSITY / count, 1) * span * tail**3
 
 
 def _ends_abruptly(counts: list[tuple[float, int]]) -> bool:

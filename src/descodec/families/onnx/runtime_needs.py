@@ -87,7 +87,13 @@ def _needs_of_graph(
     dtypes = {**outer, **{each.name: each.data_type for each in graph.initializer}}
     for info in [*graph.input, *graph.value_info, *graph.output]:
         dtypes[info.name] = info.type.tensor_type.elem_type
-    return _needs_of_nodes(graph.node, opsets, dtypes)
+    yield from _needs_of_nodes(graph.node, opsets, dtypes)
+    constants = {each.name for each in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "Constant":
+            constants.update(node.output)
+        elif node.op_type == "Upsample" and not constants.issuperset(node.input[1:]):
+            yield "Upsample with computed scales, which must not be under 1"
 
 
 def _needs_of_nodes(
@@ -150,6 +156,8 @@ def _rare_use(node: Any) -> str | None:
             return "antialias"
         case "Resize" if "exclude_outside" in given and given["exclude_outside"].i:
             return "exclude_outside"
+        case "RoiAlign" if "sampling_ratio" in given and given["sampling_ratio"].i < 0:
+            return "a negative sampling_ratio"
         case "Scaler" if len(given) < 2 or len({len(each.floats) for each in given.values()}) > 1:
             return "an offset and a scale of two lengths"
         case "LabelEncoder" if len(_list_lengths(given.values())) > 1:

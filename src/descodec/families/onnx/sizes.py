@@ -50,7 +50,8 @@ class _Node:
 
     def constant(self, slot: int) -> Any:
         """An input's values, if they are in the model's message."""
-        tensor = self._constants.get(self._proto.input[slot])
+        names = self._proto.input
+        tensor = self._constants.get(names[slot]) if slot < len(names) else None
         if tensor is None or tensor.external_data:
             return None
         return onnx.numpy_helper.to_array(tensor)
@@ -144,6 +145,19 @@ def _gather(node: _Node) -> Iterator[str]:
             yield f"it takes index {index:,} of an axis of size {size:,}"
 
 
+def _upsample(node: _Node) -> Iterator[str]:
+    """PyTorch writes this op for any `interpolate` before opset 10, even one that shrinks."""
+    scales = node.attribute("scales", None) if node.opset < 9 else node.constant(1)
+    if scales is not None and (least := min(scales, default=1)) < 1:
+        yield f"it has the scale {least:g}, and can only enlarge; Resize, of opset 10, can shrink"
+
+
+def _resize(node: _Node) -> Iterator[str]:
+    scales = node.constant(1 if node.opset < 11 else 2)
+    if scales is not None and (least := min(scales.ravel(), default=1)) <= 0:
+        yield f"it has the scale {least:g}, and each must be over 0"
+
+
 def _recurrent(node: _Node) -> Iterator[str]:
     ways = 2 if node.attribute("direction", None) == b"bidirectional" else 1
     hidden = node.attribute("hidden_size", None)
@@ -212,6 +226,8 @@ _CHECKS: dict[str, Callable[[_Node], Iterator[str]]] = {
     "PRelu": _prelu,
     "QuantizeLinear": _quantization,
     "Reshape": _reshape,
+    "Resize": _resize,
+    "Upsample": _upsample,
     **dict.fromkeys(["TreeEnsembleClassifier", "TreeEnsembleRegressor"], _trees),
     **dict.fromkeys(_GATES, _recurrent),
 }

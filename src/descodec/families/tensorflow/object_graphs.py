@@ -111,6 +111,34 @@ def public_objects(graph: Any) -> dict[str, Any]:
     return {path or ROOT: saved for path, saved in found}
 
 
+def public_pairs(a: Any, b: Any) -> list[tuple[str, Any, Any]]:
+    """Each public attribute of A, such as `towers[0].encode`, with what it is in A and in B.
+
+    B's is None if it has nothing there. An object that has two names is listed under the second
+    only if that leads to another object in B.
+    """
+    found: list[tuple[str, int, int | None]] = [("", 0, 0 if b.nodes else None)] if a.nodes else []
+    seen = {(old, new) for _, old, new in found}
+    for path, old, new in found:
+        theirs = {} if new is None else _children(b, new)
+        is_leaf = a.nodes[old].user_object.identifier in _KERAS_LAYERS or traces_of(a.nodes[old])
+        for name, child in () if is_leaf else _children(a, old).items():
+            is_offered = name.isdecimal() or (is_public(name) and name != "regularization_losses")
+            if is_offered and (child, theirs.get(name)) not in seen:
+                seen.add((child, theirs.get(name)))
+                step = f"[{name}]" if name.isdecimal() else f".{name}"
+                found.append(((path + step).removeprefix("."), child, theirs.get(name)))
+    return [
+        (path or ROOT, a.nodes[old], None if new is None else b.nodes[new])
+        for path, old, new in found
+    ]
+
+
+def _children(graph: Any, id: int) -> dict[str, int]:
+    children = graph.nodes[id].children
+    return {x.local_name: x.node_id for x in children if 0 <= x.node_id < len(graph.nodes)}
+
+
 def traces_of(saved: Any) -> list[str]:
     """The names of the traced functions that a SavedObject stands for, if it is a function."""
     if saved.HasField("bare_concrete_function"):

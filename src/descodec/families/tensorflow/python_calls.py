@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from descodec.diffing.changes import Change
 from descodec.display.text import printable, spell
 from descodec.families.tensorflow.dtypes import dtype_name, sizes_of
-from descodec.families.tensorflow.object_graphs import public_objects, traces_of
+from descodec.families.tensorflow.object_graphs import public_pairs, traces_of
 from descodec.path import Key, Name, Path
 from descodec.tensors.compatibility import breaking_changes
 from descodec.tensors.tensor import Port, Signature
@@ -28,10 +28,12 @@ class _Function(NamedTuple):
 
 def python_breaks(a: Any, b: Any) -> Iterator[Change]:
     """Takes two MetaGraphDefs. Each trace of A needs one of B that takes all of its calls."""
-    ours, theirs = _functions(a), _functions(b)
-    for name, old in ours.items():
+    ours, theirs = a.object_graph_def, b.object_graph_def
+    for name, in_a, in_b in public_pairs(ours, theirs):
+        old, new = _function(ours, name, in_a), _function(theirs, name, in_b)
+        if old is None:
+            continue
         path = Path((Name("signatures"), Key(f"{name}()")))
-        new = theirs.get(name)
         if new is None:
             yield Change("remove", path, name, None, details={"summary": "the function is gone"})
         elif new.parameters[: len(old.parameters)] != old.parameters:
@@ -64,17 +66,15 @@ def _breaks(old: Signature, new: Signature) -> list[Change]:
     return list(breaking_changes([old], [new]))
 
 
-def _functions(meta: Any) -> dict[str, _Function]:
-    """Each public function of the model, and of the modules that it holds."""
-    graph, functions = meta.object_graph_def, {}
-    for path, saved in public_objects(graph).items():
-        if traces := [each for each in traces_of(saved) if each in graph.concrete_functions]:
-            name = path.replace("/", ".")
-            signatures = [_as_signature(name, graph.concrete_functions[x]) for x in traces]
-            spec = getattr(saved, saved.WhichOneof("kind")).function_spec
-            converts = bool(_members(spec.input_signature))
-            functions[name] = _Function(*_parameters(spec), converts, signatures)
-    return functions
+def _function(graph: Any, name: str, saved: Any) -> _Function | None:
+    """None if there is no such object, or it is not a function that can be called."""
+    names = [] if saved is None else traces_of(saved)
+    traces = [graph.concrete_functions[x] for x in names if x in graph.concrete_functions]
+    if not traces:
+        return None
+    spec = getattr(saved, saved.WhichOneof("kind")).function_spec
+    converts = bool(_members(spec.input_signature))
+    return _Function(*_parameters(spec), converts, [_as_signature(name, x) for x in traces])
 
 
 def _parameters(spec: Any) -> tuple[list[str], int]:

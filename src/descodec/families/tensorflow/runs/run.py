@@ -173,7 +173,7 @@ def is_restart(event: Any) -> bool:
 
 
 def purge_note(count: int) -> str:
-    return f"Left out {counted(count, 'value')} that a restart took back, as TensorBoard does."
+    return f"Left out {counted(count, 'value')} that a restart took back."
 
 
 def count_superseded(runs: Iterable[Run]) -> int:
