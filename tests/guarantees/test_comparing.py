@@ -580,3 +580,47 @@ def test_bytes_are_not_ordered_against_a_number(tmp_path):
 def test_a_selected_field_of_another_wire_type_is_kept(command):
     Path("a.pb").write_bytes(b"\x08\x05\x18\x01")  # The name is a number.
     assert json.loads(command("convert a.pb --select name").stdout) == {"@unknown": "CAU="}
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "patched"),
+    [("r", "xjr", "jr"), ("xab", "acb", "xacb"), ("abc", "xcab", "cab"), ("axb", "abc", "axbc")],
+)
+def test_an_ignored_element_does_not_shift_the_others_in_a_patch(user, a, b, patched):
+    def message(names):
+        return user.build(friends=[{"name": name, "tags": [name] * 3} for name in names])
+
+    diff = user.diff(message(a), message(b), ignore='friends[name="x"]')
+    for changes in (diff.to_patch(), list(diff)):
+        assert user.patch(message(a), changes) == message(patched)
+
+
+def test_some_of_the_additions_to_a_list_keep_their_neighbours(user):
+    a = user.build(tags=["a", "b"])
+    changes = list(user.diff(a, user.build(tags=["x", "a", "y", "b"])))
+    assert user.patch(a, changes[1:]).tags == ["a", "y", "b"]
+
+
+def test_a_search_to_ignore_does_not_reach_into_a_time(user):
+    a, b = (user.from_json(json.dumps({"ttl": ttl})) for ttl in ("1s", "2s"))
+    assert user.diff(a, b, ignore="**.seconds")
+    assert not user.diff(a, b, ignore="ttl.seconds")
+
+
+def test_conditions_on_zeros_and_truths(command):
+    Path("a.jsonl").write_text('{"meta":{"b":true},"mask":"aB,c"}\n{"meta":{"b":false}}\n')
+    assert command("convert a.jsonl --where **.kind=NONE").exit_code == 0
+    assert "true" not in command('convert a.jsonl --where meta["b"]!=True').stdout
+    assert "one path at a time" in command('convert a.jsonl --where mask="aB,c"').stderr
+
+
+def test_a_number_that_is_too_wide_is_not_cut_in_silence(command, user):
+    wide = b"\x0a\x01a\x18\x85\x80\x80\x80\x10"  # The mode is 2**32 + 5.
+    Path("a.pb").write_bytes(wide)
+    descodec.write("b.pb", user.build(name="a", mode=5))
+    for line in ("convert a.pb", "convert a.pb a.txtpb", "convert a.pb a.parquet"):
+        assert "the high bits of User.mode" in command(line).stderr
+    assert "the high bits of User.mode" in command("diff a.pb b.pb").stdout
+    Path("p.json").write_text(user.diff({"name": "a"}, {"name": "b"}).to_patch())
+    assert "would lose the high bits" in command("patch a.pb p.json -o a.pb").stderr
+    assert Path("a.pb").read_bytes() == wide

@@ -480,6 +480,11 @@ def test_lengths_of_two_bytes_are_not_read_as_empty_records(command):
     assert command("convert - --from delimited", input=records).stdout.count("\n") == 4
 
 
+def test_lengths_of_eight_bytes_are_not_read_as_empty_records(command):
+    records = b"".join((2).to_bytes(8, "big") + bytes([0x18, n]) for n in range(1, 30))
+    assert refused(command("convert -", input=records), "a length of eight bytes")
+
+
 def test_validate_names_a_reserved_field_that_it_passed_over(tmp_path):
     (tmp_path / "s.proto").write_text('syntax = "proto3"; message M { reserved "old"; }')
     (tmp_path / "a.txtpb").write_text("old: 1")

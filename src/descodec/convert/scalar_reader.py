@@ -7,6 +7,7 @@ from librt.strings import read_f32_le, read_f64_le, read_i32_le, read_i64_le
 from mypy_extensions import i64
 
 from descodec import wire
+from descodec.convert.drops import note_drop
 from descodec.convert.numbers import FLOAT32_OVERFLOW, json_float, shortest_float32, widened_nan
 from descodec.convert.options import Output
 from descodec.reflect import kinds
@@ -104,15 +105,11 @@ class ScalarReader(wire.Reader):
         kind, bits = field.kind, self.bits(field, end)
         if kind == kinds.INT64 or kind == kinds.SFIXED64:
             return bits
-        if kind == kinds.INT32 or kind == kinds.ENUM or kind == kinds.SFIXED32:
-            return wire.int32(bits)
         if kind == kinds.UINT64 or kind == kinds.FIXED64:
             return wire.unsigned(bits)
-        if kind != kinds.SINT64:
-            bits &= 0xFFFF_FFFF
-        if kind == kinds.SINT64 or kind == kinds.SINT32:
+        if kind == kinds.SINT64:
             return wire.unzigzag(bits)
-        return bits
+        return narrowed(field, bits)
 
     def enum(self, enum: Enum, end: i64) -> object:
         number = int(wire.int32(self.varint(end)))
@@ -122,6 +119,17 @@ class ScalarReader(wire.Reader):
         if name is None or not self.output.enum_names:
             return number
         return None if enum.is_null else name
+
+
+def narrowed(field: Field, bits: i64) -> i64:
+    """The value of a 32-bit field. A varint may have more bits, which protobuf cuts off."""
+    kind = field.kind
+    is_signed = kind == kinds.INT32 or kind == kinds.ENUM or kind == kinds.SFIXED32
+    kept = wire.int32(bits) if is_signed else bits & 0xFFFF_FFFF
+    if kept != bits and kind != kinds.FIXED32:
+        name = field.descriptor.full_name
+        note_drop(f"the high bits of {name}, which has a number that is too wide for it")
+    return wire.unzigzag(kept) if kind == kinds.SINT32 else kept
 
 
 def zero(field: Field, output: Output) -> object:

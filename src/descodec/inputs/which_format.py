@@ -28,6 +28,7 @@ from descodec.inputs.evidence import FAULTY, FOREIGN, NEWER, NONE
 
 _MOST_BYTES = 1 << 26
 _CLEAR_LEAD = 0.5
+_WIDER_LENGTHS = {"delimited": "two", "length32": "eight"}  # What each framing can be mistaken for.
 
 _Types = dict[Reading, Codec | None]
 
@@ -42,7 +43,7 @@ def choose_reading(
     reading = _likeliest(file, given, type_of)
     if reading.outer not in given:
         _refuse_if_wrapped(reading, type_of)
-        _refuse_two_byte_lengths(reading)
+        _refuse_wider_lengths(reading)
     return reading
 
 
@@ -83,15 +84,20 @@ def _refuse_if_wrapped(reading: Reading, type_of: Callable[[Reading], Codec | No
             )
 
 
-def _refuse_two_byte_lengths(reading: Reading) -> None:
-    """Read as varints, the length `00 05` is an empty record and then one of five bytes."""
-    if reading.outer.name != "delimited" or reading.outer is telling_format(reading.file.location):
+def _refuse_wider_lengths(reading: Reading) -> None:
+    """Read as varints, the length `00 05` is an empty record and then one of five bytes.
+
+    A length of eight bytes does the same to a reader of four-byte lengths.
+    """
+    name = reading.outer.name
+    if name not in _WIDER_LENGTHS or reading.outer is telling_format(reading.file.location):
         return
     firsts, seconds = reading.payloads[::2], reading.payloads[1::2]
-    if len(firsts) == len(seconds) > 0 and not any(firsts) and all(seconds):
+    are_pairs = len(firsts) == len(seconds) or not reading.whole
+    if are_pairs and not any(firsts) and any(seconds):
         raise UnclearTypeError(
-            "its records may each have a length of two bytes, which descodec does not read; "
-            "give --from delimited if every other record is truly empty"
+            f"its records may each have a length of {_WIDER_LENGTHS[name]} bytes, which descodec "
+            f"does not read; give --from {name} if every other record is truly empty"
         )
 
 

@@ -1,5 +1,7 @@
 """Applying a patch to a file."""
 
+from descodec.codec import Codec
+from descodec.convert.drops import watch_drops
 from descodec.diffing.patching.apply import apply
 from descodec.diffing.patching.patch_file import Patch
 from descodec.errors import UsageError
@@ -31,8 +33,19 @@ def output_for(source: Input, target: FileLike, to: str | None) -> Output:
 def apply_to_file(output: Output, patch: Patch, reveal: bool) -> None:
     source, codec = output.source, output.source.codec
     with blame(source.name):
-        data = apply(codec.plan, source.data(partial=True), patch, reveal)
+        data = source.data(partial=True)
+        if output.is_in_place:
+            _refuse_to_cut(codec, data)
+        data = apply(codec.plan, data, patch, reveal)
         if not FORMATS[output.format].notation:  # Text keeps the order of its keys.
             data = codec.encode(codec.decode(data), partial=True)
         payload = output.renderer()(data)
     output.write([payload])
+
+
+def _refuse_to_cut(codec: Codec, data: bytes) -> None:
+    """Under an older schema, a number may be too wide for its field. Reading it shows that."""
+    with watch_drops() as lost:
+        codec.to_text_bytes(data)
+    if lost:
+        raise UsageError(f"writing over it would lose {lost[0]}; write to another file")

@@ -146,7 +146,11 @@ class Condition:
         value = _literal(self.spelled)
         is_order = self.compare is not operator.eq and self.compare is not operator.ne
         if field.descriptor.full_name == "google.protobuf.FieldMask.paths":  # JSON has camelCase.
+            if "," in str(value):
+                raise UsageError(f"{self.selector.path} is a mask: ask for one path at a time")
             return re.sub(r"[A-Z]", lambda letter: f"_{letter[0].lower()}", str(value))
+        if field.kind == kinds.BOOL and self.spelled in ("True", "False"):  # As Python spells them.
+            return self.spelled == "True"
         if field.enum is not None and field.enum.is_null and self.spelled == "null":
             return 0
         if field.kind == kinds.BYTES and is_order and not self.spelled.startswith(('"', 'b"')):

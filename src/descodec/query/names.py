@@ -29,7 +29,10 @@ class Names:
             if option != "only" and AnyDepth() in path.steps:  # Some type has almost any name.
                 starts = {path: None}
             if all(starts):  # One reading that has no key is enough to vouch for it.
-                self.unseen[path] = [Selector(root, each, one_is_enough=True) for each in starts]
+                self.unseen[path] = [
+                    Selector(root, each, one_is_enough=True, finds_zeros=option == "where")
+                    for each in starts
+                ]
 
     def look_in(self, data: bytes, index: int | None = None) -> None:
         """Takes a message, or the record at `index` if the paths start at a stream."""

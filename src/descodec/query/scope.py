@@ -211,7 +211,7 @@ def _only_holds_a_value(field: Field) -> bool:
     """Whether it is one that JSON never spells, such as the `value` of an Any or of a wrapper."""
     message = field.descriptor.containing_type
     shape = kinds.PLAIN if message is None else field.plans.of(message).shape
-    return shape >= kinds.FIELD_MASK or (shape == kinds.ANY and field.name == "value")
+    return shape > kinds.ANY or (shape == kinds.ANY and field.name == "value")
 
 
 def _is_of_any(field: Field) -> bool:

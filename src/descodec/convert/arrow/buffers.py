@@ -8,6 +8,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i32, i64
 
 from descodec import wire
+from descodec.convert.scalar_reader import narrowed
 from descodec.errors import LimitError
 from descodec.reflect import kinds, runtime
 from descodec.reflect.plan import Field, Plan
@@ -110,7 +111,9 @@ class Column:
         if self.is_64_bit:
             write_i64_le(self.values, bits)
         else:
-            write_i32_le(self.values, i32(wire.int32(bits)))
+            if bits >> 31 != 0:  # It is negative, or perhaps too wide.
+                bits = wire.int32(narrowed(self.field, bits) if self.form == VARINT else bits)
+            write_i32_le(self.values, i32(bits))
         self.count += 1
 
     def add_bytes(self, value: bytes) -> None:

@@ -18,7 +18,7 @@ from descodec.convert.arrow.buffers import (
     Group,
 )
 from descodec.convert.options import PYTHON
-from descodec.convert.scalar_reader import Irregular
+from descodec.convert.scalar_reader import Irregular, narrowed
 from descodec.convert.walker import Walker
 from descodec.errors import UsageError
 from descodec.reflect import kinds, runtime
@@ -168,7 +168,7 @@ class _Filler(Walker):
         if field.kind == kinds.BOOL:
             return i64(bits != 0)
         if field.kind == kinds.SINT32:
-            return wire.unzigzag(bits & 0xFFFF_FFFF)
+            return narrowed(field, bits)
         if field.kind == kinds.SINT64:
             return wire.unzigzag(bits)
         if field.enum is not None and wire.int32(bits) not in field.enum.names:
