@@ -341,3 +341,24 @@ def test_zeros_in_place_of_some_values_are_a_finding(compare):
     rng = np.random.default_rng(0)
     a, b = ([example(x=[x]) for x in rng.normal(size=5000).tolist()] for _ in "ab")
     assert "zero in 0" in str(compare(a, b[150:] + [example(x=[0.0])] * 150))
+
+
+@pytest.mark.parametrize("fault", [{"crowd": [0] * 9}, {"label": None}])
+def test_an_optional_list_is_as_long_as_the_one_that_it_follows(compare, fault):
+    rng = np.random.default_rng(0)
+
+    def boxes(**faults):
+        count = rng.integers(0 if not faults else 2, 6)
+        lists = {"box": [0.5] * count, "label": [1] * count}
+        lists["crowd"] = [0] * count if rng.random() < 0.7 else None
+        return example(id=[1], **{name: x or None for name, x in (lists | faults).items()})
+
+    a, b = ([boxes() for _ in range(2000)] for _ in "ab")
+    assert not compare(a, b)
+    assert "always as long as box in A, but fails 1 time" in str(compare(a, [*b, boxes(**fault)]))
+
+
+def test_text_that_is_no_longer_utf8_is_a_finding(compare):
+    a = [example(text=[f"café {n}".encode()]) for n in range(1000)]
+    b = [*a[:-1], example(text=["café 999".encode("latin-1")])]
+    assert "always UTF-8 in A, but fails 1 time in B" in str(compare(a, b))

@@ -40,6 +40,8 @@ def breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[st
     found = b.spell(shown(breach.value) if isinstance(breach.value, bytes) else float(breach.value))
     if name == "numeral":
         return "always the text of a number", found
+    if name == "text":
+        return "always UTF-8", found
     if name in _OF_FLOATS:
         return _OF_FLOATS[name], found
     if name == "set":

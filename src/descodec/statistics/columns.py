@@ -84,7 +84,7 @@ class Column:
         self.strings = Categories()  # Bytes, enums and bools too.
         self.sizes = NumberSketch()  # Of strings, in bytes.
         self.is_numerals = True  # Whether each of its strings so far spells a number.
-        self.lengths_digest = 0  # The same for two columns whose lists are as long in each record.
+        self.is_text = True  # Whether each so far is UTF-8.
         self.twin: Path | None = None  # A column that it always was as long as, in another dataset.
         self.slots = self.holder.values  # The records, or the messages that have this field.
         self.expected = Invariants()  # What held in another dataset's column.
@@ -103,6 +103,7 @@ class Column:
 
     def invariants(self) -> Invariants:
         values = None if self.is_opaque else closed_set(self.classes)
+        are_many_filled = self.sizes.count >= LEAST_CASES and self.sizes.high > 0
         return Invariants(
             is_present=self.slots.count >= LEAST_CASES and not self.missing,
             length=fixed_length(self.lengths),
@@ -112,6 +113,7 @@ class Column:
             lacks_empty_lists=never_empty(self.lengths),
             lacks_empty_strings=not (values or self.is_opaque) and never_empty(self.sizes),
             is_numerals=not values and self.is_numerals and self.sizes.count >= LEAST_CASES,
+            is_text=not (values or self.is_opaque) and self.is_text and are_many_filled,
             lacks_nan=self.numbers.count >= LEAST_CASES and not self.nans,
             lacks_infinity=lack_infinity(self.numbers),
             values=values,

@@ -41,6 +41,7 @@ _SEEN_BY = {
     "position": {"values", "positions", "escaped", "nan"},
     "twin": set(),
     "numeral": {"values"},
+    "text": set(),
     "empty list": {"lengths", "empty"},
     "empty string": {"sizes", "empty", "empty strings"},
     "finite": {"nan"},

@@ -1,8 +1,6 @@
 """Gathering the statistics of a dataset, a batch at a time."""
 
-import zlib
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,13 +18,11 @@ from descodec.reflect import kinds
 from descodec.reflect.features import has_features
 from descodec.reflect.plan import Field, Plan
 from descodec.statistics.columns import Column, Owners
-from descodec.statistics.invariants import (
-    LEAST_CASES,
-    Breach,
-)
+from descodec.statistics.invariants import Breach
 from descodec.statistics.occurrences import Occurrences, Unseen, count_records
 from descodec.statistics.positions import starts_of
 from descodec.statistics.sketches import LONG_STRING, Floats, category_of
+from descodec.statistics.twins import Lengths, Twin, Twins
 
 _NUMERAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _TIMES = {kinds.TIMESTAMP: "timestamp", kinds.DURATION: "duration"}
@@ -45,8 +41,10 @@ class Statistics:
         self.columns: dict[Path, Column] = {}
         self._baseline = baseline.columns if baseline else {}
         self._expected = {path: column.invariants() for path, column in self._baseline.items()}
-        self._twins = _twins(self._baseline.values())
-        self._lengths: dict[Path, NDArray[Any]] = {}  # Each twin's in this batch, by record.
+        self._twins = Twins()
+        self._expected_twins = baseline.twins() if baseline else {}
+        self._lengths: dict[Path, Lengths] = {}  # Of each column of lists, in this batch.
+        self._batch_size = 0
         self._shard = ""
         self._read: Counter[str] = Counter()  # Each shard's records before the current batch.
 
@@ -54,23 +52,30 @@ class Statistics:
         self._shard = shard
         owners = np.arange(len(batch))
         self.records.add(owners)
-        self._lengths = {
-            path: np.zeros(len(batch), np.int64) for path in {*self._twins, *self._twins.values()}
-        }
+        self._lengths, self._batch_size = {}, len(batch)
         self._members(self._root, Path(), batch.to_struct_array(), owners, self._plan)
         # Only the batches that have a feature have a column for it.
         for path, expected in self._expected.items():
             is_feature = self._plan is None and len(path.steps) == 1
             if is_feature and expected.is_present and column_name(path) not in batch.schema.names:
                 self._note_breach(self._column(self._root, path), "missing", owners, owners)
-        for path, twin in self._twins.items():
-            if column := self.columns.get(path):
-                ours, theirs = self._lengths[path], self._lengths[twin]
-                # A list that is missing or empty breaks another invariant.
-                is_other = (ours != theirs) & (ours > 0) & (theirs > 0)
-                column.twin = twin
-                self._note_breach(column, "twin", owners[is_other], ours[is_other])
+        if not self._baseline:
+            self._twins.add(self._lengths, len(batch))
+        for path, twin in self._expected_twins.items():
+            self._hold_to_twin(path, twin, owners)
         self._read[shard] += len(batch)
+
+    def twins(self) -> dict[Path, Twin]:
+        varied = [each for each in self.columns.values() if each.lengths.low < each.lengths.high]
+        return self._twins.among(column.path for column in varied)
+
+    def _hold_to_twin(self, path: Path, twin: Twin, owners: Owners) -> None:
+        if column := self.columns.get(path):
+            none = np.zeros_like(owners)
+            ours, theirs = (self._lengths.get(each, none) for each in (path, twin.path))
+            is_other = (ours != theirs) & ((ours > 0) | twin.is_mutual)
+            column.twin = twin.path
+            self._note_breach(column, "twin", owners[is_other], ours[is_other])
 
     def counterpart(self, column: Column) -> Column | None:
         """The column at the same path. One that a schema describes is always there, if empty."""
@@ -197,13 +202,25 @@ class Statistics:
             first = strings.take(others[:1]).to_pylist()
             self._note_breach(column, "numeral", owners[as_numpy(others)], first)
 
+    def _text(self, column: Column, strings: pa.Array, owners: Owners) -> None:
+        if not (column.expected.is_text if self._baseline else column.is_text):
+            return
+        try:
+            strings.cast(pa.large_string())
+        except pa.ArrowInvalid:
+            column.is_text = False
+        else:
+            return
+        if column.expected.is_text:
+            values = strings.to_pylist()
+            others = [n for n, x in enumerate(values) if x.decode(errors="ignore").encode() != x]
+            self._note_breach(column, "text", owners[others], [values[others[0]]])
+
     def _lists(self, column: Column, lists: pa.Array, owners: Owners, field: Field | None) -> None:
         lengths = as_numpy(arrays.lengths_of(lists))
         column.lengths.add(lengths)
-        by_record = np.column_stack([owners, lengths]).astype(np.int64)
-        column.lengths_digest = zlib.crc32(by_record.tobytes(), column.lengths_digest)
-        if column.path in self._lengths:
-            np.add.at(self._lengths[column.path], owners, lengths)
+        by_record = np.bincount(owners, lengths, self._batch_size).astype(np.int64)
+        self._lengths[column.path] = by_record + self._lengths.get(column.path, 0)
         if column.expected.length is not None:
             is_other = lengths != column.expected.length
             self._note_breach(column, "length", owners[is_other], lengths[is_other])
@@ -271,25 +288,15 @@ class Statistics:
                 self._note_breach(column, "size", owners[is_other], sizes[is_other])
             if column.expected.lacks_empty_strings:
                 self._note_breach(column, "empty string", owners[sizes == 0], [0])
-            self._numerals(column, values.cast(pa.large_binary()), owners)
+            strings = values.cast(pa.large_binary())
+            self._numerals(column, strings, owners)
+            self._text(column, strings, owners)
             if column.lengths.count:
                 column.empty_elements += int((sizes == 0).sum())
             else:
                 column.empty += int((sizes == 0).sum())
-            self._strings(column, values.cast(pa.large_binary()), owners)
+            self._strings(column, strings, owners)
             column.is_opaque = _holds_wire_bytes(column.path, field)
-
-
-def _twins(columns: Iterable[Column]) -> dict[Path, Path]:
-    """For each column whose lengths vary in step with an earlier one's, as tags do with tokens."""
-    firsts: dict[int, Path] = {}
-    twins = {}
-    for column in columns:
-        if column.lengths.count >= LEAST_CASES and column.lengths.low < column.lengths.high:
-            first = firsts.setdefault(column.lengths_digest, column.path)
-            if first != column.path:
-                twins[column.path] = first
-    return twins
 
 
 def _without_nulls(array: pa.Array, owners: Owners) -> tuple[pa.Array, Owners]:

@@ -60,6 +60,7 @@ class Invariants(NamedTuple):
     lacks_empty_lists: bool = False
     lacks_empty_strings: bool = False
     is_numerals: bool = False  # Whether its strings spell numbers.
+    is_text: bool = False  # Whether its strings are UTF-8.
     lacks_nan: bool = False
     lacks_infinity: bool = False
     values: list[Any] | None = None  # A closed set of numbers, or of strings as bytes.
