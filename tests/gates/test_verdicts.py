@@ -112,6 +112,12 @@ def test_a_function_in_a_list_or_under_a_second_name_is_public():
     assert 'signatures["query.encode()"]: the function is gone' in found
 
 
+def test_a_new_default_may_change_what_an_old_call_gives():
+    found = str(descodec.diff_files(MODELS / "top_2", MODELS / "top_3", signatures=True))
+    assert "with the new default of k" in found
+    assert "[2] -> [3]" in found
+
+
 def test_the_verdict_names_integer_variables_that_changed():
     found = descodec.diff_files(MODELS / "columns", MODELS / "columns_shifted", signatures=True)
     assert "in integers" in found.caveats[0]

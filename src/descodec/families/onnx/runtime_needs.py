@@ -22,6 +22,7 @@ _ONWARDS = 2**31 - 1  # The last version of a kernel that no later one replaces.
 # Those that onnxruntime 1.32 has in full.
 _OPSETS = {"": range(7, 28), "ai.onnx.ml": range(1, 6), "com.microsoft": range(1, 2)}
 _PLAIN_DTYPES = {"float32", "float16", "int32", "int64", "bool"}
+_MADE_OF_MISSING_OPS = {("Bernoulli", 22)}  # It needs a RandomUniformLike of that opset.
 _FLOAT, _FLOAT16 = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
 
 
@@ -126,6 +127,7 @@ def _needs_of_node(
     names = list(dict.fromkeys(element_of(dtype).dtype.name for _, dtype in bound))
     # With no kernel, a runtime puts in an op's place the plainer ops by which it is defined.
     is_composite = schema.has_function or schema.has_context_dependent_function
+    is_composite = is_composite and (op, schema.since_version) not in _MADE_OF_MISSING_OPS
     is_plain = _PLAIN_DTYPES.issuperset(names) or (
         op == "CastLike" and "float4_e2m1fn" not in names
     )

@@ -21,9 +21,13 @@ _CONSTANTS = ("bool_value", "int64_value", "float64_value", "string_value")
 
 class _Function(NamedTuple):
     parameters: list[str]
-    required: int  # How many of those have no default.
+    defaults: list[Any]  # Those of the last parameters, as StructuredValues.
     converts: bool  # Whether it has an `input_signature`, by which it casts NumPy's arrays.
     traces: list[Signature]
+
+    @property
+    def required(self) -> int:
+        return max(len(self.parameters) - len(self.defaults), 0)
 
 
 def python_breaks(a: Any, b: Any) -> Iterator[Change]:
@@ -48,8 +52,27 @@ def python_breaks(a: Any, b: Any) -> Iterator[Change]:
             details = {"summary": "it has lost its input_signature, and no longer casts its inputs"}
             yield Change("change", path, True, False, details=details)
         else:
-            fewest = (min((_breaks(x, y) for y in new.traces), key=len) for x in old.traces)
+            calls = [*old.traces, *_calls_by_default(old, new)]
+            fewest = (min((_breaks(x, y) for y in new.traces), key=_misfit) for x in calls)
             yield from next(filter(None, fewest), ())
+
+
+def _calls_by_default(old: _Function, new: _Function) -> Iterator[Signature]:
+    """A call that leaves an argument out gets B's default, and must still give what it gave."""
+    for index in range(old.required, len(old.parameters)):
+        place = f"[0][{index}]"
+        before = dict(_ports(old.defaults[index - old.required], place))
+        after = dict(_ports(new.defaults[index - new.required], place))
+        for trace in old.traces if before != after else ():
+            others = {key: port for key, port in trace.inputs.items() if not key.startswith(place)}
+            if trace.inputs == others | before:
+                name = f"{trace.name}, with the new default of {old.parameters[index]}"
+                yield trace._replace(name=name, inputs=others | after)
+
+
+def _misfit(breaks: list[Change]) -> tuple[int, int]:
+    """The trace to report on is the one that takes the call, if there is one."""
+    return sum(Name("inputs") in each.path.steps for each in breaks), len(breaks)
 
 
 def _breaks(old: Signature, new: Signature) -> list[Change]:
@@ -63,7 +86,7 @@ def _breaks(old: Signature, new: Signature) -> list[Change]:
         details = {"summary": f"it takes its inputs in another order: {order}"}
         path = Path((Name("signatures"), Key(old.name)))
         return [Change("change", path, before, after, details=details)]
-    return list(breaking_changes([old], [new]))
+    return list(breaking_changes([old], [new._replace(name=old.name)]))
 
 
 def _function(graph: Any, name: str, saved: Any) -> _Function | None:
@@ -77,11 +100,11 @@ def _function(graph: Any, name: str, saved: Any) -> _Function | None:
     return _Function(*_parameters(spec), converts, [_as_signature(name, x) for x in traces])
 
 
-def _parameters(spec: Any) -> tuple[list[str], int]:
-    """Their names, and how many have no default. The model has Python's `inspect.FullArgSpec`."""
+def _parameters(spec: Any) -> tuple[list[str], list[Any]]:
+    """Their names and their defaults. The model has Python's `inspect.FullArgSpec`."""
     fields = {pair.key: _members(pair.value) for pair in spec.fullargspec.named_tuple_value.values}
     names = [each.string_value for each in fields.get("args", [])][spec.is_method :]
-    return names, max(len(names) - len(fields.get("defaults", [])), 0)
+    return names, fields.get("defaults", [])
 
 
 def _members(value: Any) -> list[Any]:
