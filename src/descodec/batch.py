@@ -126,7 +126,10 @@ def convert(
 
         # A shard that lacks a column of the others is written again.
         wider = common_schemas(tables)
-        again = {name: partial(tasks[name], at_least=columns) for name, columns in wider.items()}
+        again: dict[str, _Task] = {
+            name: _refuse_to_widen if _is_pipe(name) else partial(tasks[name], at_least=columns)
+            for name, columns in wider.items()
+        }
         outcomes |= _run(again, executor, None)
     _remark_on_older_shards(outcomes.values())
     return list(outcomes.values())
@@ -160,14 +163,24 @@ def _check_names(
 
     Tells whether that was done. A pipe can be read only once, and must answer for itself.
     """
-    has_a_pipe = any(os.path.exists(each) and not os.path.isfile(each) for each in sources)
-    if not (options.select or options.where) or to == "npz" or has_a_pipe:
+    if not (options.select or options.where) or to == "npz" or any(map(_is_pipe, sources)):
         return False
     from descodec.operations.querying import require_matches_in_any
 
     as_table = to is not None and writable_format(to).syntax == "table"
     require_matches_in_any(map(opener, sources), options.select, options.where, as_table)
     return True
+
+
+def _is_pipe(source: str) -> bool:
+    return os.path.exists(source) and not os.path.isfile(source)
+
+
+def _refuse_to_widen(outcome: Outcome) -> None:
+    raise UsageError(
+        "its table was written, but lacks columns that the others have, and a pipe cannot be read "
+        "again; save it to a file first"
+    )
 
 
 def _convert(

@@ -166,6 +166,9 @@ def test_the_ids_of_otlp_are_read_in_hex_and_in_base64(shared):
     assert span.from_json(json.dumps(ids)) == span.from_dict(ids, "json") == expected
     assert json.loads(span.to_json(expected))["traceId"] == base64.b64encode(trace).decode()
     assert span.from_json(span.to_json(expected)) == expected
+    for text in (f"0x{trace.hex()}", trace.hex()[1:], "00010203-0405-0607-0809-0a0b0c0d0e0f"):
+        with pytest.raises(descodec.ValidationError, match="must be just 32 digits"):
+            span.from_json(json.dumps({"traceId": text}))
 
 
 def after_lengths(*records):
@@ -526,3 +529,17 @@ def test_a_short_trace_id_is_not_read_as_base64(shared):
     assert span.from_json('{"spanId": "00f067aa0ba902b7"}').span_id.hex() == "00f067aa0ba902b7"
     with pytest.raises(descodec.ValidationError, match="must have 32"):
         span.from_json('{"traceId": "00f067aa0ba902b7"}')
+
+
+@pytest.mark.parametrize("name", ["a_0000%d-of-00003", "a.%d-of-3", "0000%d_of_00003"])
+def test_a_missing_shard_is_missed_however_the_number_is_joined(command, write, name):
+    write({f"set/{name % number}.jsonl": '{"mode":1}\n' for number in (0, 2)})
+    assert refused(command("convert set"), f"{name % 1}.jsonl is missing")
+
+
+@pytest.mark.parametrize("end", [".jsonl.1", " (1).jsonl", " copy.jsonl", ".jsonl._COPYING_"])
+def test_a_second_copy_of_a_shard_is_not_read_as_more_records(command, write, end):
+    write({f"set/part-00000{each}": '{"mode":1}\n' for each in (".jsonl", end)})
+    result = command("convert set")
+    assert result.stdout.count("mode") <= 1
+    assert f"part-00000{end}" in result.stderr

@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
+import threading
 from datetime import timedelta
 from pathlib import Path
 
@@ -172,12 +174,40 @@ def test_the_json_that_spark_partitions_has_its_folders_fields(command, write):
 
 @pytest.mark.parametrize(
     ("values", "kind"),
-    [(["02134", "94110"], "bytesList"), (["1", "0.5"], "floatList"), (["1", "-2"], "int64List")],
+    [
+        (["02134", "94110"], "bytesList"),
+        (["1", "0.5"], "floatList"),
+        (["1e-05", "0.5"], "floatList"),
+        (["1", "-2"], "int64List"),
+    ],
 )
 def test_a_feature_in_the_names_of_folders_has_one_kind(data, values, kind):
     pq.write_to_dataset(pa.table({"id": [1, 2], "zip": values}), "set", partition_cols=["zip"])
     records = rows(run("convert", "set/*/*", "-t", "Example"))
     assert [list(each["features"]["feature"]["zip"]) for each in records] == [[kind]] * 2
+
+
+def test_the_folder_null_is_a_null_if_an_older_duckdb_wrote_it(command):
+    pq.write_to_dataset(pa.table({"mode": [1], "name": ["NULL"]}), "set", partition_cols=["name"])
+    assert rows(command("convert set/*/*")) == [{"name": "NULL", "mode": 1}]
+    (part,) = Path("set").glob("*/*")
+    part.write_bytes((ROOT / "tests/guarantees/duckdb-1.4.parquet").read_bytes())
+    assert rows(command("convert set/*/*")) == [{"mode": 1}]
+
+
+def test_a_pipe_is_not_read_again_to_widen_its_table(command, user):
+    os.mkfifo("a.jsonl")
+    threading.Thread(target=Path("a.jsonl").write_text, args=['{"mode":1}\n{"mode":2}\n']).start()
+    descodec.write_records("b.delimited", [user.decode(b"\xf8\x07\x01")])
+    result = command("convert a.jsonl b.delimited --out-dir out --to parquet")
+    assert result.exit_code == 2
+    assert "a pipe cannot be read again" in result.stderr
+    assert pq.read_table("out/a.parquet")["mode"].to_pylist() == [1, 2]
+
+
+def test_a_column_of_duckdbs_json_type_is_read_as_a_struct(command):
+    duckdb.sql("""copy (select '{"a": 1}'::json as meta) to 'a.parquet'""")
+    assert rows(command("convert a.parquet")) == [{"meta": {"a": 1}}]
 
 
 def test_the_unknown_column_cannot_set_a_known_field(user):

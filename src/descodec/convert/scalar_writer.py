@@ -23,6 +23,7 @@ from descodec.reflect.rejection import Rejected, mention, mismatch
 _PADDINGS: Final = [b"", b"=", b"=="]
 _NOT_BASE64: Final = re.compile(rb"[^A-Za-z0-9+/]")
 _SHORT_TRACE_ID: Final = re.compile(rb"[0-9a-f]{16}")  # As Zipkin and Jaeger may write one.
+_HEX_ID: Final = re.compile(rb"(0x)?[0-9a-fA-F-]+")
 
 
 def unwrapped(value: Any) -> object:
@@ -241,6 +242,9 @@ def from_json_bytes(field: Field, text: bytes) -> bytes:
             return binascii.unhexlify(text)
     if field.id_size == 16 and _SHORT_TRACE_ID.fullmatch(text):
         raise Rejected("this id has 16 hex digits, and must have 32; put zeros before it")
+    is_like_an_id = field.id_size and len(text) > 2 * field.id_size - 2 and _HEX_ID.fullmatch(text)
+    if is_like_an_id and (len(text) % 4 or b"-" in text):  # Printed base64 is never so.
+        raise Rejected(f"an id in hex must be just {2 * field.id_size} digits, with no 0x or dash")
     return from_base64(text)
 
 

@@ -14,12 +14,17 @@ from descodec.errors import DecodeError, UsageError
 from descodec.files.formats import COUNTED, named_format, split_name
 from descodec.files.locations import display_name, is_url, remote
 
-_NUMBERED = r"(.*-)(\d{1,9})(-of-(\d{1,9})(?!\d)[^/\\]*)"  # As in "train-00002-of-00008.gz".
+# As in "train-00002-of-00008.gz", TF-Slim's "train_00002-of-00008", or "00002_of_00008".
+_NUMBERED = r"(.*)(?<!\d)(\d{1,9})((?:-of-|_of_(?=0))(\d{1,9})(?!\d)[^/\\]*)"
 _DIGEST = r"-[0-9a-f]{16}(?=\.)"  # Hugging Face ends each shard's name with one of its own.
 _PART = r"part-(?:\w-)?(\d{1,9})"  # As Spark and Hadoop name their files.
 _NO_DATA = r"\..*|_[^.]*"  # Hidden files, and Spark's own, such as `_SUCCESS` and `_temporary`.
 # What editors, downloads and people leave beside a file.
-_LEFTOVER = r"(?i)(~|\.(bak|backup|orig|old|tmp|temp|swp|part|partial|crc|md5|sha\d+))\Z"
+_LEFTOVER = (
+    r"(?i)(~|\.(bak|backup|orig|old|tmp|temp|swp|part|partial|crc|md5|sha\d+|_copying_|crdownload)"
+    r"|_\.gstmp)\Z"
+)
+_SECOND_COPY = r" \(\d+\)|( -)? [Cc]opy|\.\d\Z"  # As browsers, file managers and wget name one.
 # Beside such a log lie parts that were since replaced or deleted, and only it tells which.
 _TABLE_LOGS = ("_delta_log", "_spark_metadata", ".hoodie")
 _LISTED = 5
@@ -60,7 +65,9 @@ def refuse_copies(shards: Sequence[str], dataset: str) -> None:
     """`gzip -k`, or a conversion into the same folder, leaves a shard there twice."""
     by_stem: dict[tuple[str, str], str] = {}
     for path in shards:
-        first = by_stem.setdefault((os.path.dirname(path), split_name(path)[0]), path)
+        folder, name = os.path.split(path)
+        original = re.sub(_SECOND_COPY, "", name) if is_numbered(name) else name
+        first = by_stem.setdefault((folder, split_name(original)[0]), path)
         if first != path:
             one, other = (printable(os.path.basename(each)) for each in (first, path))
             cause = f"{one} is there in another form too, as {other}"

@@ -23,16 +23,19 @@ from descodec.reflect.features import has_features
 from descodec.reflect.plan import Field
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
+_OLD_DUCKDB = r"DuckDB($| version v(0|1\.[0-4])\.)"  # Until 1.5, it called that folder NULL.
 _FLOAT_DIGITS = 7
 _INTEGER = r"0|-?[1-9][0-9]{0,17}"
-_FLOAT = rf"{_INTEGER}|-?[0-9]+\.[0-9]+([eE][-+]?[0-9]+)?"
+_FLOAT = rf"{_INTEGER}|-?[0-9]+\.[0-9]+([eE][-+]?[0-9]+)?|-?[1-9]e[-+][0-9]+"
 
 
-def partition_fields(path: str, codec: Codec, columns: Container[str], applies: bool) -> bytes:
+def partition_fields(
+    path: str, codec: Codec, columns: Container[str], applies: bool, writer: str = ""
+) -> bytes:
     """The wire bytes of what the folders just above a file say, less its own `columns`.
 
     Where that is not how the file was written, it `applies` none. Each folder that is not applied,
-    and could have been, is named.
+    and could have been, is named. `writer` is the program that wrote the file.
     """
     nearest = partitions_of(path)
     applied = {
@@ -44,14 +47,15 @@ def partition_fields(path: str, codec: Codec, columns: Container[str], applies: 
         is_feature = name in nearest and has_features(codec.plan)
         if is_feature or codec.plan.named(unquote(name)):
             caveat(f"not read from a folder's name: {printable(name)}", printable(path))
+    nulls = {_NULL, "NULL"} if re.match(_OLD_DUCKDB, writer) else {_NULL}
     fields: dict[str, object] = {}
     features: dict[str, object] = {}
     for escaped, value in applied.items():
         name, text = unquote(escaped), unquote(value)
-        if text == _NULL:
+        if text in nulls:
             continue
         if has_features(codec.plan):
-            features[name] = _feature(text, _values_beside(path, escaped))
+            features[name] = _feature(text, _values_beside(path, escaped) - nulls)
         elif field := codec.plan.named(name):
             fields[name] = _json_value(field, text)
         else:
@@ -83,7 +87,7 @@ def _values_beside(path: str, name: str) -> set[str]:
     """Those of the other folders of one dataset, which together tell a feature's kind."""
     pattern = re.sub(r"=[^/\\]*", "=*", glob.escape(os.path.dirname(os.path.abspath(path))))
     others = (partitions_of(os.path.join(folder, "any")).get(name) for folder in glob.glob(pattern))
-    return {unquote(text) for text in others if text is not None and text != _NULL}
+    return {unquote(text) for text in others if text is not None}
 
 
 def _feature(text: str, others: set[str]) -> dict[str, object]:

@@ -266,7 +266,7 @@ class Input:
 
         if syntax == "table":
             taken = self._table.columns + self._table.own_folders
-            first = partition_fields(path, codec, taken, applies=True)
+            first = partition_fields(path, codec, taken, applies=True, writer=self._table.writer)
         else:
             is_part = syntax == "json" and re.match(_PART_NAME, file_name(path)) is not None
             # Any name could be a feature's, so Examples in JSON take none from a folder.

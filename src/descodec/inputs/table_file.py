@@ -41,6 +41,10 @@ class TableFile:
         return self._table.own_folders
 
     @property
+    def writer(self) -> str:
+        return self._table.writer
+
+    @property
     def width(self) -> int:
         return len(self._table.columns)
 

@@ -21,6 +21,7 @@ class ParquetReader:
         self._stream = stream
         self._file = self._open(coerce_int96_timestamp_unit="us")
         self.schema: pa.Schema = self._file.schema_arrow
+        self.writer: str = self._file.metadata.created_by or ""
 
     def count_rows(self) -> int:
         return int(self._file.metadata.num_rows)

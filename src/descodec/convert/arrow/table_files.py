@@ -45,6 +45,7 @@ class TableReader:
             self._reader = ParquetReader(stream) if format == "parquet" else _ArrowReader(stream)
             schema = self._reader.schema
             _require_text_names(pa.struct(schema))
+        self.writer = self._reader.writer  # The program that wrote it, if the file says.
         self.columns: list[str] = schema.names
         self.type_name = type_name_in(schema)
         metadata = schema.metadata or {}
@@ -94,6 +95,7 @@ class _ArrowReader:
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
+        self.writer = ""
         self._is_file = stream.read(6) == b"ARROW1"
         self.schema: pa.Schema = self._open().schema
 
