@@ -186,6 +186,7 @@ def test_the_verdict_names_what_is_new_and_too_rare_to_judge(compare, new):
             "always as long as x in A",
         ),
         (lambda rng: {"x": [b"%.2f" % rng.normal(0, 99)]}, {"x": [b"null"]}, '"null"'),
+        (lambda rng: {"x": [b"%d" % rng.integers(10**6)]}, {"x": [b"77.0"]}, 'first "77.0"'),
     ],
 )
 def test_a_fault_that_pooled_values_hide_is_a_finding(compare, draw, fault, words):

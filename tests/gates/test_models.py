@@ -374,6 +374,27 @@ def test_a_signature_must_be_able_to_run(name, verdict):
     assert verdict in run("validate", MODELS / name).stdout
 
 
+def test_an_init_op_is_fed_nothing(tmp_path):
+    def run_the_model(meta):
+        (output,) = meta.signature_def["serving_default"].outputs.values()
+        meta.collection_def["saved_model_main_op"].node_list.value[:] = [output.name]
+
+    verdict = run("validate", edited(MODELS / "no_placeholder", tmp_path / "a", run_the_model))
+    assert "its init op needs the placeholder" in verdict.stdout
+
+
+def test_the_metadata_of_another_keras_model_is_a_problem(shared, tmp_path):
+    folder = shutil.copytree(shared / "gates/tensorflow/pairs/loss_moved_a", tmp_path / "model")
+    folder.chmod(0o755)
+    (folder / "keras_metadata.pb").chmod(0o644)
+    assert run("validate", folder).exit_code == 0
+    metadata = descodec.read(folder / "keras_metadata.pb")
+    for layer in metadata.nodes:
+        layer.metadata = layer.metadata.replace('"units": ', '"units": 1')
+    descodec.write(folder / "keras_metadata.pb", metadata)
+    assert "left from an earlier model" in run("validate", folder).stdout
+
+
 def test_a_placeholder_that_no_caller_feeds_breaks_them_all():
     a, b = MODELS / "no_placeholder", MODELS / "unfed_placeholder"
     assert "keep_prob" in str(descodec.diff_files(a, b, signatures=True)[0].path)

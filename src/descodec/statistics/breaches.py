@@ -39,7 +39,7 @@ def breach_in_words(name: str, a: Column, b: Column, breach: Breach) -> tuple[st
         return "never empty", f"an {name}"
     found = b.spell(shown(breach.value) if isinstance(breach.value, bytes) else float(breach.value))
     if name == "numeral":
-        return "always the text of a number", found
+        return f"always the text of {b.expected.numerals[0]}", found
     if name == "text":
         return "always UTF-8", found
     if name in _OF_FLOATS:

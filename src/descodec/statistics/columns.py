@@ -14,6 +14,7 @@ from descodec.path import Path
 from descodec.query.records import column_name
 from descodec.statistics.invariants import (
     LEAST_CASES,
+    NUMERALS,
     Breach,
     Invariants,
     closed_set,
@@ -83,7 +84,7 @@ class Column:
         self.with_outliers = 0  # ...and those with one outside another dataset's range.
         self.strings = Categories()  # Bytes, enums and bools too.
         self.sizes = NumberSketch()  # Of strings, in bytes.
-        self.is_numerals = True  # Whether each of its strings so far spells a number.
+        self.numerals = tuple(NUMERALS)  # Those that each of its strings so far spells.
         self.is_text = True  # Whether each so far is UTF-8.
         self.twin: Path | None = None  # A column that it always was as long as, in another dataset.
         self.slots = self.holder.values  # The records, or the messages that have this field.
@@ -112,7 +113,7 @@ class Column:
             size=None if values or self.is_opaque else fixed_length(self.sizes),
             lacks_empty_lists=never_empty(self.lengths),
             lacks_empty_strings=not (values or self.is_opaque) and never_empty(self.sizes),
-            is_numerals=not values and self.is_numerals and self.sizes.count >= LEAST_CASES,
+            numerals=self.numerals if are_many_filled and not values else (),
             is_text=not (values or self.is_opaque) and self.is_text and are_many_filled,
             lacks_nan=self.numbers.count >= LEAST_CASES and not self.nans,
             lacks_infinity=lack_infinity(self.numbers),

@@ -18,13 +18,12 @@ from descodec.reflect import kinds
 from descodec.reflect.features import has_features
 from descodec.reflect.plan import Field, Plan
 from descodec.statistics.columns import Column, Owners
-from descodec.statistics.invariants import Breach
+from descodec.statistics.invariants import NUMERALS, Breach
 from descodec.statistics.occurrences import Occurrences, Unseen, count_records
 from descodec.statistics.positions import starts_of
 from descodec.statistics.sketches import LONG_STRING, Floats, category_of
 from descodec.statistics.twins import Lengths, Twin, Twins
 
-_NUMERAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _TIMES = {kinds.TIMESTAMP: "timestamp", kinds.DURATION: "duration"}
 
 
@@ -194,13 +193,18 @@ class Statistics:
             self._note_breach(column, "set", owners[is_broken], first)
 
     def _numerals(self, column: Column, strings: pa.Array, owners: Owners) -> None:
-        if not (column.expected.is_numerals if self._baseline else column.is_numerals):
-            return
-        others = pc.indices_nonzero(pc.invert(pc.match_substring_regex(strings, _NUMERAL)))
-        column.is_numerals = column.is_numerals and not len(others)
-        if column.expected.is_numerals:
-            first = strings.take(others[:1]).to_pylist()
-            self._note_breach(column, "numeral", owners[as_numpy(others)], first)
+        """A's column keeps the forms that all its strings have. B's is held to the strictest."""
+        forms = column.expected.numerals[:1] if self._baseline else column.numerals
+        for form in forms:
+            others = pc.indices_nonzero(
+                pc.invert(pc.match_substring_regex(strings, NUMERALS[form]))
+            )
+            if not len(others):
+                return
+            column.numerals = tuple(each for each in column.numerals if each != form)
+            if self._baseline:
+                first = strings.take(others[:1]).to_pylist()
+                self._note_breach(column, "numeral", owners[as_numpy(others)], first)
 
     def _text(self, column: Column, strings: pa.Array, owners: Owners) -> None:
         if not (column.expected.is_text if self._baseline else column.is_text):

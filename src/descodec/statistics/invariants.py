@@ -41,6 +41,10 @@ _FAR_FROM_EMPTY = 8  # Where no list or string is shorter, an empty one is no me
 _HEAVIEST_TAIL = 300  # The most that the whole range counts as, in ranges of its middle 98%.
 
 
+# What a string may spell, with the strictest first.
+NUMERALS = {"an integer": r"^[-+]?\d+$", "a number": r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"}
+
+
 class PositionBounds(NamedTuple):
     """For each position of a column's lists: far outside its numbers, and whether NaN is too."""
 
@@ -59,7 +63,7 @@ class Invariants(NamedTuple):
     size: int | None = None  # Of its strings, in bytes.
     lacks_empty_lists: bool = False
     lacks_empty_strings: bool = False
-    is_numerals: bool = False  # Whether its strings spell numbers.
+    numerals: tuple[str, ...] = ()  # Those of `NUMERALS` that all of its strings spell.
     is_text: bool = False  # Whether its strings are UTF-8.
     lacks_nan: bool = False
     lacks_infinity: bool = False

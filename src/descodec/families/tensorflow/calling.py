@@ -22,7 +22,13 @@ _INIT_SIGNATURE = "__saved_model_init_op"
 
 
 def call_problems(meta: Any, path: Path) -> Iterator[Problem]:
-    prepared = {node.name for node in nodes_run(meta, _loaders_ops(meta), ())}
+    loaders_ops = [meta.saver_def.restore_op_name, *_init_ops(meta)]
+    prepared = {node.name for node in nodes_run(meta, loaders_ops, ())}
+    fed_by_loader = [meta.saver_def.filename_tensor_name, *asset_tensors(meta)]
+    for node in nodes_run(meta, _init_ops(meta), fed_by_loader):
+        if node.op in _PLACEHOLDER_OPS:
+            cause = f"its init op needs the placeholder {spell(node.name)}, which no loader feeds"
+            yield Problem(path, cause)
     # TensorFlow 2 restores variables by its objects, and a graph with no saver is never restored.
     relies_on_saver = meta.HasField("saver_def") and not meta.object_graph_def.nodes
     for key, signature in sorted(meta.signature_def.items()):
@@ -31,7 +37,9 @@ def call_problems(meta: Any, path: Path) -> Iterator[Problem]:
             yield Problem(place, f"it needs an output called {spell(key)}, for a loader to run")
         if key.startswith("__saved_model_"):
             continue
-        for node in sorted(_nodes_called(meta, signature), key=lambda node: node.name):
+        called = sorted(_nodes_called(meta, signature), key=lambda node: node.name)
+        starts_iterators = any(node.op == "MakeIterator" for node in called)
+        for node in called:
             name = spell(node.name)
             if node.op in _PLACEHOLDER_OPS:
                 yield Problem(place, f"it needs the placeholder {name}, which is no input of it")
@@ -40,6 +48,8 @@ def call_problems(meta: Any, path: Path) -> Iterator[Problem]:
                 yield Problem(place, f"it reads the variable {name}, {cause}")
             elif node.op in TABLE_OPS and node.name not in prepared:
                 yield Problem(place, f"it reads the table {name}, which nothing fills")
+            elif node.op == "IteratorV2" and node.name not in prepared and not starts_iterators:
+                yield Problem(place, f"it reads the iterator {name}, which nothing initializes")
 
 
 def unfilled_inner_tables(graph: Any, path: Path) -> Iterator[Problem]:
@@ -78,8 +88,8 @@ def unfed_placeholders(meta: Any, signature: Any) -> list[str]:
     return sorted(node.name for node in nodes if node.op in _PLACEHOLDER_OPS)
 
 
-def _loaders_ops(meta: Any) -> list[str]:
-    names = [meta.saver_def.restore_op_name]
+def _init_ops(meta: Any) -> list[str]:
+    names: list[str] = []
     for key in meta.collection_def.keys() & MAIN_OPS:
         names += meta.collection_def[key].node_list.value
     if _INIT_SIGNATURE in meta.signature_def:

@@ -1,5 +1,6 @@
 """What would stop `tf.saved_model.load` from making a model's Python objects again."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -10,7 +11,7 @@ from descodec.display.text import spell
 from descodec.display.words import counted
 from descodec.errors import Problem
 from descodec.families.tensorflow.dtypes import dtype_name
-from descodec.families.tensorflow.object_graphs import OBJECTS, Object, objects_of
+from descodec.families.tensorflow.object_graphs import KERAS, OBJECTS, Object, objects_of
 from descodec.path import Key, Name, Path
 
 _LISTS = ("trackable_list_wrapper", "trackable_tuple_wrapper")
@@ -21,6 +22,8 @@ _ARGUMENT_SPEC = (
     *("kwonlyargs", "kwonlydefaults", "annotations"),
 )
 _CONSTANT = "tf.TrackableConstant"
+# In the JSON of such a layer itself, and not of one that holds it.
+_STATED_WIDTH = re.compile(r'\{[^{]*"class_name": "(?:Dense|Conv\dD)".*?"(?:units|filters)": (\d+)')
 
 
 def object_problems(meta: Any, path: Path) -> Iterator[Problem]:
@@ -36,6 +39,28 @@ def object_problems(meta: Any, path: Path) -> Iterator[Problem]:
     for each in objects_of(graph):
         for fault in _object_faults(each, meta, nodes):
             yield Problem(Path((Name(OBJECTS), Key(each.name))), fault)
+
+
+def stale_keras_metadata(layers: Any, graph: Any) -> Iterator[Problem]:
+    """Only Keras's own `save` writes that file, so one from an earlier model may be left over."""
+    for layer in islice((each for each in layers if not _describes(each, graph.nodes)), 1):
+        cause = f"its {spell(layer.node_path)} is not what the model has there"
+        remedy = "if the file is left from an earlier model, delete it"
+        yield Problem(Path((Name(KERAS),)), f"{cause}; {remedy}")
+
+
+def _describes(layer: Any, objects: Any) -> bool:
+    """Whether a layer's metadata has its object's type, and the width of its kernel."""
+    if not 0 <= layer.node_id < len(objects):
+        return False
+    saved, stated = objects[layer.node_id], _STATED_WIDTH.match(layer.metadata)
+    ids = [child.node_id for child in saved.children if child.local_name == "kernel"]
+    widths = [
+        dim.size for id in ids if 0 <= id < len(objects) for dim in objects[id].variable.shape.dim
+    ]
+    if stated and widths and str(widths[-1]) != stated[1]:
+        return False
+    return bool(saved.user_object.identifier == layer.identifier)
 
 
 def _has_signature_map(graph: Any) -> bool:

@@ -18,6 +18,7 @@ from descodec.families.tensorflow.bundled import parse, schema
 from descodec.families.tensorflow.checkpoints.checkpoint import open_checkpoint
 from descodec.families.tensorflow.graphs import declared_assets
 from descodec.families.tensorflow.loading import model_problems, needs_checkpoint, variable_problems
+from descodec.families.tensorflow.object_problems import stale_keras_metadata
 from descodec.families.tensorflow.recognition import (
     KERAS_METADATA,
     SAVED_MODEL,
@@ -111,7 +112,9 @@ class _Check:
         with self.noting():
             self._variables(open_tensors(), metas)
         with self.noting():
-            _companion(file.with_name("keras_metadata.pb"), KERAS_METADATA)
+            layers = _companion(file.with_name("keras_metadata.pb"), KERAS_METADATA).nodes
+            for meta in metas[:1]:
+                self.problems += stale_keras_metadata(layers, meta.object_graph_def)
         with self.noting():
             _companion(file.parent / "debug/saved_model_debug_info.pb", "tensorflow.GraphDebugInfo")
         with self.noting():
