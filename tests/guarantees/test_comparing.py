@@ -626,3 +626,23 @@ def test_a_number_that_is_too_wide_is_not_cut_in_silence(command, user):
     Path("p.json").write_text(user.diff(user.build(name="a"), user.build(name="b")).to_patch())
     assert "would lose the high bits" in command("patch a.pb p.json -o a.pb").stderr
     assert Path("a.pb").read_bytes() == wide
+
+
+def test_a_cut_that_nobody_watches_is_logged(caplog):
+    codec = descodec.load(compile_proto('syntax = "proto3"; message Cut { int32 n = 1; }'))["Cut"]
+    assert codec.to_dict(b"\x08\x85\x80\x80\x80\x10") == {"n": 5}
+    assert "the high bits of Cut.n" in caplog.text
+
+
+def test_a_patch_of_an_anys_bytes_takes_the_same_message_in_another_order(user):
+    def holding(data):
+        message = user.build()
+        message.detail.type_url, message.detail.value = "type.googleapis.com/Created", data
+        return message
+
+    b = holding(b"\x12\x01b\x08\x01")
+    patch = user.diff(holding(b"\x12\x01a\x08\x01"), b).to_patch()
+    assert '"detail.value"' in patch
+    assert user.patch(holding(b"\x08\x01\x12\x01a"), patch) == b
+    with pytest.raises(descodec.ConflictError):
+        user.patch(holding(b"\x08\x02\x12\x01a"), patch)

@@ -543,3 +543,8 @@ def test_a_second_copy_of_a_shard_is_not_read_as_more_records(command, write, en
     result = command("convert set")
     assert result.stdout.count("mode") <= 1
     assert f"part-00000{end}" in result.stderr
+
+
+def test_the_data_folder_of_an_iceberg_table_is_no_dataset(command, write):
+    write({"t/data/a.jsonl": '{"mode":1}\n', "t/metadata/v1.metadata.json": "{}"})
+    assert refused(command("convert t/data"), "only Iceberg's metadata tells")

@@ -190,6 +190,7 @@ def test_a_feature_in_the_names_of_folders_has_one_kind(data, values, kind):
 def test_the_folder_null_is_a_null_if_an_older_duckdb_wrote_it(command):
     pq.write_to_dataset(pa.table({"mode": [1], "name": ["NULL"]}), "set", partition_cols=["name"])
     assert rows(command("convert set/*/*")) == [{"name": "NULL", "mode": 1}]
+    assert "name=NULL is not taken for a null" in command("validate set/*/*").stdout
     (part,) = Path("set").glob("*/*")
     part.write_bytes((ROOT / "tests/guarantees/duckdb-1.4.parquet").read_bytes())
     assert rows(command("convert set/*/*")) == [{"mode": 1}]

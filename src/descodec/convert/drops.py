@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 
+from descodec.display.remarks import remark
 from descodec.wire.limits import MAX_PROBLEMS
 
 _watched: ContextVar[list[str] | None] = ContextVar("dropped", default=None)
@@ -27,3 +29,15 @@ def note_drop(what: str) -> None:
     dropped = _watched.get()
     if dropped is not None and len(dropped) < MAX_PROBLEMS and what not in dropped:
         dropped.append(what)
+
+
+def note_loss(what: str) -> None:
+    """A drop that no option asked for. If nobody watches, it is remarked on, once in a process."""
+    if _watched.get() is None:
+        _remark_once(f"dropped {what}")
+    note_drop(what)
+
+
+@cache
+def _remark_once(text: str) -> None:
+    remark(text)

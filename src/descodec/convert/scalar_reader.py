@@ -7,7 +7,7 @@ from librt.strings import read_f32_le, read_f64_le, read_i32_le, read_i64_le
 from mypy_extensions import i64
 
 from descodec import wire
-from descodec.convert.drops import note_drop
+from descodec.convert.drops import note_loss
 from descodec.convert.numbers import FLOAT32_OVERFLOW, json_float, shortest_float32, widened_nan
 from descodec.convert.options import Output
 from descodec.reflect import kinds
@@ -128,7 +128,7 @@ def narrowed(field: Field, bits: i64) -> i64:
     kept = wire.int32(bits) if is_signed else bits & 0xFFFF_FFFF
     if kept != bits and kind != kinds.FIXED32:
         name = field.descriptor.full_name
-        note_drop(f"the high bits of {name}, which has a number that is too wide for it")
+        note_loss(f"the high bits of {name}, which has a number that is too wide for it")
     return wire.unzigzag(kept) if kind == kinds.SINT32 else kept
 
 

@@ -27,6 +27,7 @@ _LEFTOVER = (
 _SECOND_COPY = r" \(\d+\)|( -)? [Cc]opy|\.\d\Z"  # As browsers, file managers and wget name one.
 # Beside such a log lie parts that were since replaced or deleted, and only it tells which.
 _TABLE_LOGS = ("_delta_log", "_spark_metadata", ".hoodie")
+_ICEBERG_LOG = "metadata/*.metadata.json"  # It lies beside the folder `data`.
 _LISTED = 5
 
 
@@ -36,6 +37,10 @@ def shards_in(folder: str) -> list[str]:
         if os.path.isdir(os.path.join(folder, log)):
             cause = f"only its {log} tells which of this table's files are current"
             raise UsageError(f"{cause}; export the table, or name the files", file=folder)
+    parent, own = os.path.split(os.path.abspath(folder))
+    if own == "data" and glob.glob(os.path.join(glob.escape(parent), _ICEBERG_LOG)):
+        cause = "only Iceberg's metadata tells which of this table's files are current"
+        raise UsageError(f"{cause}; export the table, or name the files", file=folder)
     names = sorted(name for name in os.listdir(folder) if not re.fullmatch(_NO_DATA, name))
     paths = [os.path.join(folder, name) for name in names]
     shards = [path for path in paths if _is_shard(path) and not os.path.isdir(path)]

@@ -24,6 +24,7 @@ from descodec.reflect.plan import Field
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 _OLD_DUCKDB = r"DuckDB($| version v(0|1\.[0-4])\.)"  # Until 1.5, it called that folder NULL.
+_PERHAPS_NULL = ("NULL", "null", "None", "nan", "NaT", "<NA>")  # As other writers may print one.
 _FLOAT_DIGITS = 7
 _INTEGER = r"0|-?[1-9][0-9]{0,17}"
 _FLOAT = rf"{_INTEGER}|-?[0-9]+\.[0-9]+([eE][-+]?[0-9]+)?|-?[1-9]e[-+][0-9]+"
@@ -54,6 +55,8 @@ def partition_fields(
         name, text = unquote(escaped), unquote(value)
         if text in nulls:
             continue
+        if text in _PERHAPS_NULL:
+            caveat(f"the folder {printable(name)}={text} is not taken for a null", printable(path))
         if has_features(codec.plan):
             features[name] = _feature(text, _values_beside(path, escaped) - nulls)
         elif field := codec.plan.named(name):

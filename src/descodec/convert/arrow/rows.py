@@ -57,7 +57,7 @@ def records_of(plan: Plan, table: object, unknown: int) -> list[bytes]:
     """The wire bytes of each row of anything that exports an Arrow stream."""
     try:
         whole = with_nanoseconds(pa.RecordBatchReader.from_stream(table).read_all(), table)
-    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
         cause = printable("; ".join(map(str, error.args)))
         raise UsageError(f"this {type(table).__name__} gives no Arrow table: {cause}") from None
     except TypeError as error:

@@ -9,6 +9,7 @@ from typing import Any
 from descodec.convert.shallow import canonical, join, split
 from descodec.diffing.changes import OPS, Change
 from descodec.diffing.diff import Diff
+from descodec.diffing.equality import canonical_if_sound
 from descodec.diffing.findings import Findings, Place
 from descodec.diffing.patching import patch_file
 from descodec.diffing.patching.anchors import anchored, follow_drift
@@ -133,7 +134,9 @@ class _Patcher:
         unknown_sites = []
         for step, inner in site.below.items():
             field = field_at(plan, step)
-            if field is not None:
+            if field is not None and plan.shape == kinds.ANY and field.number == 2:
+                level["value"] = self.field(field, _as_expected(plan, level, inner), inner)
+            elif field is not None:
                 level[field.name] = self.field(field, level.get(field.name), inner)
             elif isinstance(step, UnknownField) or step == _ALL_UNKNOWN:
                 unknown_sites.append(inner)
@@ -219,6 +222,16 @@ class _Patcher:
             )
         if move.element is not None:
             self.expect(field, item, _raw(field, move.element, site), site)
+
+
+def _as_expected(plan: Plan, level: dict[str, Any], site: Site) -> Any:
+    """An Any's bytes, or those that a change expects if they are the same message."""
+    packed, value = plan.plans.find(level.get("type_url", "")), level.get("value")
+    if packed is None or value is None or not site.here or site.here[0].op != "change":
+        return value
+    expected = _raw(BYTES, site.here[0].held_old, site)
+    is_same = canonical_if_sound(packed, value) == canonical_if_sound(packed, expected)
+    return expected if is_same else value
 
 
 def _sole(site: Site) -> Change | None:
