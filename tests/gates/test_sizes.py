@@ -140,3 +140,45 @@ def test_upsample_cannot_shrink(tmp_path, scale, size):
     )
     onnx.save(model, tmp_path / "a.onnx")
     assert (run("validate", tmp_path / "a.onnx").exit_code == 0) == runs(model) == (scale > 1)
+
+
+@pytest.mark.parametrize("tokens", [8, 9])
+def test_a_size_that_the_graph_computes_is_followed(tmp_path, tokens):
+    model = onnx.parser.parse_model(f"""
+        <ir_version: 8, opset_import: ["": 17]>
+        g (float[1,{tokens}] x, float[8] table) => (float[1,{tokens}] y)
+        <int64 one = {{1}}, int64[1] zero = {{0}}> {{
+            shape = Shape(x) length = Gather(shape, one) end = Unsqueeze(length, zero)
+            positions = Slice(table, zero, end) y = Add(x, positions)
+        }}""")
+    onnx.save(model, tmp_path / "a.onnx")
+    verdict = run("validate", tmp_path / "a.onnx")
+    assert (verdict.exit_code == 0) == runs(model) == (tokens == 8)
+    assert tokens == 8 or "its inputs are [1, 9] and [8]" in verdict.stdout
+
+
+TREE = (
+    "TreeEnsembleClassifier<nodes_treeids=[0], nodes_nodeids=[0], nodes_featureids=[0], "
+    'nodes_modes=["LEAF"], nodes_values=[0.0], nodes_truenodeids=[0], nodes_falsenodeids=[0], '
+    "class_treeids=[0], class_nodeids=[0], class_weights=[1.0], classlabels_int64s=[0,1], {}>"
+)
+LINE = "LinearClassifier<coefficients=[1.0], intercepts=[0.0], classlabels_ints={}>"
+
+
+@pytest.mark.parametrize(
+    ("estimator", "is_sound"),
+    [
+        (TREE.format("class_ids=[0], base_values=[0.0]"), True),
+        (TREE.format("class_ids=[0], base_values=[0.0,0.0,0.0]"), False),
+        (TREE.format("class_ids=[0,1]"), False),
+        (LINE.format("[0,1]"), True),
+        (LINE.format("[0]"), False),
+    ],
+)
+def test_an_estimators_scores_must_fit_its_classes(tmp_path, estimator, is_sound):
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17, "ai.onnx.ml": 1]> g (float[1,1] x) => (int64[1] y) '
+        f"{{ y, scores = ai.onnx.ml.{estimator}(x) }}"
+    )
+    onnx.save(model, tmp_path / "a.onnx")
+    assert (run("validate", tmp_path / "a.onnx").exit_code == 0) == runs(model) == is_sound

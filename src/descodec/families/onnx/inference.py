@@ -64,7 +64,7 @@ def inference_problems(model: Model) -> Iterator[Problem]:
     opset = model.opsets(model.graph).get("", 0)
     if rare := rare_needs(inferred):
         caveat(f"not checked: whether your runtime has {', '.join(first_few(rare, 5))}")
-    for index, fault in size_faults(inferred.graph, opset):
+    for index, fault in size_faults(inferred, opset):
         yield Problem(model.graph.node_path(index), fault)
 
 

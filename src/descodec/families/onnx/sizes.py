@@ -12,6 +12,7 @@ from typing import Any
 import onnx
 
 from descodec.display.words import counted
+from descodec.families.onnx.folding import fold_sizes
 from descodec.tensors.dtypes import spell_shape
 
 Sizes = Sequence[int | None]  # None for a size that is not fixed.
@@ -26,6 +27,7 @@ _OF_EACH_TREE_NODE = (
     "truenodeids",
     "falsenodeids",
 )
+_OF_EACH_LEAF = ("treeids", "nodeids", "ids", "weights")
 _ACTIVATIONS = {"RNN": 1, "GRU": 2, "LSTM": 3}  # For each direction.
 
 
@@ -61,11 +63,13 @@ class _Node:
         return onnx.helper.get_attribute_value(found[0]) if found else default
 
 
-def size_faults(graph: Any, opset: int) -> Iterator[tuple[int, str]]:
-    """The index and the fault of each node of a graph whose shapes were inferred.
+def size_faults(model: Any, opset: int) -> Iterator[tuple[int, str]]:
+    """The index and the fault of each node of a model whose shapes were inferred.
 
     Subgraphs are left out, for a branch may never run.
     """
+    yield from fold_sizes(model, opset)
+    graph = model.graph
     shapes: dict[str, Sizes] = {each.name: list(each.dims) for each in graph.initializer}
     for info in (*graph.input, *graph.value_info, *graph.output):
         if info.type.tensor_type.HasField("shape"):
@@ -177,6 +181,26 @@ def _trees(node: _Node) -> Iterator[str]:
     width, last = node.size(0, -1), max(node.attribute("nodes_featureids", ()), default=0)
     if width and last >= width:
         yield f"it tests feature {last:,}, and its input has {counted(width, 'feature')}"
+    yield from _leaves(node)
+
+
+def _leaves(node: _Node) -> Iterator[str]:
+    """Each leaf adds a weight to one of the classes or the targets, which may have base values."""
+    kind = "class" if node.op == "TreeEnsembleClassifier" else "target"
+    counts = {len(node.attribute(f"{kind}_{name}", ())) for name in _OF_EACH_LEAF}
+    if len(counts - {0}) > 1:
+        yield "its lists that describe the trees' leaves have different lengths"
+    scores = _count_classes(node) if kind == "class" else node.attribute("n_targets", 0)
+    has = f"it has {scores:,} {kind}{'' if scores == 1 else 'es' if kind == 'class' else 's'}"
+    if scores and (last := max(node.attribute(f"{kind}_ids", ()), default=0)) >= scores:
+        yield f"a leaf is for {kind} {last:,}, and {has}"
+    bases = len(node.attribute("base_values", ()))
+    if scores and bases not in (0, scores) and max(bases, scores) > 2:  # Two may share a score.
+        yield f"it has {counted(bases, 'base value')}, and {has}"
+
+
+def _count_classes(node: _Node) -> int:
+    return sum(len(node.attribute(f"classlabels_{x}", ())) for x in ("ints", "int64s", "strings"))
 
 
 def _linear_model(node: _Node) -> Iterator[str]:
@@ -184,6 +208,9 @@ def _linear_model(node: _Node) -> Iterator[str]:
     rows = len(node.attribute("intercepts", ()))
     if width and rows and count != rows * width:
         yield f"it has {counted(count, 'coefficient')}, and its input needs {rows * width:,}"
+    labels, needed = _count_classes(node), max(rows, 2)  # One score tells two classes apart.
+    if node.op == "LinearClassifier" and rows and labels != needed:
+        yield f"it has {counted(labels, 'label')}, and its scores need {needed:,}"
 
 
 def _needs(name: str, shape: Sizes | None, needed: Sizes) -> Iterator[str]:

@@ -107,13 +107,14 @@ def _called(model: Model, proto: Any, given: Mapping[str, Shape]) -> _Result:
         declare_results(proto.graph, rows=first_sizes[0])
     names = [info.name for info in proto.graph.output if info.type.HasField("tensor_type")]
     try:
-        graph = onnx.shape_inference.infer_shapes(proto, strict_mode=True, data_prop=True).graph
+        inferred = onnx.shape_inference.infer_shapes(proto, strict_mode=True, data_prop=True)
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0].rpartition("Error] ")[2]
         return _Result(dict.fromkeys(names), printable(cause))
-    for _, fault in size_faults(graph, model.opsets(model.graph).get("", 0)):
+    for _, fault in size_faults(inferred, model.opsets(model.graph).get("", 0)):
         return _Result(dict.fromkeys(names), fault)
-    return _Result({info.name: _shape(info) for info in graph.output if info.name in names}, None)
+    outputs = inferred.graph.output
+    return _Result({info.name: _shape(info) for info in outputs if info.name in names}, None)
 
 
 def _shape(info: Any) -> Shape | None:
