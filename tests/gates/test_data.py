@@ -363,3 +363,28 @@ def test_text_that_is_no_longer_utf8_is_a_finding(compare):
     a = [example(text=[f"café {n}".encode()]) for n in range(1000)]
     b = [*a[:-1], example(text=["café 999".encode("latin-1")])]
     assert "always UTF-8 in A, but fails 1 time in B" in str(compare(a, b))
+
+
+def test_the_verdict_names_masks_and_rows_of_strings(compare):
+    rng = np.random.default_rng(0)
+    a = [
+        example(mask=[rng.integers(20, size=64, dtype="u1").tobytes()], row=[b"fr", b"ios"])
+        for _ in range(400)
+    ]
+    assert compare(a, a).caveats == [
+        "compared only as bytes: mask",
+        "not compared position by position: row",
+    ]
+
+
+def test_the_steps_of_a_sequence_are_compared_by_position(compare):
+    codec = descodec.tf.schema()["SequenceExample"]
+
+    def sequence(tokens):
+        steps = [{"int64_list": {"value": [token]}} for token in tokens]
+        return codec.encode({"feature_lists": {"feature_list": {"x": {"feature": steps}}}})
+
+    a = [sequence([0, 0, number % 9 + 1]) for number in range(400)]
+    b = [sequence([number % 9 + 1, 0, 0]) for number in range(400)]
+    assert str(compare(a, a, codec)).endswith("No differences")
+    assert "values moved at [0]" in str(compare(a, b, codec))

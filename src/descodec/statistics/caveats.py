@@ -76,8 +76,12 @@ def _is_wider(old: NumberSketch, new: NumberSketch) -> bool:
 
 
 def _is_partly_pooled(column: Column) -> bool:
-    """Integers in lists of several lengths are tokens or ids, whose positions mean little."""
+    """Integers or strings in lists of several lengths are tokens, whose positions mean little."""
     lengths, numbers = column.lengths, column.numbers
+    if column.strings.count and not column.is_map:
+        return 1 < lengths.low == lengths.high
+    if column.kind == "list":  # The steps of a sequence.
+        return lengths.high > 1 and not 0 < column.longest_sequence <= column.positions.width
     is_vector = lengths.low == lengths.high or not isinstance(numbers.low, int)
     return bool(numbers.count) and is_vector and lengths.high > column.positions.width
 

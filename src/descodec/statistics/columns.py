@@ -1,5 +1,6 @@
 """What is known of one column of a dataset."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -31,6 +32,7 @@ from descodec.statistics.positions import Positions
 from descodec.statistics.sketches import Categories, NumberSketch
 
 _LEAST_FOR_DENSE = 10_000  # So many numbers with few zeros show that a column is not sparse.
+_NO_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufffd]")  # An array of small numbers is valid UTF-8.
 
 Owners = NDArray[np.int64]  # For each value, the index of its record in the batch.
 
@@ -79,6 +81,9 @@ class Column:
         self.origin: int | None = None  # An integer so large that doubles near it lose digits.
         self.offsets = NumberSketch()  # How far from the origin each number is, if there is one.
         self.positions = Positions()
+        self.longest_sequence = (
+            0  # The most numbers in all the steps of one, if its lists are such.
+        )
         self.nans = 0
         self.with_numbers = 0  # The records that have any...
         self.with_outliers = 0  # ...and those with one outside another dataset's range.
@@ -139,7 +144,8 @@ class Column:
         sample = self.strings.sample
         decoded = (each.decode(errors="replace")[:-1] for each in sample)  # The end may be cut.
         are_many = not self.strings.is_exact or 2 * len(self.strings.counts) > len(sample)
-        return are_many and 2 * sum("\ufffd" in each for each in decoded) > len(sample)
+        binary = sum(bool(_NO_TEXT.search(each)) for each in decoded)
+        return are_many and 2 * binary > len(sample)
 
     @property
     def kind(self) -> str:

@@ -240,6 +240,8 @@ class Statistics:
         inner = arrays.elements_of(lists)
         if pa.types.is_floating(inner.type) or pa.types.is_integer(inner.type):
             self._positions(column, lengths, as_numpy(inner), owners)
+        elif field is None and arrays.is_list(inner.type):
+            self._steps(column, lengths, inner, owners)
         owners = np.repeat(owners, lengths)
         if field and field.is_map:
             keys, values = inner.flatten()
@@ -250,6 +252,18 @@ class Statistics:
             self._cells(column, column.path / AnyElement(), inner, owners, None)
         else:
             self._values(column, inner, owners, field)
+
+    def _steps(
+        self, column: Column, lengths: NDArray[Any], steps: pa.Array, owners: Owners
+    ) -> None:
+        """The numbers of a sequence's steps have positions too, as if they were one list."""
+        numbers = arrays.elements_of(steps)
+        if pa.types.is_floating(numbers.type) or pa.types.is_integer(numbers.type):
+            sizes = as_numpy(arrays.lengths_of(steps).fill_null(0))
+            lists = np.repeat(np.arange(len(lengths)), lengths)
+            totals = np.bincount(lists, sizes, len(lengths)).astype(np.int64)
+            column.longest_sequence = max(column.longest_sequence, int(totals.max(initial=0)))
+            self._positions(column, totals, as_numpy(numbers), owners)
 
     def _positions(
         self, column: Column, lengths: NDArray[Any], numbers: NDArray[Any], owners: Owners
