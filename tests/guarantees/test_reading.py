@@ -548,3 +548,18 @@ def test_a_second_copy_of_a_shard_is_not_read_as_more_records(command, write, en
 def test_the_data_folder_of_an_iceberg_table_is_no_dataset(command, write):
     write({"t/data/a.jsonl": '{"mode":1}\n', "t/metadata/v1.metadata.json": "{}"})
     assert refused(command("convert t/data"), "only Iceberg's metadata tells")
+
+
+@pytest.mark.parametrize("name", ["t/day=1", "t/*/*.jsonl", "t/**/*.jsonl"])
+def test_a_part_of_a_delta_table_is_no_dataset(command, write, name):
+    files = {f"t/day=1/{each}.jsonl": '{"mode":1}\n' for each in "ab"}
+    write(files | {"t/_delta_log/0.json": "{}"})
+    assert refused(command(f"convert {name}"), "only its _delta_log tells")
+    listed = command("convert -o out.jsonl", *files)
+    assert (listed.exit_code, "whether these files are current" in listed.stderr) == (0, True)
+
+
+def test_shards_that_are_listed_are_counted(command, write):
+    files = {f"d-{number}-of-3.jsonl": '{"mode":1}\n' for number in (0, 2)}
+    write(files)
+    assert "2 of the 3 shards of d-*-of-3.jsonl" in command("convert -o a.jsonl", *files).stderr

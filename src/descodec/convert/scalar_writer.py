@@ -22,7 +22,7 @@ from descodec.reflect.rejection import Rejected, mention, mismatch
 
 _PADDINGS: Final = [b"", b"=", b"=="]
 _NOT_BASE64: Final = re.compile(rb"[^A-Za-z0-9+/]")
-_SHORT_TRACE_ID: Final = re.compile(rb"[0-9a-f]{16}")  # As Zipkin and Jaeger may write one.
+_SHORT_TRACE_ID: Final = re.compile(rb"(?i)[0-9a-f]{16}")  # As Zipkin and Jaeger may write one.
 _HEX_ID: Final = re.compile(rb"(0x)?[0-9a-fA-F-]+")
 
 

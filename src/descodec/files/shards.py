@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from descodec.display.remarks import caveat, remark
 from descodec.display.text import printable
@@ -33,14 +34,7 @@ _LISTED = 5
 
 def shards_in(folder: str) -> list[str]:
     """The files that are numbered as shards, or named as streams. It may be that none is."""
-    for log in _TABLE_LOGS:
-        if os.path.isdir(os.path.join(folder, log)):
-            cause = f"only its {log} tells which of this table's files are current"
-            raise UsageError(f"{cause}; export the table, or name the files", file=folder)
-    parent, own = os.path.split(os.path.abspath(folder))
-    if own == "data" and glob.glob(os.path.join(glob.escape(parent), _ICEBERG_LOG)):
-        cause = "only Iceberg's metadata tells which of this table's files are current"
-        raise UsageError(f"{cause}; export the table, or name the files", file=folder)
+    _refuse_logged_table([folder], folder)
     names = sorted(name for name in os.listdir(folder) if not re.fullmatch(_NO_DATA, name))
     paths = [os.path.join(folder, name) for name in names]
     shards = [path for path in paths if _is_shard(path) and not os.path.isdir(path)]
@@ -52,6 +46,34 @@ def shards_in(folder: str) -> list[str]:
     if shards and (others := sorted({*paths} - {*shards})):
         _pass_over(others, folder)
     return shards
+
+
+def _log_above(folders: Iterable[str]) -> str | None:
+    """The log of the table that some folders belong to, perhaps as its partitions."""
+    for folder in map(Path, set(map(os.path.abspath, folders))):
+        top = next(each for each in (folder, *folder.parents) if "=" not in each.name)
+        for log in _TABLE_LOGS:
+            if (top / log).is_dir():
+                return f"its {log}"
+        if top.name == "data" and any(top.parent.glob(_ICEBERG_LOG)):
+            return "Iceberg's metadata"
+    return None
+
+
+def _refuse_logged_table(folders: Iterable[str], name: str) -> None:
+    if log := _log_above(folders):
+        cause = f"only {log} tells which of this table's files are current"
+        raise UsageError(f"{cause}; export the table, or list the files one by one", file=name)
+
+
+def note_doubts(files: Sequence[str], name: str) -> None:
+    """Files that are listed may be meant as they are, or may be what a shell made of a glob."""
+    if log := _log_above(map(os.path.dirname, files)):
+        caveat(f"only {log} tells whether these files are current", printable(name))
+    for (start, end, count), numerals in _numbered_sets(files).items():
+        if len(set(numerals)) < count:
+            shards = printable(display_name(f"{start}*{end}"))
+            caveat(f"{len(set(numerals)):,} of the {count:,} shards of {shards}", printable(name))
 
 
 def require_one_set(shards: Sequence[str], folder: str) -> None:
@@ -120,6 +142,8 @@ def shards_matching(pattern: str) -> list[str]:
     if not is_glob(pattern):
         return [pattern]
     if matches := _matches(pattern):
+        if not is_url(pattern):
+            _refuse_logged_table(map(os.path.dirname, matches), pattern)
         shards = _complete(_without_leftovers(matches, pattern), pattern, pattern)
         if re.match(r"(part-)?\*", os.path.basename(pattern)):
             _note_gaps(shards, pattern)

@@ -10,6 +10,7 @@ from descodec.files.locations import STANDARD, Location, blame, display_name, is
 from descodec.files.shards import (
     is_glob,
     is_numbered,
+    note_doubts,
     note_mixed_formats,
     refuse_copies,
     require_one_set,
@@ -29,6 +30,7 @@ def locate(source: str | list[str], as_message: bool) -> tuple[Found, Family | N
             raise UsageError("expected at least one path")
         name = f"{shards[0]} and {len(shards) - 1:,} more"
         refuse_copies(list(filter(is_numbered, shards)), name)  # The shell may have listed them.
+        note_doubts(shards, name)
         return Found(name), None, shards
     is_message = as_message and os.path.isfile(source) and families.type_by_name(source)
     if is_message or source == STANDARD:
