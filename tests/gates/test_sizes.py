@@ -157,6 +157,21 @@ def test_a_size_that_the_graph_computes_is_followed(tmp_path, tokens):
     assert tokens == 8 or "its inputs are [1, 9] and [8]" in verdict.stdout
 
 
+@pytest.mark.parametrize("rows", [2, 3])
+def test_the_sizes_of_pytorchs_expand_are_followed(tmp_path, rows):
+    model = onnx.parser.parse_model(f"""
+        <ir_version: 8, opset_import: ["": 17]>
+        g (float[{rows}] x, float[1,4] token, float[2,4] table) => (float[2,4] y)
+        <int64[1] same = {{-1}}> {{
+            batch = Shape(x) asked = Concat<axis=0>(batch, same) rank = Shape(asked)
+            ones = ConstantOfShape<value = int64[1] {{1}}>(rank) marks = Mul(ones, same)
+            is_same = Equal(asked, marks) sizes = Where(is_same, ones, asked)
+            tokens = Expand(token, sizes) y = Add(tokens, table)
+        }}""")
+    onnx.save(model, tmp_path / "a.onnx")
+    assert (run("validate", tmp_path / "a.onnx").exit_code == 0) == runs(model) == (rows == 2)
+
+
 TREE = (
     "TreeEnsembleClassifier<nodes_treeids=[0], nodes_nodeids=[0], nodes_featureids=[0], "
     'nodes_modes=["LEAF"], nodes_values=[0.0], nodes_truenodeids=[0], nodes_falsenodeids=[0], '

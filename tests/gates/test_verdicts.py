@@ -118,6 +118,10 @@ def test_a_new_default_may_change_what_an_old_call_gives():
     assert "[2] -> [3]" in found
 
 
+def test_one_edit_in_the_methods_of_two_objects_is_two_edits():
+    assert len(edits(descodec.diff_files(MODELS / "two_classes", MODELS / "both_doubled"))) == 2
+
+
 def test_the_verdict_names_integer_variables_that_changed():
     found = descodec.diff_files(MODELS / "columns", MODELS / "columns_shifted", signatures=True)
     assert "in integers" in found.caveats[0]

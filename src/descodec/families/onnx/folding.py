@@ -22,7 +22,7 @@ from descodec.tensors.dtypes import spell_shape
 
 _Value = NDArray[np.float64]
 
-_INTEGERS = (onnx.TensorProto.INT32, onnx.TensorProto.INT64)
+_INTEGERS = (onnx.TensorProto.INT32, onnx.TensorProto.INT64, onnx.TensorProto.BOOL)
 _MOST_ELEMENTS = 64  # A longer tensor is data, and no shape.
 _EXACT_BELOW = 2**53
 
@@ -163,11 +163,20 @@ def _slice(given: dict[str, Any], value: _Value, *bounds: _Value) -> Any:
     return value[start:end]
 
 
+def _constant_of_shape(given: dict[str, Any], shape: _Value) -> Any:
+    if not np.prod(shape) <= _MOST_ELEMENTS:
+        raise ValueError("this makes data")
+    value = onnx.numpy_helper.to_array(given["value"]).item() if "value" in given else 0
+    return np.full(_indices(shape), value, np.float64)
+
+
 _OPS: dict[str, Callable[..., Any]] = {
     "Add": lambda _, x, y: x + y,
-    "Cast": lambda _, x: x,  # Its result is kept only if that is an integer too.
+    "Cast": lambda given, x: np.sign(np.abs(x)) if given["to"] == onnx.TensorProto.BOOL else x,
     "Concat": lambda given, *values: np.concatenate(values, given.get("axis", 0)),
+    "ConstantOfShape": _constant_of_shape,
     "Div": lambda _, x, y: np.trunc(x / y),
+    "Equal": lambda _, x, y: 1 - np.sign(np.abs(x - y)),
     "Gather": _gather,
     "Identity": lambda _, x: x,
     "Mul": lambda _, x, y: x * y,
@@ -176,4 +185,5 @@ _OPS: dict[str, Callable[..., Any]] = {
     "Squeeze": _squeeze,
     "Sub": lambda _, x, y: x - y,
     "Unsqueeze": _unsqueeze,
+    "Where": lambda _, truth, x, y: np.where(np.isnan(truth), np.nan, np.where(truth, x, y)),
 }

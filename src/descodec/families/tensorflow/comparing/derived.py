@@ -131,6 +131,9 @@ def _are_copies(one: str, other: str, graphs: Graphs) -> bool:
     """TensorFlow traces a function once for each way of calling it, and inlines it in others."""
     if one == other or _TRACE_MARKS.sub("", one) != _TRACE_MARKS.sub("", other):
         return False
+    owners = [{path for path, traces in graphs.public.items() if x in traces} for x in (one, other)]
+    if all(owners) and owners[0].isdisjoint(owners[1]):  # Two classes may each have a `__call__`.
+        return False
     ours, theirs = graphs.ops[one].items(), graphs.ops[other].items()
     return 2 * len(ours & theirs) > min(len(ours), len(theirs))
 
