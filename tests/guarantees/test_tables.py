@@ -211,6 +211,13 @@ def test_a_column_of_duckdbs_json_type_is_read_as_a_struct(command):
     assert rows(command("convert a.parquet")) == [{"meta": {"a": 1}}]
 
 
+def test_a_glob_passes_over_the_summary_of_a_parquet_dataset(command):
+    table, footers = pa.table({"mode": [1]}), []
+    pq.write_to_dataset(table, "set", metadata_collector=footers)
+    pq.write_metadata(table.schema, "set/_metadata", metadata_collector=footers)
+    assert rows(command("convert set/*")) == [{"mode": 1}]
+
+
 def test_the_unknown_column_cannot_set_a_known_field(user):
     table = pa.table({"mode": [1], "@unknown": [b"\x10\x01"]})
     with pytest.raises(descodec.ValidationError, match="kept bytes set is_admin"):

@@ -29,6 +29,7 @@ _SECOND_COPY = r" \(\d+\)|( -)? [Cc]opy|\.\d\Z"  # As browsers, file managers an
 # Beside such a log lie parts that were since replaced or deleted, and only it tells which.
 _TABLE_LOGS = ("_delta_log", "_spark_metadata", ".hoodie")
 _ICEBERG_LOG = "metadata/*.metadata.json"  # It lies beside the folder `data`.
+_SUMMARIES = ("_metadata", "_common_metadata")  # The footers of a Parquet dataset, with no rows.
 _LISTED = 5
 
 
@@ -159,6 +160,7 @@ def _without_leftovers(matches: list[str], pattern: str) -> list[str]:
     copies = {path for path in copies if is_numbered(originals[path])}
     if "_temporary" not in pattern:  # Where Spark writes parts before it moves them into place.
         copies |= {path for path in matches if "_temporary" in re.split(r"[/\\]", path)}
+    copies |= {path for path in matches if os.path.basename(path) in _SUMMARIES and len(found) > 1}
     if copies:
         _say_not_read(sorted(copies), pattern)
     return [path for path in matches if path not in copies]

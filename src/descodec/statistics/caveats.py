@@ -78,7 +78,7 @@ def _is_wider(old: NumberSketch, new: NumberSketch) -> bool:
 def _is_partly_pooled(column: Column) -> bool:
     """Integers or strings in lists of several lengths are tokens, whose positions mean little."""
     lengths, numbers = column.lengths, column.numbers
-    if column.strings.count and not column.is_map:
+    if (column.strings.count or column.kind == "message") and not column.is_map:
         return 1 < lengths.low == lengths.high
     if column.kind == "list":  # The steps of a sequence.
         return lengths.high > 1 and not 0 < column.longest_sequence <= column.positions.width

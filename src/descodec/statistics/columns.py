@@ -145,7 +145,7 @@ class Column:
         decoded = (each.decode(errors="replace")[:-1] for each in sample)  # The end may be cut.
         are_many = not self.strings.is_exact or 2 * len(self.strings.counts) > len(sample)
         binary = sum(bool(_NO_TEXT.search(each)) for each in decoded)
-        return are_many and 2 * binary > len(sample)
+        return are_many and (2 * binary > len(sample) or not self.is_text)
 
     @property
     def kind(self) -> str:
