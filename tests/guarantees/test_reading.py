@@ -563,3 +563,7 @@ def test_shards_that_are_listed_are_counted(command, write):
     files = {f"d-{number}-of-3.jsonl": '{"mode":1}\n' for number in (0, 2)}
     write(files)
     assert "2 of the 3 shards of d-*-of-3.jsonl" in command("convert -o a.jsonl", *files).stderr
+
+
+def test_a_line_that_has_only_newer_fields_is_not_joined_to_the_one_before(command):
+    assert refused(command("convert -", input="18c704f80701\nf80702\n"), "--from hex-lines")

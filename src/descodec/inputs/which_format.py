@@ -58,6 +58,7 @@ def _likeliest(
         types = {reading: type_of(reading) for reading in readings}
         doubts = {reading: _doubt(reading, types, head) for reading in readings}
         best = [each for each in readings if doubts[each] < min(doubts.values()) + _CLEAR_LEAD]
+        best += [each for each in readings if each not in best and _splits(each, best, doubts)]
         # Streams are often called .pb too, so that name vouches only for a message that fits well.
         is_doubtful = any(each.is_plain_binary and doubts[each] > NONE for each in best)
         vouching = None if is_doubtful and named is FORMATS["binary"] else named
@@ -69,6 +70,16 @@ def _likeliest(
     if any(each.is_plain_binary for each in readings):
         return winner
     return Reading(file).completed()  # A damaged message is likelier.
+
+
+def _splits(lines: Reading, best: Sequence[Reading], doubts: dict[Reading, float]) -> bool:
+    """Whether each line is a message, though the best reading joins them and does not fit fully.
+
+    A record that has only fields of a newer schema looks foreign by itself, and not when joined.
+    """
+    are_messages = len(lines.sound()) == len(lines.payloads) > 1 and not lines.faults
+    joined = [each for each in best if each.outer.unwrap and lines.outer in variants(each.outer)]
+    return are_messages and any(not each.is_stream and doubts[each] > NONE for each in joined)
 
 
 def _refuse_if_wrapped(reading: Reading, type_of: Callable[[Reading], Codec | None]) -> None:
