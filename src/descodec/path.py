@@ -162,7 +162,7 @@ class Path:
         return f"<Path {self}>"
 
 
-def keyed(**fields: str) -> Keyed:
+def keyed(**fields: Literal) -> Keyed:
     """The step to the element whose fields have these values."""
     return Keyed(tuple([(Path.parse(name), value) for name, value in fields.items()]))
 
