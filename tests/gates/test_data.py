@@ -388,3 +388,15 @@ def test_the_steps_of_a_sequence_are_compared_by_position(compare):
     b = [sequence([number % 9 + 1, 0, 0]) for number in range(400)]
     assert str(compare(a, a, codec)).endswith("No differences")
     assert "values moved at [0]" in str(compare(a, b, codec))
+
+
+@pytest.mark.parametrize("spell", [lambda number: b"n%05d" % number, int])
+def test_new_labels_among_thousands_are_a_finding(compare, spell):
+    def labels(numbers):
+        return [example(label=[spell(number)]) for number in numbers]
+
+    rng = np.random.default_rng(0)
+    a, b = (labels(2 * rng.integers(3000, size=size)) for size in (45_000, 5000))
+    assert not compare(a, b)
+    found = compare(a, b + labels(2 * rng.integers(3000, size=150) + 1))
+    assert "of the records have a value that A never has" in str(found)

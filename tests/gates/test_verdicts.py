@@ -122,6 +122,12 @@ def test_one_edit_in_the_methods_of_two_objects_is_two_edits():
     assert len(edits(descodec.diff_files(MODELS / "two_classes", MODELS / "both_doubled"))) == 2
 
 
+def test_an_optimizers_slots_need_a_class_that_can_take_them(shared):
+    assert "only as a plain object" in run("validate", MODELS / "adam_v1").stdout
+    taxi = run("validate", shared / "corpus/public/tensorflow-tfx/keras_taxi")
+    assert (taxi.exit_code, "needs Keras 2" in taxi.stdout) == (0, True)
+
+
 def test_the_verdict_names_integer_variables_that_changed():
     found = descodec.diff_files(MODELS / "columns", MODELS / "columns_shifted", signatures=True)
     assert "in integers" in found.caveats[0]

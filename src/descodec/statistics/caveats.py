@@ -25,6 +25,7 @@ def caveats_of(
         "not compared key by key": [
             each for each in filled if each.is_map and not _has_one_key(each)
         ],
+        "too many labels to tell a new one": list(filter(_has_too_many_labels, filled)),
         "B has what A never has, too seldom to tell from chance, in": [
             a for a, b in unchanged if _goes_beyond(a, b)
         ],
@@ -62,7 +63,14 @@ def _has_a_new_number(a: Column, b: Column) -> bool:
     return (has_infinity or loses_its_sign or is_far) and _is_wider(old, new)
 
 
+def _has_too_many_labels(column: Column) -> bool:
+    counted = column.occurrences.values() if column.strings.count else ()
+    return any(each.are_labels and not each.is_whole for each in counted)
+
+
 def _has_a_new_label(a: Column, b: Column) -> bool:
+    if a.strings.count and any(each.new_records for each in b.unseen.values()):
+        return True
     old, new = a.classes, b.classes
     if not (old and b.values.count) or len(old) > old.total() / _LABEL_USES:
         return False

@@ -49,6 +49,7 @@ def tests_of(a: Column, b: Column) -> Iterator[Test]:
     yield from _positions(a, b)
     yield from _zeros_by_position(a, b)
     yield from _vanished(a, b)
+    yield from _new_labels(a, b)
     yield from _rare_class(a, b)
     yield from _sparse(a, b)
     yield from _outside(a, b)
@@ -93,6 +94,21 @@ def _vanished(a: Column, b: Column) -> Iterator[Test]:
             )
             distance = Distance("total variation", share, min(p_value, 1))
             yield Test("vanished", distance, {value: share}, {value: 0}, summary, is_stark=True)
+
+
+def _new_labels(a: Column, b: Column) -> Iterator[Test]:
+    """Labels that A lacks count if they are far commoner than A's own rarest would predict."""
+    for unseen in b.unseen.values():
+        if unseen.first_new is None or b.breaches.keys() & {"set", "range"}:
+            continue
+        known, records = unseen.baseline, unseen.new_records
+        before, after = known.rare_records / known.records, records / unseen.records
+        if after >= _STARK_RATIO * before:
+            p_value = fisher_tail(records, unseen.records, known.rare_records, known.records)
+            share, value = percent(records, unseen.records), a.spell(unseen.first_new)
+            summary = f"{share} of the records have a value that A never has, such as {value}"
+            distance = Distance("total variation", after - before, min(p_value, 1))
+            yield Test("new", distance, 0, after, summary, is_stark=True)
 
 
 def _rare_class(a: Column, b: Column) -> Iterator[Test]:

@@ -26,6 +26,7 @@ _IMPLIED_BY = {
     "class": {"values", "vanished", "empty", "empty strings"},
     "escaped": {"values", "positions", "outside"},
     "zeros": {"values", "positions", "escaped", "non-zero", "class", "vanished"},
+    "new": {"values", "class", "outside", "sizes", "empty", "empty strings", "zero"},
     "non-zero": {"values", "vanished", "class"},
     "non-zero values": {"values", "vanished", "class", "outside"},
     "cut off": {"values", "vanished", "class", "positions", "zeros", "non-zero", "non-zero values"},
@@ -51,7 +52,7 @@ _SEEN_BY = {
     "range": {"values"},
 }
 _OF_POOLED_NUMBERS = {"set", "range", "finite", "nan", "infinite"}  # Breaches.
-_OF_VALUES = ("values", "vanished", "class")  # These findings spell out a value.
+_OF_VALUES = ("values", "vanished", "class", "new")  # These findings spell out a value.
 
 
 def compare(

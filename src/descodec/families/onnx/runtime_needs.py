@@ -147,6 +147,10 @@ def _rare_use(node: Any) -> str | None:
             return "no hidden_size"
         case "RNN" | "GRU" | "LSTM" if "layout" in given and given["layout"].i:
             return "layout 1"
+        case "Conv" if "dilations" in given and "auto_pad" in given:
+            is_dilated = max(given["dilations"].ints, default=1) > 1
+            is_same = given["auto_pad"].s.startswith(b"SAME")
+            return "dilations and an auto_pad of SAME" if is_dilated and is_same else None
         case "LRN" if given["size"].i % 2 == 0:
             return "an even size"
         case "MaxPool" | "AveragePool" | "LpPool" if "pads" in given:

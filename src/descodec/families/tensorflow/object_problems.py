@@ -7,6 +7,7 @@ from typing import Any
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
+from descodec.display.remarks import caveat
 from descodec.display.text import spell
 from descodec.display.words import counted
 from descodec.errors import Problem
@@ -125,6 +126,10 @@ def _object_faults(each: Object, meta: Any, nodes: set[str]) -> Iterator[str]:
             yield f"its child {spell(child.local_name)} leads to no object"
         if saved.user_object.identifier in _LISTS and not child.local_name.isdecimal():
             yield f"it is a list, and its child {spell(child.local_name)} has no index"
+    if saved.slot_variables and saved.user_object.identifier == "_generic_user_object":
+        yield "it has an optimizer's slots, and Python can make it only as a plain object"
+    elif saved.slot_variables:
+        caveat("tf.saved_model.load needs Keras 2 for its optimizer's slots")
     for name, state in sorted(saved.saveable_objects.items()):
         for id in (state.save_function, state.restore_function):
             if (
