@@ -567,3 +567,18 @@ def test_shards_that_are_listed_are_counted(command, write):
 
 def test_a_line_that_has_only_newer_fields_is_not_joined_to_the_one_before(command):
     assert refused(command("convert -", input="18c704f80701\nf80702\n"), "--from hex-lines")
+
+
+def test_logs_are_not_taken_for_spans(shared, tmp_path):
+    (source,) = shared.glob("services/ot*.binpb")
+    otel = descodec.load(source)
+    record = {"time_unix_nano": 1, "severity_number": 9, "body": {"string_value": "started"}}
+    logs = otel["LogsData"].encode({"resource_logs": [{"scope_logs": [{"log_records": [record]}]}]})
+    traces = otel["TracesData"].encode({"resource_spans": [{"schema_url": "a"}]})
+    (tmp_path / "logs.pb").write_bytes(logs)
+    descodec.write_records(tmp_path / "mixed.delimited", [traces, logs])
+    flags = ["-s", source, "-t", "TracesData", "--select", "resource_spans.scope_spans.spans.name"]
+    assert run("convert", tmp_path / "logs.pb", *flags).exit_code == 2
+    for format in ("jsonl", "csv"):
+        result = run("convert", tmp_path / "mixed.delimited", *flags, "--to", format)
+        assert "so this may be no opentelemetry.proto.trace.v1.Span" in result.stderr

@@ -218,6 +218,14 @@ def test_a_glob_passes_over_the_summary_of_a_parquet_dataset(command):
     assert rows(command("convert set/*")) == [{"mode": 1}]
 
 
+def test_a_page_of_an_unknown_kind_is_not_passed_over(command):
+    pq.write_table(pa.table({"mode": range(9)}), "a.parquet", use_dictionary=False)
+    data = bytearray(Path("a.parquet").read_bytes())
+    data[5] ^= 0x10  # The kind of the first page.
+    Path("a.parquet").write_bytes(data)
+    assert "gave 0 of its 9 rows" in command("convert a.parquet").stderr
+
+
 def test_the_unknown_column_cannot_set_a_known_field(user):
     table = pa.table({"mode": [1], "@unknown": [b"\x10\x01"]})
     with pytest.raises(descodec.ValidationError, match="kept bytes set is_admin"):

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from functools import cache
 
 from descodec.display.remarks import remark
+from descodec.reflect.plan import Plan
 from descodec.wire.limits import MAX_PROBLEMS
 
 _watched: ContextVar[list[str] | None] = ContextVar("dropped", default=None)
@@ -36,6 +37,14 @@ def note_loss(what: str) -> None:
     if _watched.get() is None:
         _remark_once(f"dropped {what}")
     note_drop(what)
+
+
+def note_clash(plan: Plan, tag: int) -> None:
+    """For a tag that is stepped over. One of another wire type may show the type to be wrong."""
+    field = plan.numbered(tag >> 3)
+    if field is not None and plan.field_for(tag) is None and not plan.is_message_set:
+        cause = f"so this may be no {plan.name}"
+        note_loss(f"a value of {field.name} whose wire type contradicts the schema, {cause}")
 
 
 @cache

@@ -12,6 +12,7 @@ from descodec.codec import Codec
 from descodec.errors import DecodeError, Error
 from descodec.files.records import is_message, last_whole_field
 from descodec.files.text import lenient_text
+from descodec.reflect import kinds
 from descodec.reflect.plan import Field, Plan
 
 # Doubts. Each is the evidence against a reading that one payload gives.
@@ -25,6 +26,8 @@ _HEAD: Final = 1 << 16  # Bytes of text that are enough to judge it by.
 _FIRST_FIELD: Final = r'(?:[\s{"]|#.*+)*+(\w*)'
 # A group is a field's name.
 _TOKEN: Final = r"""#.*|"(\w++)"\s*+:|"(?:[^"\\]|\\.)*+"?|(\w++)\s*+[:{<]|\w++"""
+_LEAST_CLASHES: Final = 2  # One may be a field whose type has changed.
+_DEEPEST: Final = 8  # Levels at which to look for a message of another type.
 _LONGEST_PREFIX: Final = 32
 _PADDING: Final = b"\0\r\n "
 
@@ -170,6 +173,27 @@ def mostly_clashes(plan: Plan, data: bytes) -> bool:
     declared = [tag for tag in tags_in(data) if plan.numbered(tag >> 3)]
     fitting = [tag for tag in declared if plan.field_for(tag)]
     return 2 * len(fitting) < len(declared) and not plan.is_message_set
+
+
+def holds_a_stranger(plan: Plan, data: bytes, depth: int = 0) -> bool:
+    """Tells whether a message inside is of another type, by the first element of each list.
+
+    OpenTelemetry's logs and spans have envelopes of the same form, and differ three levels down.
+    """
+    fields, seen = wire.Fields(data, 0, len(data)), set()
+    with suppress(DecodeError):
+        while depth < _DEEPEST and fields.next():
+            field = plan.field_for(fields.tag)
+            if field is None or field.kind != kinds.MESSAGE or field in seen:
+                continue
+            seen.add(field)
+            inner, held = field.message, data[fields.value : fields.stop]
+            tags = [tag for tag in tags_in(held[:_HEAD]) if inner.numbered(tag >> 3)]
+            clashes = sum(inner.field_for(tag) is None for tag in tags)
+            is_stranger = clashes >= max(_LEAST_CLASHES, len(tags) / 2)
+            if is_stranger or holds_a_stranger(inner, held, depth + 1):
+                return True
+    return False
 
 
 def find_message(data: bytes, codec: Codec | None) -> str | None:

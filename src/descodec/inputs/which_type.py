@@ -258,7 +258,8 @@ class TypeFinder:
         if is_sure and ranked[0] in names:
             raise self._wrong_type(codec, ranked[0])
         unreadable = names and all(fault(codec, "binary", each) for each in excerpts)
-        if unreadable or all(evidence.mostly_clashes(codec.plan, each) for each in excerpts):
+        tests = evidence.mostly_clashes, evidence.holds_a_stranger
+        if unreadable or any(all(test(codec.plan, each) for each in excerpts) for test in tests):
             for problem in codec.validate(next(filter(None, self._payloads))):
                 message = f"{problem.message}\nIf this is not a {codec.name}, {_advice(names)}"
                 raise WrongTypeError(message, path=problem.path, offset=problem.offset)

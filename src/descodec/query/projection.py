@@ -5,6 +5,7 @@ from typing import Any, Final, final
 from mypy_extensions import i64
 
 from descodec import wire
+from descodec.convert.drops import note_clash
 from descodec.convert.scalar_reader import Irregular
 from descodec.convert.shallow import join, split
 from descodec.errors import DecodeError, LimitError
@@ -128,6 +129,8 @@ class _Copier:
             field = plan.field_for(tag)
             if field is None:
                 inner = scope.unknown(plan, tag >> 3)
+                if not inner.counts:
+                    note_clash(plan, tag)
             elif seen & field.excludes and not field.repeated:
                 raise Irregular
             else:

@@ -17,6 +17,7 @@ from descodec.convert.arrow.buffers import (
     Column,
     Group,
 )
+from descodec.convert.drops import note_clash
 from descodec.convert.options import PYTHON
 from descodec.convert.scalar_reader import Irregular, narrowed
 from descodec.convert.walker import Walker
@@ -100,6 +101,7 @@ class _Filler(Walker):
                 'leave out; select the whole message, whose "@unknown" keeps it, '
                 "or pass --unknown drop"
             )
+        note_clash(struct.field.message, tag)
 
     def elements(self, column: Column, tag: i64, end: i64, depth: i64) -> i64:
         """Adds all of a list or a map, and returns how many elements its column then has."""

@@ -36,7 +36,9 @@ class ParquetReader:
         in_nanoseconds = self._open() if has_int96 else None
         for group in range(self._file.num_row_groups):
             rows = self._rows_at_once(group)
-            batches = self._file.iter_batches(rows, [group], use_threads=False)
+            batches = self._counted(
+                group, self._file.iter_batches(rows, [group], use_threads=False)
+            )
             if in_nanoseconds is None:
                 yield from batches
                 continue
@@ -44,6 +46,15 @@ class ParquetReader:
             for coarse, fine in zip(batches, finer, strict=True):
                 columns = list(map(_exact_times, coarse.columns, fine.columns))
                 yield pa.record_batch(columns, coarse.schema.names)
+
+    def _counted(self, group: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """No checksum covers a page's header, and pyarrow passes over a page of an unknown kind."""
+        count, stated = 0, self._file.metadata.row_group(group).num_rows
+        for batch in batches:
+            count += len(batch)
+            yield batch
+        if count != stated:
+            raise pa.ArrowInvalid(f"row group {group} gave {count:,} of its {stated:,} rows")
 
     def _open(self, **options: object) -> pq.ParquetFile:
         return pq.ParquetFile(
