@@ -400,3 +400,14 @@ def test_new_labels_among_thousands_are_a_finding(compare, spell):
     assert not compare(a, b)
     found = compare(a, b + labels(2 * rng.integers(3000, size=150) + 1))
     assert "of the records have a value that A never has" in str(found)
+
+
+def test_another_workers_start_takes_nothing_back(tmp_path):
+    event = descodec.tf.schema()["tensorflow.Event"]
+    start = event.build(wall_time=1, session_log={"status": "START"})
+    loss = event.build(wall_time=2, summary={"value": [{"tag": "loss", "simple_value": 1}]})
+    descodec.write_records(tmp_path / "events.out.tfevents.1.a", [start, loss])
+    descodec.write_records(tmp_path / "events.out.tfevents.1.b", [start])
+    assert descodec.read_table(tmp_path).num_rows == 1
+    assert "loss" in run("show", tmp_path).stdout
+    assert not descodec.diff_files(tmp_path, tmp_path).caveats

@@ -19,9 +19,9 @@ from descodec.families.tensorflow.runs.folders import TOP, run_names
 from descodec.families.tensorflow.runs.run import (
     SCALARS,
     Entry,
+    Restarts,
     Run,
     array_in,
-    is_restart,
     kind_of,
     number_in,
     other_content,
@@ -166,12 +166,13 @@ def _scalars(
     held: defaultdict[str, list[tuple[int, bytes]]] = defaultdict(list)
     places = {file: place for place, file in enumerate(runs)}
     ends = {run: places[file] for file, run in runs.items()}
+    restarts: defaultdict[str, Restarts] = defaultdict(Restarts)
     purged = 0
     for event in source.map(schema()["tensorflow.Event"].decode, on_damage):
         run, values = runs[source.current], event.summary.value
         for ended in [name for name in held if ends[name] < places[source.current]]:
             yield from ((ended, row) for _, row in held.pop(ended))
-        if is_restart(event):
+        if restarts[run].is_one(event):
             kept = [each for each in held[run] if each[0] < event.step]
             purged += len(held[run]) - len(kept)
             held[run] = kept

@@ -56,6 +56,24 @@ class Series:
         return count
 
 
+class Restarts:
+    """Tells which of a run's events, in the order of its files, take earlier values back.
+
+    Each worker of one job may log a start, in a file of its own. That comes after the first
+    worker's values, but it happened before them, so it takes none back.
+    """
+
+    def __init__(self) -> None:
+        self._latest = -math.inf  # The wall time of the last value.
+
+    def is_one(self, event: Any) -> bool:
+        """Must be asked of each event."""
+        if event.HasField("summary"):
+            self._latest = event.wall_time
+        is_start = event.HasField("session_log") and event.session_log.status == _START
+        return bool(is_start and not 0 < event.wall_time < self._latest)
+
+
 @dataclass
 class Run:
     tags: dict[str, Series] = field(default_factory=dict)
@@ -63,6 +81,7 @@ class Run:
     sessions: dict[str, list[bytes]] = field(default_factory=dict)  # What comes with them, by tag.
     events: list[bytes] = field(default_factory=list)  # The others, without their wall times.
 
+    restarts: Restarts = field(default_factory=Restarts)
     purged: int = 0  # How many values a restart has taken back.
 
     def restart_at(self, step: int) -> None:
@@ -153,23 +172,19 @@ def read_runs(source: Opened) -> dict[str, Run]:
         size = event.ByteSize()
         if has_unknown_fields := size != len(record) and size != decode(record).ByteSize():
             event = decode(record)
+        if run.restarts.is_one(event):
+            run.restart_at(event.step)
         values = event.summary.value
         is_just_values = values and not event.HasField("source_metadata")
         if has_unknown_fields or not (is_just_values or event.HasField("file_version")):
             event.ClearField("wall_time")
             run.events.append(event.SerializeToString())
-        if is_restart(event):
-            run.restart_at(event.step)
         for value in values:
             run.add_value(event.step, value)
 
     for _ in source.map(add):
         pass
     return runs
-
-
-def is_restart(event: Any) -> bool:
-    return bool(event.HasField("session_log") and event.session_log.status == _START)
 
 
 def purge_note(count: int) -> str:

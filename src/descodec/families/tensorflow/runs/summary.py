@@ -14,7 +14,6 @@ from descodec.families.tensorflow.runs.run import (
     Run,
     Series,
     count_superseded,
-    is_restart,
     other_content,
     purge_note,
     run_path,
@@ -37,7 +36,7 @@ def summarize_runs(source: Opened) -> Summary:
         if 0 < event.wall_time < _LAST_DATE:
             seconds.add(int(event.wall_time))
         run = runs[names[source.current]]
-        if is_restart(event):
+        if run.restarts.is_one(event):
             run.restart_at(event.step)
         for value in event.summary.value:
             series = run.add_value(event.step, value)
