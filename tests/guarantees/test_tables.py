@@ -226,6 +226,11 @@ def test_a_page_of_an_unknown_kind_is_not_passed_over(command):
     assert "gave 0 of its 9 rows" in command("convert a.parquet").stderr
 
 
+def test_a_period_is_not_read_as_its_count(user):
+    with pytest.raises(descodec.UsageError, match="holds pandas's periods"):
+        user.from_arrow(pd.DataFrame({"mode": pd.period_range("2020", periods=2, freq="Y")}))
+
+
 def test_the_unknown_column_cannot_set_a_known_field(user):
     table = pa.table({"mode": [1], "@unknown": [b"\x10\x01"]})
     with pytest.raises(descodec.ValidationError, match="kept bytes set is_admin"):

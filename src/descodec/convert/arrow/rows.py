@@ -97,10 +97,19 @@ def row_encoders(
         for name, count in Counter(names).items():
             if count > 1:
                 raise UsageError(f"{count} columns are called {spell(name)}")
+        for column in filter(_holds_periods, batch.schema):
+            cause = "pandas's periods, which are stored as counts; make them timestamps or text"
+            raise UsageError(f"the column {spell(column.name)} holds {cause}")
         fitting = len(batch) * _BYTES_AT_ONCE // max(batch.get_total_buffer_size(), 1)
         step = min(max(fitting, 1), _ROWS_AT_ONCE)
         for start in range(0, len(batch), step):
             yield from isolating(batch.slice(start, step))
+
+
+def _holds_periods(column: pa.Field) -> bool:
+    """Until pandas has registered that type, Arrow has only its name, in the metadata."""
+    name = (column.metadata or {}).get(b"ARROW:extension:name", b"").decode(errors="replace")
+    return bool(getattr(column.type, "extension_name", name) == "pandas.period")
 
 
 def _message_encoders(unknown: int, plan: Plan, batch: pa.RecordBatch) -> list[Callable[[], bytes]]:
