@@ -646,3 +646,20 @@ def test_a_patch_of_an_anys_bytes_takes_the_same_message_in_another_order(user):
     assert user.patch(holding(b"\x08\x01\x12\x01a"), patch) == b
     with pytest.raises(descodec.ConflictError):
         user.patch(holding(b"\x08\x02\x12\x01a"), patch)
+
+
+@pytest.mark.parametrize("options", [{}, {"keys": {"**.friends": "name"}}])
+def test_a_patch_of_an_anys_type_does_not_retype_other_bytes(user, options):
+    def holding(name, **fields):
+        detail = {"@type": f"type.googleapis.com/{name}", **fields}
+        return user.from_json(json.dumps({"detail": detail}))
+
+    patch = user.diff(holding("Created"), holding("Refunded"), **options).to_patch()
+    assert user.patch(holding("Created"), patch) == holding("Refunded")
+    with pytest.raises(descodec.ConflictError):
+        user.patch(holding("Created", who="a"), patch)
+
+
+def test_a_condition_names_a_value_of_another_wire_type(command):
+    descodec.write_records("a.delimited", [b"\x0a\x01a\x18\x01", b"\x0a\x01b\x1d\0\0\0\1"])
+    assert "a value of mode whose wire type" in command("convert a.delimited --where mode>0").stderr

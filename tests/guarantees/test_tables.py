@@ -231,6 +231,12 @@ def test_a_period_is_not_read_as_its_count(user):
         user.from_arrow(pd.DataFrame({"mode": pd.period_range("2020", periods=2, freq="Y")}))
 
 
+def test_a_uuid_is_read_as_its_text(command):
+    text = "550e8400-e29b-41d4-a716-446655440000"
+    duckdb.sql(f"copy (select uuid '{text}' as name) to 'a.parquet'")
+    assert rows(command("convert a.parquet")) == [{"name": text}]
+
+
 def test_the_unknown_column_cannot_set_a_known_field(user):
     table = pa.table({"mode": [1], "@unknown": [b"\x10\x01"]})
     with pytest.raises(descodec.ValidationError, match="kept bytes set is_admin"):

@@ -331,7 +331,13 @@ class Walk(Equality):
     # Messages inside bytes.
 
     def is_retyped(self, plan: Plan, a: Level, b: Level, at: Place) -> bool:
-        """Whether an Any now holds something else altogether, which reads best as one change."""
+        """Whether an Any now holds something else altogether, which reads best as one change.
+
+        A patch of the URL alone would give the new type whatever bytes its target has by then.
+        """
+        if self.for_patch and a.get("value") == b.get("value"):
+            has_other_url = a.get("type_url") != b.get("type_url")
+            return has_other_url and at.field(plan.fields[0]).scope.counts
         other_type = packed_type(plan, a, at.scope) is not packed_type(plan, b, at.scope)
         whole = at.scope.settled and not self.partial
         return other_type and whole and a.get("value") != b.get("value")

@@ -5,6 +5,7 @@ from typing import Any, final
 
 from mypy_extensions import i64
 
+from descodec.convert.drops import note_clash
 from descodec.convert.scalar_reader import Irregular, ScalarReader
 from descodec.convert.shallow import KEEPING, split
 from descodec.errors import DecodeError
@@ -82,6 +83,8 @@ class FieldReader(ScalarReader):
             tag = self.tag(end)
             if tag == field.tag or tag == field.packed_tag:
                 return tag
+            if tag >> 3 == field.number and field.descriptor.containing_type is not None:
+                note_clash(field.plans.of(field.descriptor.containing_type), tag)
             self.skip(tag, end, 0)
         return 0
 

@@ -193,6 +193,10 @@ def _with_nulls(array: pa.Array, values: list[Any]) -> list[Any]:
 def _values(field: Field, array: pa.Array) -> list[Any]:
     if isinstance(array, pa.ExtensionArray) and array.type.extension_name == "arrow.json":
         array = array.storage
+    if isinstance(array, pa.ExtensionArray) and array.type.extension_name == "arrow.uuid":
+        if field.kind == kinds.STRING:
+            return [None if each is None else str(each) for each in array.to_pylist()]
+        array = array.storage
     if field.is_message and field.message.shape >= kinds.STRUCT and array.type in _TEXTS:
         return [None if text is None else _from_json(field, text) for text in array.to_pylist()]
     if field.is_message and field.message.shape == kinds.DURATION:
