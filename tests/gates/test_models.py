@@ -321,7 +321,7 @@ def signature_parameters(meta):
 
 def forget_parameters(meta):
     for key in ("args", "kwonlyargs"):
-        signature_parameters(meta)[key].list_value.values.clear()
+        del signature_parameters(meta)[key].list_value.values[:]
 
 
 def served_input(meta):

@@ -663,3 +663,11 @@ def test_a_patch_of_an_anys_type_does_not_retype_other_bytes(user, options):
 def test_a_condition_names_a_value_of_another_wire_type(command):
     descodec.write_records("a.delimited", [b"\x0a\x01a\x18\x01", b"\x0a\x01b\x1d\0\0\0\1"])
     assert "a value of mode whose wire type" in command("convert a.delimited --where mode>0").stderr
+
+
+@pytest.mark.parametrize("user_is", [None, 7, "a", [1]])
+def test_a_selection_through_a_value_that_has_no_members_leaves_it_out(command, user_is):
+    first, second = {"meta": {"user": {"id": 7}}}, {"meta": {"user": user_is, "k": "b"}}
+    Path("a.jsonl").write_text(f"{json.dumps(first)}\n{json.dumps(second)}\n")
+    result = command('convert a.jsonl --select meta["user"]["id"],meta["k"]')
+    assert list(map(json.loads, result.stdout.splitlines())) == [first, {"meta": {"k": "b"}}]

@@ -582,3 +582,8 @@ def test_logs_are_not_taken_for_spans(shared, tmp_path):
     for format in ("jsonl", "csv"):
         result = run("convert", tmp_path / "mixed.delimited", *flags, "--to", format)
         assert "so this may be no opentelemetry.proto.trace.v1.Span" in result.stderr
+
+
+def test_a_stream_that_starts_with_the_length_35_is_no_comment(command, user):
+    Path("a.pb").write_bytes(b"".join(b'#"!%033d' % number for number in range(30)))
+    assert command("convert a.pb").stdout.count("tags") == 30

@@ -146,4 +146,8 @@ def test_only_misses_no_difference_between_two_selections(case, data):
     for side, part in zip((a, b), kept, strict=True):
         assert repr(codec.select(part, path)) == repr(codec.select(side, path))
     assert changes or not codec.diff(*kept)
-    assert not codec.diff(codec.patch(a, changes), b, only=path)
+    patched = codec.patch(a, changes)
+    if codec.select(b, path):
+        assert not codec.diff(patched, b, only=path)
+    else:  # Then neither may have the type in an Any that the path names, and that is an error.
+        assert not codec.select(patched, path)

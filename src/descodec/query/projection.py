@@ -60,7 +60,12 @@ def projected(part: Part, scope: Scope) -> Any:
         kept = _Copier(value).whole(plan, scope, part.depth)
     except Irregular:
         kept = _any(part, plan, scope) if part.is_any else _fields(part, plan, scope)
-    return kept if kept or scope.on_the_way else None
+    return kept if kept or _stays_empty(plan, scope) else None
+
+
+def _stays_empty(plan: Plan, scope: Scope) -> bool:
+    """A Value that is null or a scalar has no members to select, and with no kind it is unsound."""
+    return scope.on_the_way and plan.shape != kinds.VALUE
 
 
 def _present(values: dict[Any, Any]) -> dict[Any, Any]:
@@ -179,7 +184,7 @@ class _Copier:
         self.copy(start)
         mark = writer.open()
         self.fields(field.message, self.reader.extent(end), scope, depth + 1)
-        if len(writer.out) == mark[0] and not scope.on_the_way:
+        if len(writer.out) == mark[0] and not _stays_empty(field.message, scope):
             writer.out.truncate(size)
             return False
         writer.close(mark)

@@ -15,8 +15,9 @@ _TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt", ".pb
 
 def _text_fit(head: Head) -> Fit:
     has_a_field = re.match(COMMENTS + _FIELD, head.text)
-    # After a newline, "#" may be the length of a string.
-    is_all_comment = head.text.startswith("#") and re.fullmatch(COMMENTS, head.text)
+    # "#" is also the length 35, so only a name can vouch for a file that is all comment.
+    is_named = head.named is not None and head.named.name == "text"
+    is_all_comment = is_named and head.text.startswith("#") and re.fullmatch(COMMENTS, head.text)
     return Fit.LIKELY if has_a_field or is_all_comment else Fit.NO
 
 
