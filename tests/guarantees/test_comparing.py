@@ -671,3 +671,16 @@ def test_a_selection_through_a_value_that_has_no_members_leaves_it_out(command, 
     Path("a.jsonl").write_text(f"{json.dumps(first)}\n{json.dumps(second)}\n")
     result = command('convert a.jsonl --select meta["user"]["id"],meta["k"]')
     assert list(map(json.loads, result.stdout.splitlines())) == [first, {"meta": {"k": "b"}}]
+
+
+def test_a_patch_that_fills_an_any_expects_its_type(user):
+    def holding(name, data=b""):
+        message = user.build()
+        message.detail.type_url, message.detail.value = f"type.googleapis.com/{name}", data
+        return message
+
+    b = holding("Created", b"\x12\x01b\x08\x01")  # Its fields are out of order.
+    patch = user.diff(holding("Created"), b).to_patch()
+    assert user.patch(holding("Created"), patch) == b
+    with pytest.raises(descodec.ConflictError):
+        user.patch(holding("Refunded"), patch)

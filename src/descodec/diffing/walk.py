@@ -333,8 +333,16 @@ class Walk(Equality):
     def is_retyped(self, plan: Plan, a: Level, b: Level, at: Place) -> bool:
         """Whether an Any now holds something else altogether, which reads best as one change.
 
-        A patch of the URL alone would give the new type whatever bytes its target has by then.
+        A patch of the URL alone would give the new type whatever bytes its target has by then. One
+        that only fills an empty Any with bytes would give them to whatever type that has.
         """
+        if self.for_patch and not a.get("value") and b.get("value") and at.scope.counts:
+            inner = packed_type(plan, b, at.scope)
+            goes_as_bytes = inner is None or (
+                self.verbatim and not _is_canonical(inner, b["value"])
+            )
+            if goes_as_bytes and at.field(plan.fields[1]).scope.counts:
+                return at.field(plan.fields[0]).scope.counts
         if self.for_patch and a.get("value") == b.get("value"):
             has_other_url = a.get("type_url") != b.get("type_url")
             return has_other_url and at.field(plan.fields[0]).scope.counts
