@@ -39,9 +39,21 @@ def run(*arguments, input=None):
     return CliRunner().invoke(main, list(map(str, arguments)), input=input, catch_exceptions=False)
 
 
+def refused(result, cause):
+    return result.exit_code == 2 and cause in result.stderr
+
+
 def summary(diff):
     return [(change.op, str(change.path)) for change in diff]
 
 
 def edits(diff):
     return [change for change in diff if not change.derived]
+
+
+def said(diff):
+    return [(change.details or {}).get("summary", str(change.path)) for change in edits(diff)]
+
+
+def named(user, names):
+    return user.build(friends=[{"name": name} for name in names.split()])

@@ -336,19 +336,22 @@ class Walk(Equality):
         A patch of the URL alone would give the new type whatever bytes its target has by then. One
         that only fills an empty Any with bytes would give them to whatever type that has.
         """
-        if self.for_patch and not a.get("value") and b.get("value") and at.scope.counts:
-            inner = packed_type(plan, b, at.scope)
-            goes_as_bytes = inner is None or (
-                self.verbatim and not _is_canonical(inner, b["value"])
-            )
-            if goes_as_bytes and at.field(plan.fields[1]).scope.counts:
-                return at.field(plan.fields[0]).scope.counts
+        if self.for_patch and self.is_filled_with_bytes(plan, a, b, at):
+            return at.field(plan.fields[0]).scope.counts
         if self.for_patch and a.get("value") == b.get("value"):
             has_other_url = a.get("type_url") != b.get("type_url")
             return has_other_url and at.field(plan.fields[0]).scope.counts
         other_type = packed_type(plan, a, at.scope) is not packed_type(plan, b, at.scope)
         whole = at.scope.settled and not self.partial
         return other_type and whole and a.get("value") != b.get("value")
+
+    def is_filled_with_bytes(self, plan: Plan, a: Level, b: Level, at: Place) -> bool:
+        """Whether an empty Any gains a value that counts, and that cannot be given by field."""
+        if a.get("value") or not b.get("value") or not at.scope.counts:
+            return False
+        inner = packed_type(plan, b, at.scope)
+        goes_as_bytes = inner is None or (self.verbatim and not _is_canonical(inner, b["value"]))
+        return goes_as_bytes and at.field(plan.fields[1]).scope.counts
 
     def payload(self, plan: Plan, a: Level, b: Level, at: Place) -> None:
         """Compares the values of two Anys: by their contents if it can, and otherwise as bytes."""

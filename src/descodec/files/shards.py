@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from pathlib import Path
 
 from descodec.display.remarks import caveat, remark
 from descodec.display.text import printable
@@ -51,12 +50,14 @@ def shards_in(folder: str) -> list[str]:
 
 def _log_above(folders: Iterable[str]) -> str | None:
     """The log of the table that some folders belong to, perhaps as its partitions."""
-    for folder in map(Path, set(map(os.path.abspath, folders))):
-        top = next(each for each in (folder, *folder.parents) if "=" not in each.name)
+    for top in set(map(os.path.abspath, folders)):
+        while "=" in os.path.basename(top):  # A partition, such as `day=1`.
+            top = os.path.dirname(top)
         for log in _TABLE_LOGS:
-            if (top / log).is_dir():
+            if os.path.isdir(os.path.join(top, log)):
                 return f"its {log}"
-        if top.name == "data" and any(top.parent.glob(_ICEBERG_LOG)):
+        parent, name = os.path.split(top)
+        if name == "data" and glob.glob(_ICEBERG_LOG, root_dir=parent, include_hidden=True):
             return "Iceberg's metadata"
     return None
 

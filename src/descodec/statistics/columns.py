@@ -81,9 +81,8 @@ class Column:
         self.origin: int | None = None  # An integer so large that doubles near it lose digits.
         self.offsets = NumberSketch()  # How far from the origin each number is, if there is one.
         self.positions = Positions()
-        self.longest_sequence = (
-            0  # The most numbers in all the steps of one, if its lists are such.
-        )
+        # The most numbers in all the steps of one sequence, if its lists are such steps.
+        self.longest_sequence = 0
         self.nans = 0
         self.with_numbers = 0  # The records that have any...
         self.with_outliers = 0  # ...and those with one outside another dataset's range.

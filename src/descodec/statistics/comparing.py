@@ -97,11 +97,8 @@ def _with_breaches(
             continue
         rule, found = breach_in_words(name, a, b, breach)
         seen = [at for at, test in enumerate(findings) if test.statistic in _SEEN_BY[name]]
-        if seen and name in (
-            "range",
-            "position",
-        ):  # All of its values may have moved, and none is the first.
-            continue
+        if seen and name in ("range", "position"):
+            continue  # All of its values may have moved, and none is the first.
         if seen:
             test = findings[seen[0]]
             summary = f"{test.summary}; first {found} in {breach.place}"

@@ -29,16 +29,16 @@ def _widths(graph: Any) -> Iterator[tuple[str, int]]:
             given = [each.i for each in node.attribute if each.name == _TARGETS[node.op_type]]
             yield node.output[0], given[0] if given else 1
         elif node.domain == _DOMAIN and node.op_type == "TreeEnsembleClassifier":
-            yield node.output[1], len(_classes(node))
+            yield node.output[1], len(classes_of(node))
 
 
 def keys_of_outputs(graph: Any) -> dict[str, list[int | bytes]]:
     """The keys of each output that is a map from classes to their probabilities."""
     maps = [node for node in graph.node if (node.domain, node.op_type) == (_DOMAIN, "ZipMap")]
     outputs = {info.name for info in graph.output}
-    return {node.output[0]: _classes(node) for node in maps if node.output[0] in outputs}
+    return {node.output[0]: classes_of(node) for node in maps if node.output[0] in outputs}
 
 
-def _classes(node: Any) -> list[int | bytes]:
+def classes_of(node: Any) -> list[int | bytes]:
     lists = [each for each in node.attribute if each.name.startswith("classlabels_")]
     return [label for each in lists for label in (*each.ints, *each.strings)]

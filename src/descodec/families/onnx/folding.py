@@ -17,6 +17,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from descodec.convert.numbers import EXACT_INTEGERS
 from descodec.display.text import printable
 from descodec.tensors.dtypes import spell_shape
 
@@ -24,7 +25,6 @@ _Value = NDArray[np.float64]
 
 _INTEGERS = (onnx.TensorProto.INT32, onnx.TensorProto.INT64, onnx.TensorProto.BOOL)
 _MOST_ELEMENTS = 64  # A longer tensor is data, and no shape.
-_EXACT_BELOW = 2**53
 
 
 def fold_sizes(model: Any, opset: int) -> Iterator[tuple[int, str]]:
@@ -91,7 +91,7 @@ class _Folder:
         if dtype not in _INTEGERS:
             return
         self._values[name] = value
-        if np.all(np.abs(value) < _EXACT_BELOW):  # NaN is not.
+        if np.all(np.abs(value) < EXACT_INTEGERS):  # NaN is not.
             integers = value.astype(onnx.helper.tensor_dtype_to_np_dtype(dtype))
             self._tensors[name] = onnx.numpy_helper.from_array(integers, name)
             self._learned.add(name)
@@ -110,11 +110,12 @@ class _Folder:
                 self._learned.add(name)
 
     def _result(self, node: Any, inputs: list[str]) -> _Value | None:
-        given = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
         if node.op_type == "Shape":
+            given = _attributes(node)
             sizes = _sizes(self._types[inputs[0]]) if inputs[0] in self._types else None
             return None if sizes is None else sizes[given.get("start") : given.get("end")]
         if node.op_type in _OPS and all(name in self._values for name in node.input):
+            given = _attributes(node)
             # An index that is NaN or out of range, or a rank that is no shape's, gives nothing.
             with (
                 suppress(ValueError, IndexError, TypeError, OverflowError),
@@ -122,6 +123,10 @@ class _Folder:
             ):
                 return np.asarray(_OPS[node.op_type](given, *map(self._values.get, inputs)))
         return None
+
+
+def _attributes(node: Any) -> dict[str, Any]:
+    return {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
 
 
 def _sizes(type: Any) -> _Value | None:

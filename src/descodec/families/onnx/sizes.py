@@ -12,6 +12,7 @@ from typing import Any
 import onnx
 
 from descodec.display.words import counted
+from descodec.families.onnx.estimators import classes_of
 from descodec.families.onnx.folding import fold_sizes
 from descodec.tensors.dtypes import spell_shape
 
@@ -57,6 +58,9 @@ class _Node:
         if tensor is None or tensor.external_data:
             return None
         return onnx.numpy_helper.to_array(tensor)
+
+    def count_classes(self) -> int:
+        return len(classes_of(self._proto))
 
     def attribute(self, name: str, default: Any) -> Any:
         found = [each for each in self._proto.attribute if each.name == name]
@@ -186,12 +190,14 @@ def _trees(node: _Node) -> Iterator[str]:
 
 def _leaves(node: _Node) -> Iterator[str]:
     """Each leaf adds a weight to one of the classes or the targets, which may have base values."""
-    kind = "class" if node.op == "TreeEnsembleClassifier" else "target"
+    if node.op == "TreeEnsembleClassifier":
+        kind, kinds, scores = "class", "classes", node.count_classes()
+    else:
+        kind, kinds, scores = "target", "targets", node.attribute("n_targets", 0)
     counts = {len(node.attribute(f"{kind}_{name}", ())) for name in _OF_EACH_LEAF}
     if len(counts - {0}) > 1:
         yield "its lists that describe the trees' leaves have different lengths"
-    scores = _count_classes(node) if kind == "class" else node.attribute("n_targets", 0)
-    has = f"it has {scores:,} {kind}{'' if scores == 1 else 'es' if kind == 'class' else 's'}"
+    has = f"it has {scores:,} {kind if scores == 1 else kinds}"
     if scores and (last := max(node.attribute(f"{kind}_ids", ()), default=0)) >= scores:
         yield f"a leaf is for {kind} {last:,}, and {has}"
     bases = len(node.attribute("base_values", ()))
@@ -199,16 +205,12 @@ def _leaves(node: _Node) -> Iterator[str]:
         yield f"it has {counted(bases, 'base value')}, and {has}"
 
 
-def _count_classes(node: _Node) -> int:
-    return sum(len(node.attribute(f"classlabels_{x}", ())) for x in ("ints", "int64s", "strings"))
-
-
 def _linear_model(node: _Node) -> Iterator[str]:
     width, count = node.size(0, -1), len(node.attribute("coefficients", ()))
     rows = len(node.attribute("intercepts", ()))
     if width and rows and count != rows * width:
         yield f"it has {counted(count, 'coefficient')}, and its input needs {rows * width:,}"
-    labels, needed = _count_classes(node), max(rows, 2)  # One score tells two classes apart.
+    labels, needed = node.count_classes(), max(rows, 2)  # One score tells two classes apart.
     if node.op == "LinearClassifier" and rows and labels != needed:
         yield f"it has {counted(labels, 'label')}, and its scores need {needed:,}"
 

@@ -34,7 +34,6 @@ _EXPERIMENTAL = {
     *("ATen", "Affine", "ConstantFill", "Crop", "DynamicSlice", "GRUUnit", "GivenTensorFill"),
     *("ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh"),
 }
-# What the specification allows only in its prose, so that onnx's checker lets anything pass.
 _RUNTIME_DOMAINS = ("ai.onnx", "com.microsoft")
 _TAKES_ANY_ATTRIBUTE = {"LayerNormalization"}
 

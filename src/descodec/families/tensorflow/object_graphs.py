@@ -120,9 +120,9 @@ def public_pairs(a: Any, b: Any) -> list[tuple[str, Any, Any]]:
     found: list[tuple[str, int, int | None]] = [("", 0, 0 if b.nodes else None)] if a.nodes else []
     seen = {(old, new) for _, old, new in found}
     for path, old, new in found:
-        theirs = {} if new is None else _children(b, new)
+        theirs = {} if new is None else children_of(b, new)
         is_leaf = a.nodes[old].user_object.identifier in _KERAS_LAYERS or traces_of(a.nodes[old])
-        for name, child in () if is_leaf else _children(a, old).items():
+        for name, child in () if is_leaf else children_of(a, old).items():
             is_offered = name.isdecimal() or (is_public(name) and name != "regularization_losses")
             if is_offered and (child, theirs.get(name)) not in seen:
                 seen.add((child, theirs.get(name)))
@@ -134,7 +134,8 @@ def public_pairs(a: Any, b: Any) -> list[tuple[str, Any, Any]]:
     ]
 
 
-def _children(graph: Any, id: int) -> dict[str, int]:
+def children_of(graph: Any, id: int) -> dict[str, int]:
+    """The ids of an object's children by name, but for those that lead to no object."""
     children = graph.nodes[id].children
     return {x.local_name: x.node_id for x in children if 0 <= x.node_id < len(graph.nodes)}
 

@@ -12,7 +12,14 @@ from descodec.display.text import spell
 from descodec.display.words import counted
 from descodec.errors import Problem
 from descodec.families.tensorflow.dtypes import dtype_name
-from descodec.families.tensorflow.object_graphs import KERAS, OBJECTS, Object, objects_of
+from descodec.families.tensorflow.object_graphs import (
+    KERAS,
+    OBJECTS,
+    Object,
+    children_of,
+    objects_of,
+    traces_of,
+)
 from descodec.path import Key, Name, Path
 
 _LISTS = ("trackable_list_wrapper", "trackable_tuple_wrapper")
@@ -44,30 +51,28 @@ def object_problems(meta: Any, path: Path) -> Iterator[Problem]:
 
 def stale_keras_metadata(layers: Any, graph: Any) -> Iterator[Problem]:
     """Only Keras's own `save` writes that file, so one from an earlier model may be left over."""
-    for layer in islice((each for each in layers if not _describes(each, graph.nodes)), 1):
+    for layer in islice((each for each in layers if not _describes(each, graph)), 1):
         cause = f"its {spell(layer.node_path)} is not what the model has there"
         remedy = "if the file is left from an earlier model, delete it"
         yield Problem(Path((Name(KERAS),)), f"{cause}; {remedy}")
 
 
-def _describes(layer: Any, objects: Any) -> bool:
+def _describes(layer: Any, graph: Any) -> bool:
     """Whether a layer's metadata has its object's type, and the width of its kernel."""
-    if not 0 <= layer.node_id < len(objects):
+    if not 0 <= layer.node_id < len(graph.nodes):
         return False
-    saved, stated = objects[layer.node_id], _STATED_WIDTH.match(layer.metadata)
-    ids = [child.node_id for child in saved.children if child.local_name == "kernel"]
-    widths = [
-        dim.size for id in ids if 0 <= id < len(objects) for dim in objects[id].variable.shape.dim
-    ]
-    if stated and widths and str(widths[-1]) != stated[1]:
+    saved, stated = graph.nodes[layer.node_id], _STATED_WIDTH.match(layer.metadata)
+    kernel = children_of(graph, layer.node_id).get("kernel")
+    dims = [] if kernel is None else graph.nodes[kernel].variable.shape.dim
+    if stated and dims and str(dims[-1].size) != stated[1]:
         return False
     return bool(saved.user_object.identifier == layer.identifier)
 
 
 def _has_signature_map(graph: Any) -> bool:
     """Each model has one, if only an empty one. TensorFlow knows version 1 of that type."""
-    ids = {child.local_name: child.node_id for child in graph.nodes[0].children}
-    if not 0 <= ids.get("signatures", -1) < len(graph.nodes):
+    ids = children_of(graph, 0)
+    if "signatures" not in ids:
         return False
     saved = graph.nodes[ids["signatures"]].user_object
     is_readable = saved.version.min_consumer <= 1 <= saved.version.producer
@@ -144,17 +149,16 @@ def _object_faults(each: Object, meta: Any, nodes: set[str]) -> Iterator[str]:
         yield "it is a variable with no dtype"
     if saved.HasField("asset") and saved.asset.asset_file_def_index >= len(meta.asset_file_def):
         yield "it is an asset that asset_file_def lacks"
-    bare = saved.bare_concrete_function
-    is_bare = saved.HasField("bare_concrete_function")
     traces = []
-    for name in [bare.concrete_function_name] if is_bare else saved.function.concrete_functions:
+    for name in traces_of(saved):
         if name in graph.concrete_functions:
             traces.append(graph.concrete_functions[name])
         else:
             yield f"the function {spell(name)} is missing from the library"
-    if saved.HasField("function") or bare.HasField("function_spec"):
-        spec = bare.function_spec if is_bare else saved.function.function_spec
-        yield from islice(_spec_faults(spec, traces), 1)
+    if saved.HasField("function"):
+        yield from islice(_spec_faults(saved.function.function_spec, traces), 1)
+    elif saved.bare_concrete_function.HasField("function_spec"):
+        yield from islice(_spec_faults(saved.bare_concrete_function.function_spec, traces), 1)
 
 
 def _spec_faults(spec: Any, traces: list[Any]) -> Iterator[str]:
